@@ -1,0 +1,8 @@
+module.exports = {
+  rootDir: __dirname,
+  roots: ['<rootDir>/test'],
+  transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
+  globalSetup: '<rootDir>/test/support/global-setup.ts',
+  globalTeardown: '<rootDir>/test/support/global-teardown.ts',
+  testTimeout: 60_000,
+};
