@@ -1,0 +1,40 @@
+export const DEFAULT_NAMESPACE = 'default';
+
+/** Stands in for the profile of a serve that had none. No caller can name it: ids are never empty. */
+export const NO_PROFILE = '';
+
+export interface Key {
+  readonly namespace: string;
+  readonly profileId: string;
+  readonly targetId: string;
+}
+
+/** Ids hold no NUL, so different parts never give the same text. */
+export function compositeId(first: string | number, second: string, third = ''): string {
+  return `${first}\0${second}\0${third}`;
+}
+
+export function keyIdentity(key: Key): string {
+  return compositeId(key.namespace, key.profileId, key.targetId);
+}
+
+/** The distinct keys among `items`, and for each item the position of its key. */
+export function distinctKeys(items: readonly Key[]): { keys: Key[]; positions: number[] } {
+  const keys: Key[] = [];
+  const positionOf = new Map<string, number>();
+  const positions = items.map((item) => {
+    const identity = keyIdentity(item);
+    let position = positionOf.get(identity);
+    if (position === undefined) {
+      position = keys.push(item) - 1;
+      positionOf.set(identity, position);
+    }
+    return position;
+  });
+  return { keys, positions };
+}
+
+/** A key as callers see it. */
+export function publicKey({ namespace, profileId, targetId }: Key) {
+  return { namespace, profileId: profileId === NO_PROFILE ? null : profileId, targetId };
+}

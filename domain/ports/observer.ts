@@ -1,0 +1,20 @@
+import type { GateOutcome } from '../gate/gate-outcome';
+
+export interface BatchReport {
+  /** The calls that shared the commit, and the events, grades and serves that they carried. */
+  readonly calls: number;
+  readonly events: number;
+  /** The events still waiting behind it. */
+  readonly queueDepth: number;
+  /** From the start of the unit until it held its locks, retries included. */
+  readonly lockWaitMs: number;
+  readonly durationMs: number;
+}
+
+/** Told only of what has been committed. Whatever it throws or rejects with is ignored. */
+export interface Observer {
+  /** Once for each call. */
+  onOutcomes?(outcomes: readonly GateOutcome[]): unknown;
+  /** Once for each commit. */
+  onBatch?(batch: BatchReport): unknown;
+}

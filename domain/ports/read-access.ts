@@ -1,0 +1,26 @@
+import type {
+  ClaimReader,
+  KeyReader,
+  LogReader,
+  RemainderReader,
+  ServeReader,
+  SettingsReader,
+} from './repositories';
+
+export interface Readers {
+  readonly keys: KeyReader;
+  readonly log: LogReader;
+  readonly claims: ClaimReader;
+  readonly serves: ServeReader;
+  readonly remainders: RemainderReader;
+  readonly settings: SettingsReader;
+}
+
+/** Reads take no write lock and see only committed rows. */
+export interface ReadAccess {
+  read<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
+  /** As `read`, but all statements see the same moment. */
+  snapshot<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
+  /** Lets the host's other work run between the pages of a long job. */
+  pause(): Promise<void>;
+}

@@ -1,0 +1,29 @@
+import { BLANK_STATE, rowCountOf, type KeyState } from '../gate/key-state';
+import type { Policy } from '../gate/policy';
+import type { Readers } from '../ports/read-access';
+
+export interface Stats {
+  readonly keys: number;
+  readonly events: number;
+  /** The events in the log, by outcome. */
+  readonly counts: KeyState['counts'];
+  readonly serves: number;
+  readonly ungraded: number;
+  readonly claims: number;
+  /** The retention cut in epoch milliseconds, if there has been a prune. */
+  readonly retainedFrom: number | null;
+  readonly policy: Policy;
+}
+
+export async function stats(readers: Readers, policy: Policy): Promise<Stats> {
+  const { keys, counts } = await readers.keys.totals();
+  return {
+    keys,
+    events: rowCountOf({ ...BLANK_STATE, counts }),
+    counts,
+    ...(await readers.serves.totals()),
+    claims: await readers.claims.count(),
+    retainedFrom: (await readers.settings.retainedFromMs()) || null,
+    policy,
+  };
+}
