@@ -1,0 +1,53 @@
+import { sql } from 'kysely';
+import type { Input } from '../../sql/connection';
+import type { BatchShape, BatchSql } from '../../sql/engine';
+
+const ARRAY_TYPES = { text: 'text[]', integer: 'int8[]', real: 'float8[]' };
+
+const ids = (names: readonly string[]) => sql.join(names.map((name) => sql.id(name)));
+const names = ({ columns }: BatchShape) => ids(columns.map(({ name }) => name));
+
+function unnest({ columns }: BatchShape) {
+  const arrays = columns.map(({ type }, index) => `$${index + 1}::${ARRAY_TYPES[type]}`);
+  return sql.raw(`unnest(${arrays.join(', ')})`);
+}
+
+function columnsOf(inputs: readonly Input[]): Input {
+  return inputs[0]!.map((_, column) => inputs.map((input) => input[column]));
+}
+
+/** One statement for all inputs, each column an array. Its rows come back in the inputs' order. */
+export const batchSql: BatchSql = {
+  selectEach(shape, lookup) {
+    // Named apart from the table's columns, so that the lookup needs no qualifiers.
+    const aliases = shape.columns.map(({ name }) => `input_${name}`);
+    const found = lookup(aliases.map((alias) => sql.id(alias).$castTo<never>()));
+    return sql`select found.* from ${unnest(shape)} with ordinality as input (${ids(aliases)}, input_order) left join lateral ${found} as found on true order by input_order`;
+  },
+
+  insertEach: (shape) =>
+    sql`insert into ${shape.table} (${names(shape)}) select * from ${unnest(shape)} returning seq`,
+
+  updateEach(shape) {
+    const assigned = shape.columns.map(
+      ({ name }) => sql`${sql.id(name)} = ${sql.id('input', name)}`,
+    );
+    const condition = assigned.pop();
+    return sql`update ${shape.table} as target set ${sql.join(assigned)} from ${unnest(shape)} as input (${names(shape)}) where target.${condition}`;
+  },
+
+  // FOR UPDATE locks nothing where there is no row yet. An upsert locks the row either way.
+  lockEach: (shape, selected) =>
+    sql`insert into ${shape.table} as target (${names(shape)}) select * from ${unnest(shape)} on conflict (${names(shape)}) do update set seq = target.seq returning ${ids(selected)}`,
+
+  forUpdate: sql`for update`,
+  parameter: (position) => sql.raw<never>(`$${position}`),
+  isAnyOf: (column, list) => sql`${sql.ref(column)} = any(${list})`,
+  listOf: (values) => values,
+
+  async queryEach(query, text, inputs) {
+    const rows = await query(text, columnsOf(inputs));
+    // A lookup that found nothing left a row of nulls. No statement selects a null first.
+    return rows.map((row) => (row[0] === null ? undefined : row));
+  },
+};

@@ -1,0 +1,38 @@
+import { sql, type ColumnDefinitionBuilder } from 'kysely';
+import type { SchemaSql } from '../../sql/engine';
+
+/** The bytes of "foldgate". */
+const MIGRATION_LOCK = '7381237360553129061';
+
+const identity = (column: ColumnDefinitionBuilder) =>
+  column.generatedByDefaultAsIdentity().primaryKey();
+
+export const schemaSql: SchemaSql = {
+  types: { text: sql`text collate "C"`, integer: sql`bigint`, real: sql`double precision` },
+  serial: identity,
+  lastingSerial: identity,
+  tableOptions: sql``,
+
+  // Not to_regclass: its cache may not yet show a table that was created while we waited.
+  findTable: (name, schema) =>
+    sql`select 1 from pg_catalog.pg_tables where tablename = ${name} and ${
+      schema === undefined
+        ? sql`schemaname = any(current_schemas(false))`
+        : sql`schemaname = ${schema}`
+    }`,
+
+  preamble(schema) {
+    const lock = `select pg_advisory_xact_lock(${MIGRATION_LOCK})`;
+    if (schema === undefined) return [lock];
+    // IF NOT EXISTS would ask for the right to create schemas even where this one is there.
+    // The name needs no escaping: the options allow only letters, digits, "_" and "-".
+    const isMissing = `not exists (select from pg_catalog.pg_namespace where nspname = '${schema}')`;
+    return [lock, `do $$ begin if ${isMissing} then create schema "${schema}"; end if; end $$`];
+  },
+
+  resumeSerial: (table) => [
+    sql`select setval(pg_get_serial_sequence(${table}, 'seq'), max(seq)) from ${sql.raw(table)}`,
+  ],
+
+  adopt: [],
+};

@@ -1,0 +1,14 @@
+import { sql } from 'kysely';
+import type { SchemaSql } from '../../sql/engine';
+
+export const schemaSql: SchemaSql = {
+  types: { text: sql`text`, integer: sql`integer`, real: sql`real` },
+  serial: (column) => column.primaryKey(),
+  lastingSerial: (column) => column.primaryKey().autoIncrement(),
+  tableOptions: sql`strict`,
+  findTable: (name) => sql`select 1 from sqlite_schema where type = 'table' and name = ${name}`,
+  preamble: () => [],
+  resumeSerial: () => [],
+  adopt: ['pragma journal_mode = wal'],
+  scrub: 'pragma wal_checkpoint(truncate)',
+};

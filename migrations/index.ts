@@ -1,0 +1,5 @@
+import { initial } from './0001-initial';
+import type { Migration } from './migration';
+
+/** A database's schema version is the number of these that it has had. */
+export const MIGRATIONS: readonly Migration[] = [initial];

@@ -1,0 +1,25 @@
+import type { ColumnDefinitionBuilder, Compilable, Expression, Kysely } from 'kysely';
+
+/** What the engines spell differently in a table definition. */
+export interface SchemaDialect {
+  /** Text compares byte for byte, and integers have 64 bits. */
+  readonly types: Readonly<Record<'text' | 'integer' | 'real', Expression<unknown>>>;
+  /** A primary key that the database numbers. */
+  serial(this: void, column: ColumnDefinitionBuilder): ColumnDefinitionBuilder;
+  /** The same, but a deleted row's number never comes back. */
+  lastingSerial(this: void, column: ColumnDefinitionBuilder): ColumnDefinitionBuilder;
+  readonly tableOptions: Expression<unknown>;
+}
+
+export interface MigrationContext {
+  readonly db: Kysely<Record<string, Record<string, unknown>>>;
+  readonly dialect: SchemaDialect;
+  /** The policy of a new database, as JSON. */
+  readonly policy: string;
+}
+
+/** Frozen once released. Its statements take no parameters, so that they can be printed. */
+export interface Migration {
+  readonly name: string;
+  statements(context: MigrationContext): Compilable[];
+}
