@@ -1,0 +1,97 @@
+import { createHash } from 'node:crypto';
+import { posteriorsOf, type Posterior } from '../../domain/feedback/posterior';
+import {
+  adjustedScore,
+  bestFirst,
+  DEFAULT_INFLUENCE,
+  type Ranked,
+} from '../../domain/ranking/rank';
+import { top, type TopTarget } from '../../domain/ranking/top';
+import { checked, expected, fields, invalid, parse } from '../input/parse';
+import { anyList, callback, idProblem, limit, numberWhere, profileFields } from '../input/values';
+import type { Context, ProfileInput } from './context';
+
+export interface RankOptions<Item> extends ProfileInput {
+  id: (candidate: Item) => string;
+  /** The host's own score, higher being better. Default 1 for all. */
+  score?: (candidate: Item) => number;
+  /** How far feedback moves a score. Default 0.3; 0 keeps the host's scores. */
+  influence?: number;
+  limit?: number;
+  /** Ranks by a draw from each posterior instead of its mean. The same seed gives the same draws. */
+  explore?: { seed: number | string };
+}
+
+export interface Ranking {
+  /** Best first, from one read. Equal scores keep their order. */
+  rank<Item>(candidates: readonly Item[], options: RankOptions<Item>): Promise<Ranked<Item>[]>;
+  /** A profile's best-rated targets, 20 by default. It reads every key of the profile. */
+  top(input: ProfileInput & { limit?: number }): Promise<TopTarget[]>;
+}
+
+const seed = checked<number | string>((value) =>
+  typeof value === 'string' || Number.isFinite(value)
+    ? undefined
+    : expected('a number or a string', value),
+);
+const rankOptions = fields({
+  ...profileFields,
+  id: callback<(candidate: unknown) => string>(),
+  score: callback<(candidate: unknown) => number>().optional(),
+  influence: numberWhere('a number of 0 or more', (value) => value >= 0).default(DEFAULT_INFLUENCE),
+  limit: limit.optional(),
+  explore: fields({ seed }).optional(),
+});
+const topOptions = fields({ ...profileFields, limit: limit.default(20) });
+
+export function ranking({ reads, policy, clock }: Context): Ranking {
+  return {
+    async rank(candidates, given) {
+      const items = [...parse(anyList, candidates, ['candidates'])] as typeof candidates;
+      const options = parse(rankOptions, given, ['options']);
+      const { id, score, influence, explore } = options;
+      const targetIds = items.map((item, index) => checkedId(id(item), index));
+      const baseScores = items.map((item, index) => (score ? checkedScore(score(item), index) : 1));
+
+      const evidence = await reads.read(({ keys }) => keys.evidenceOf(options, targetIds));
+      const estimate = explore ? await sampler(explore.seed) : ({ mean }: Posterior) => mean;
+      const ranked = posteriorsOf(targetIds, evidence, clock.now(), policy).map(
+        (posterior, index) => {
+          const baseScore = baseScores[index]!;
+          const score = adjustedScore(baseScore, estimate(posterior), influence, policy);
+          return { item: items[index]!, score, baseScore, posterior };
+        },
+      );
+      return bestFirst(ranked, options.limit);
+    },
+
+    top(input) {
+      const { limit, ...profile } = parse(topOptions, input);
+      return top(reads, profile, { limit, nowMs: clock.now() }, policy);
+    },
+  };
+}
+
+function checkedId(id: string, index: number): string {
+  const problem = idProblem(id);
+  if (problem) throw invalid(['candidates', index], `has an id that ${problem}`);
+  return id;
+}
+
+function checkedScore(score: number, index: number): number {
+  if (Number.isFinite(score)) return score;
+  throw invalid(['candidates', index], `has a score that ${expected('a finite number', score)}`);
+}
+
+async function sampler(seed: number | string): Promise<(posterior: Posterior) => number> {
+  const { default: beta } = await import('@stdlib/random-base-beta');
+  // Hashed, because the generator takes only whole numbers above 0.
+  const draw = beta.factory({
+    seed: createHash('sha256').update(String(seed)).digest().readUInt32BE() || 1,
+  });
+  return (posterior) => {
+    // With a tiny alpha and beta, both halves of the draw can underflow to 0.
+    const value = draw(posterior.alpha, posterior.beta);
+    return Number.isNaN(value) ? posterior.mean : value;
+  };
+}

@@ -1,0 +1,60 @@
+import type { Clock } from '../domain/ports/clock';
+import type { SqlAccess } from '../domain/ports/sql-access';
+import { ManualTransactionAccess } from '../infrastructure/access/manual-transaction';
+import { UnitRunner } from '../infrastructure/access/unit-runner';
+import { WriterQueueAccess } from '../infrastructure/access/writer-queue';
+import { Database } from '../infrastructure/database/database';
+import { WRITE } from '../infrastructure/sql/frames';
+import { assembleFoldGate } from './assemble';
+import type { FoldGate } from './fold-gate';
+import { parseOptions } from './input/options';
+import { harmless } from './observer';
+import type { FoldGateOptions } from './options';
+import { TOKENS } from './tokens';
+
+const DATABASE = Symbol.for('foldgate.Database');
+
+interface Resolver {
+  getAsync<T>(token: symbol): Promise<T>;
+}
+
+/** The part of Inversify's module API that is used, so that any version of it fits. */
+export interface Binder {
+  bind<T>(
+    this: void,
+    token: symbol,
+  ): {
+    toDynamicValue(create: (resolver: Resolver) => T | Promise<T>): {
+      inSingletonScope(): { onDeactivation(close: (value: T) => Promise<void>): unknown };
+    };
+  };
+}
+
+/** For `new ContainerModule(foldGateBindings(options))`. Unbinding `TOKENS.FoldGate` closes the gate. */
+export function foldGateBindings(options: FoldGateOptions): (binder: Binder) => void {
+  const { database, writerQueue, clock, observer: given } = parseOptions(options);
+  const observer = harmless(given);
+
+  return ({ bind }) => {
+    const singleton = <T>(token: symbol, create: (resolver: Resolver) => T | Promise<T>) =>
+      bind<T>(token).toDynamicValue(create).inSingletonScope();
+
+    singleton(DATABASE, () => Database.open(database));
+    singleton<Clock>(TOKENS.Clock, () => clock ?? { now: () => Date.now() });
+
+    singleton<SqlAccess>(TOKENS.SqlAccess, async (resolver) => {
+      const { transactions } = await resolver.getAsync<Database>(DATABASE);
+      const Adapter = writerQueue ? WriterQueueAccess : ManualTransactionAccess;
+      return new Adapter(new UnitRunner(transactions, WRITE), observer.onBatch);
+    });
+
+    singleton<FoldGate>(TOKENS.FoldGate, async (resolver) =>
+      assembleFoldGate({
+        database: await resolver.getAsync<Database>(DATABASE),
+        access: await resolver.getAsync<SqlAccess>(TOKENS.SqlAccess),
+        clock: await resolver.getAsync<Clock>(TOKENS.Clock),
+        onOutcomes: observer.onOutcomes,
+      }),
+    ).onDeactivation((gate) => gate.close());
+  };
+}

@@ -1,0 +1,41 @@
+export { foldGateBindings } from './bindings';
+export { createFoldGate } from './create-fold-gate';
+export { foldGateMigrations, migrationSql, type MigrationOptions } from './migrations';
+export { TOKENS } from './tokens';
+
+export { FoldGateError, type ErrorCode } from '../domain/fold-gate-error';
+export { gateDecision, type GateDecision } from '../domain/gate/gate-decision';
+export { GateOutcome, type GateNumbers } from '../domain/gate/gate-outcome';
+export { decayedMass, MassAccumulator } from '../domain/gate/mass-accumulator';
+export {
+  DEFAULT_POLICY,
+  IMPLICIT_MASS_CAP,
+  type Policy,
+  type PolicyOptions,
+} from '../domain/gate/policy';
+export { ScorerClaim } from '../domain/gate/scorer-claim';
+export { SIGNALS, type Signal } from '../domain/gate/signal';
+
+export type { Explanation } from '../domain/feedback/explanation';
+export type { LoggedEvent } from '../domain/feedback/logged-event';
+export type { Posterior } from '../domain/feedback/posterior';
+export type { Clock } from '../domain/ports/clock';
+export type { BatchReport, Observer } from '../domain/ports/observer';
+export type { Share, SqlAccess, Unit, Work } from '../domain/ports/sql-access';
+export type { Ranked } from '../domain/ranking/rank';
+export type { TopTarget } from '../domain/ranking/top';
+export type { Grade } from '../domain/serves/grading';
+export type { Served, UngradedServe } from '../domain/serves/serving';
+export type { ImportCounts, InvalidRow } from '../domain/upkeep/import-events';
+export type { Progress } from '../domain/upkeep/job';
+export type { Stats } from '../domain/upkeep/stats';
+export type { Problem, Verification } from '../domain/upkeep/verify';
+export type { KeyInput } from './api/context';
+export type { RankOptions } from './api/ranking';
+export type { History } from './api/reading';
+export type { EventInput, GatedEventInput, GateInput } from './api/recording';
+export type { GradeInput, ServeInput } from './api/scoring';
+export type { ImportOptions, ImportRow } from './api/transfer';
+export type { Selector } from './api/upkeep';
+export type { Feedback, FoldGate } from './fold-gate';
+export type { FoldGateOptions } from './options';

@@ -1,0 +1,87 @@
+import type { z } from 'zod';
+import type { DatabaseOptions } from '../../infrastructure/database/database';
+import { engineOf, type Location } from '../../infrastructure/database/location';
+import type { HostKysely } from '../../infrastructure/engines/host/host-kysely';
+import { IN_MEMORY } from '../../infrastructure/engines/sqlite/connections';
+import { DEFAULT_LOCK_TIMEOUT_MS } from '../../infrastructure/sql/transactions';
+import type { FoldGateOptions } from '../options';
+import { checked, expected, fields, parse } from './parse';
+import { callback, flag, numberWhere, oneOf, positive } from './values';
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Another scheme, a mistyped URL or a keyword string would otherwise become a file's name. */
+const CONNECTION_STRING = /^\s*[a-z][a-z0-9+.:-]+:\/|\bpassword\s*=|:[^/\\]*@/i;
+
+export function isKysely(value: unknown): value is HostKysely {
+  return typeof (value as Partial<HostKysely> | null | undefined)?.executeQuery === 'function';
+}
+
+/** No message repeats the value, since it may hold a password. */
+export const location = checked<Location>((value) => {
+  const forms = "a file path, ':memory:', a postgres:// URL or { kysely, engine }";
+  if (typeof value === 'string') {
+    if (engineOf(value) === 'postgres') return undefined;
+    return value.trim() === '' || value.includes('\0') || CONNECTION_STRING.test(value)
+      ? `must be ${forms}`
+      : undefined;
+  }
+  const { kysely, engine, ...unknown } = Object(value) as Record<string, unknown>;
+  if (!isKysely(kysely)) return `must be ${forms}. A raw driver handle cannot be shared safely`;
+  if (kysely.isTransaction)
+    return 'is a transaction. Give the root Kysely instance, and call within(trx)';
+  if (engine !== 'sqlite' && engine !== 'postgres')
+    return "needs an engine of 'sqlite' or 'postgres'";
+  const [name] = Object.keys(unknown);
+  return name === undefined ? undefined : `has the unknown field ${JSON.stringify(name)}`;
+});
+
+export const schemaName = checked<string>((value) =>
+  typeof value === 'string' && /^[\w-]{1,63}$/.test(value)
+    ? undefined
+    : expected('up to 63 letters, digits, "_" and "-"', value),
+).optional();
+
+export const policy = fields({
+  implicitWeight: positive,
+  explicitWeight: positive,
+  correctionWeight: positive,
+  halfLifeMs: positive,
+  prior: fields({ alpha: positive, beta: positive }).partial(),
+})
+  .partial()
+  .default({});
+
+const hasMethod = (value: unknown, name: string) =>
+  callback().safeParse((Object(value) as Record<string, unknown>)[name]).success;
+
+const schema = fields({
+  database: location,
+  schema: schemaName,
+  writerQueue: flag.optional(),
+  policy,
+  migrate: flag.default(true),
+  durability: oneOf(['full', 'normal']).default('full'),
+  lockTimeoutMs: numberWhere(
+    `a number from 0 to ${MAX_TIMER_MS}`,
+    (ms) => ms >= 0 && ms <= MAX_TIMER_MS,
+  ).default(DEFAULT_LOCK_TIMEOUT_MS),
+  clock: checked<FoldGateOptions['clock']>((value) =>
+    hasMethod(value, 'now') ? undefined : 'must have a now() method',
+  ).optional(),
+  observer: checked<FoldGateOptions['observer']>((value) =>
+    hasMethod(value, 'onOutcomes') || hasMethod(value, 'onBatch')
+      ? undefined
+      : 'must have an onOutcomes or an onBatch method',
+  ).optional(),
+}) satisfies z.ZodType<DatabaseOptions>;
+
+export function parseOptions(options: FoldGateOptions) {
+  const { writerQueue, clock, observer, ...database } = parse(
+    schema,
+    options,
+    ['options'],
+    'INVALID_CONFIG',
+  );
+  return { database, writerQueue: writerQueue ?? database.database !== IN_MEMORY, clock, observer };
+}

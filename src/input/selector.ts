@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import type { RowFilter } from '../../domain/upkeep/row-filter';
+import { fields, invalid, parse } from './parse';
+import { id } from './values';
+
+const schema = fields({
+  namespace: id.optional(),
+  allNamespaces: z.literal(true, { error: 'must be true, or left out' }).optional(),
+  profileId: id.optional(),
+  targetId: id.optional(),
+  actorId: id.optional(),
+});
+
+export function parseSelector(selector: unknown): RowFilter {
+  const { allNamespaces, ...filter } = parse(schema, selector, ['selector']);
+  // An unset variable must not widen an erasure from one person to everyone.
+  for (const name of Object.keys(schema.shape)) {
+    if (name in (selector as object) && (selector as Record<string, unknown>)[name] === undefined) {
+      throw invalid(
+        ['selector', name],
+        'is undefined. Give it a value, or leave it out to match everything',
+      );
+    }
+  }
+  if ((filter.namespace === undefined) === (allNamespaces === undefined)) {
+    throw invalid(['selector'], 'needs either namespace or allNamespaces: true, and not both');
+  }
+  return filter;
+}

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { DEFAULT_NAMESPACE } from '../../domain/gate/key';
+import { MAX_ID_BYTES, MAX_ITEMS_PER_CALL, MAX_QUERY_BYTES } from '../../domain/limits';
+import type { Progress } from '../../domain/upkeep/job';
+import { checked, expected } from './parse';
+
+/** In UTF-8, one UTF-16 code unit takes at most this many bytes. */
+const MAX_BYTES_PER_UNIT = 3;
+
+function textProblem(value: unknown, maxBytes: number): string | undefined {
+  if (typeof value !== 'string') return expected('a string', value);
+  const mayBeLong = value.length * MAX_BYTES_PER_UNIT > maxBytes;
+  if (mayBeLong && (value.length > maxBytes || Buffer.byteLength(value) > maxBytes)) {
+    return `is longer than the limit of ${maxBytes} bytes`;
+  }
+  if (value.includes('\0')) return 'must not contain a NUL character';
+  return value.isWellFormed() ? undefined : 'is not well-formed Unicode: it has a lone surrogate';
+}
+
+export function idProblem(value: unknown): string | undefined {
+  if (typeof value === 'number') {
+    return `must be a string, but is the number ${value}. Numbers are refused because large ones have already lost digits`;
+  }
+  return value === '' ? 'must not be empty' : textProblem(value, MAX_ID_BYTES);
+}
+
+export function numberWhere(what: string, holds: (value: number) => boolean) {
+  return checked<number>((value) =>
+    Number.isFinite(value) && holds(value as number) ? undefined : expected(what, value),
+  );
+}
+
+export function oneOf<const Names extends readonly [string, ...string[]]>(names: Names) {
+  return z.enum(names, { error: ({ input }) => expected(`one of ${names.join(', ')}`, input) });
+}
+
+/** The length is checked before any item is looked at. */
+export const anyList = checked<unknown[]>((value) => {
+  if (!Array.isArray(value)) return expected('an array', value);
+  if (value.length <= MAX_ITEMS_PER_CALL) return undefined;
+  return `has ${value.length} items, and a call takes at most ${MAX_ITEMS_PER_CALL}. Split it`;
+});
+
+export function listOf<Item>(item: z.ZodType<Item>) {
+  return anyList.pipe(z.array(item));
+}
+
+export function callback<Callback>() {
+  return checked<Callback>((value) =>
+    typeof value === 'function' ? undefined : expected('a function', value),
+  );
+}
+
+export const id = checked<string>(idProblem);
+export const query = checked<string>((value) => textProblem(value, MAX_QUERY_BYTES));
+export const flag = z.boolean({ error: ({ input }) => expected('true or false', input) });
+export const positive = numberWhere('a number above 0', (value) => value > 0);
+export const limit = numberWhere(
+  `a whole number from 1 to ${MAX_ITEMS_PER_CALL}`,
+  (value) => Number.isInteger(value) && value >= 1 && value <= MAX_ITEMS_PER_CALL,
+);
+
+export const namespace = id.default(DEFAULT_NAMESPACE);
+export const profileFields = { profileId: id, namespace };
+export const keyFields = { ...profileFields, targetId: id };
+
+export const dryRun = flag.default(false);
+export const onProgress = callback<(progress: Progress) => void>().default(() => () => {});

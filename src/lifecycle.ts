@@ -1,0 +1,41 @@
+import { closed } from '../infrastructure/access/waiting-line';
+
+type Method = (...args: never[]) => Promise<unknown>;
+
+/** Counts the calls in progress, so that closing can wait for them and refuse new ones. */
+export class Lifecycle {
+  private active = 0;
+  private onIdle: (() => void) | undefined;
+  private closing: Promise<void> | undefined;
+
+  constructor(private readonly release: () => Promise<void>) {}
+
+  track<Args extends unknown[], T>(
+    method: (...args: Args) => Promise<T>,
+  ): (...args: Args) => Promise<T> {
+    return async (...args) => {
+      if (this.closing) throw closed();
+      this.active += 1;
+      try {
+        return await method(...args);
+      } finally {
+        if (--this.active === 0) this.onIdle?.();
+      }
+    };
+  }
+
+  trackAll<Methods extends Record<keyof Methods, Method>>(methods: Methods): Methods {
+    const entries = Object.entries<Method>(methods).map(([name, method]) => [
+      name,
+      this.track(method),
+    ]);
+    return Object.fromEntries(entries) as Methods;
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= new Promise<void>((resolve) => {
+      if (this.active === 0) resolve();
+      else this.onIdle = resolve;
+    }).then(this.release));
+  }
+}

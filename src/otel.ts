@@ -1,0 +1,37 @@
+import { metrics, type Meter } from '@opentelemetry/api';
+import type { Observer } from '../domain/ports/observer';
+
+const SECONDS = [0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5];
+
+/** Reports outcomes and commits as OpenTelemetry metrics, by default to the global provider. */
+export function otelObserver(meter: Meter = metrics.getMeter('foldgate')): Observer {
+  const sizes = (name: string, description: string) =>
+    meter.createHistogram(name, { description, unit: '{event}' });
+  const times = (name: string, description: string) =>
+    meter.createHistogram(name, {
+      description,
+      unit: 's',
+      advice: { explicitBucketBoundaries: SECONDS },
+    });
+
+  const outcomes = meter.createCounter('foldgate.outcomes', {
+    description: 'Events by outcome',
+    unit: '{event}',
+  });
+  const batchSize = sizes('foldgate.batch.size', 'Events in one commit');
+  const queueDepth = sizes('foldgate.queue.depth', 'Events still waiting after a commit');
+  const duration = times('foldgate.batch.duration', 'Time from the start of a unit to its commit');
+  const lockWait = times('foldgate.lock.wait', 'Time until a unit held its locks');
+
+  return {
+    onOutcomes(committed) {
+      for (const { kind } of committed) outcomes.add(1, { kind });
+    },
+    onBatch(batch) {
+      batchSize.record(batch.events);
+      queueDepth.record(batch.queueDepth);
+      duration.record(batch.durationMs / 1000);
+      lockWait.record(batch.lockWaitMs / 1000);
+    },
+  };
+}

@@ -1,0 +1,182 @@
+import { readFile } from 'node:fs/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { openInside } from '../support/container';
+import { ADAPTERS, CLICK, EMPTY, failure, KEY, kindsOf, newStore, times } from '../support/stores';
+
+const FULL_KEY = { ...KEY, namespace: 'default' };
+const claim = { scorerRunId: 'run', serveLedgerId: 'serve' };
+
+describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
+  async function open(options = {}) {
+    const store = newStore(engine);
+    return Object.assign(await openInside(store, { writerQueue, ...options }), { store });
+  }
+
+  test.each([
+    ['a timer', () => setTimeout(1)],
+    ['an immediate', () => setImmediate()],
+    ['a tick', () => new Promise((resolve) => process.nextTick(resolve))],
+    ['a file', () => readFile(__filename)],
+    ['nothing that ever comes', () => new Promise(() => {})],
+  ])('rolls back a unit that waits for %s', async (_, wait) => {
+    const { access, gate, store } = await open();
+    const unit = access.atomicUnit(async ({ keys }) => {
+      await keys.lock([FULL_KEY]);
+      await wait();
+      await keys.lock([{ ...FULL_KEY, targetId: 'afterwards' }]);
+    });
+    await expect(unit).rejects.toMatchObject(failure('UNIT_SUSPENDED'));
+    await setTimeout(20);
+    expect(await store.rowCounts()).toEqual(EMPTY);
+    expect(await gate.record(CLICK)).toMatchObject({ kind: 'folded' });
+  });
+
+  test('refuses a unit inside a unit, but not one that arrives meanwhile', async () => {
+    const { access, gate, store } = await open();
+    let started;
+    const bystander = new Promise((resolve) => (started = resolve)).then(() => gate.record(CLICK));
+    const outer = access.atomicUnit(async ({ keys }) => {
+      started();
+      await keys.lock([{ ...FULL_KEY, targetId: 'outer' }]);
+      await gate.record({ ...CLICK, targetId: 'inner' });
+    });
+    await expect(outer).rejects.toMatchObject(failure('NESTED_UNIT'));
+    expect(await bystander).toMatchObject({ kind: 'folded' });
+    expect(await store.rowCounts()).toEqual({ ...EMPTY, keys: 1, events: 1 });
+  });
+
+  test('refuses a write from inside the metadata callback', async () => {
+    const { gate } = await open();
+    let inner;
+    await gate.applyFoldGateAndAppendEvent(
+      CLICK,
+      () => void (inner = gate.record(CLICK).catch((error) => error)),
+    );
+    expect(await inner).toMatchObject(failure('NESTED_UNIT'));
+  });
+
+  test('fails a unit whose work hid a failed statement', async () => {
+    const { access, store } = await open();
+    await store.refuse('insert', 'foldgate_keys', "new.target_id = 'bad'");
+    const unit = access.atomicUnit(async ({ keys }) => {
+      await keys.lock([FULL_KEY]);
+      await keys.lock([{ ...FULL_KEY, targetId: 'bad' }]).catch(() => {});
+    });
+    await expect(unit).rejects.toMatchObject(failure('STORAGE', /refused/));
+    expect(await store.rowCounts()).toEqual(EMPTY);
+  });
+
+  test('leaves no claim when the append fails, and spares the other callers', async () => {
+    const { gate, store } = await open();
+    const allow = await store.refuse('insert', 'foldgate_events', "new.scorer_run_id = 'run'");
+    const claimed = () => gate.applyFoldGateAndAppendEvent({ ...CLICK, claim });
+    const results = await Promise.allSettled(
+      times(9, (index) => (index === 4 ? claimed() : gate.record({ ...CLICK, targetId: 'other' }))),
+    );
+
+    expect(results.map((result) => result.reason?.code ?? result.value.kind)).toEqual([
+      ...times(4, 'folded'),
+      'STORAGE',
+      ...times(4, 'folded'),
+    ]);
+    expect(await store.rowCounts()).toEqual({ ...EMPTY, keys: 1, events: 8 });
+    await allow();
+    expect(await claimed()).toMatchObject({ kind: 'folded', massBefore: 0 });
+  });
+
+  test('leaves no claim when the ledger grade fails, and a resent pass completes the rest', async () => {
+    const { gate, store } = await open();
+    const serves = await gate.serve({ profileId: 'bot', targetIds: ['a', 'b', 'c', 'd'] });
+    const grade = (some) =>
+      gate.grade({
+        scorerRunId: 'run',
+        grades: some.map(({ serveLedgerId }) => ({ serveLedgerId, grade: 'used' })),
+      });
+    const allow = await store.refuse('update', 'foldgate_serves', "new.target_id = 'd'");
+
+    await grade(serves.slice(0, 2));
+    await expect(grade(serves.slice(2))).rejects.toMatchObject(failure('STORAGE'));
+    expect(await store.rowCounts()).toMatchObject({ claims: 2, events: 2, keys: 2 });
+    await allow();
+    expect(kindsOf(await grade(serves))).toEqual({ deduped: 2, folded: 2 });
+  });
+
+  test('never shows a reader uncommitted rows', async () => {
+    const inside = await open();
+    const reads = [];
+    inside.intercept = (sql, send) => {
+      if (sql !== 'commit') return send();
+      inside.intercept = (_, next) => next();
+      reads.push(inside.gate.posterior(KEY));
+      return setTimeout(30).then(() => Promise.reject(new Error('no commit')));
+    };
+    await expect(inside.gate.record(CLICK)).rejects.toThrow('no commit');
+    expect(await Promise.all(reads)).toMatchObject([{ alpha: 1 }]);
+  });
+
+  test('writes in the order of the calls, and shares commits only with the queue', async () => {
+    const batches = [];
+    const { gate } = await open({ observer: { onBatch: (batch) => batches.push(batch.calls) } });
+    await Promise.all(times(40, (index) => gate.record({ ...CLICK, metadata: index })));
+    expect((await gate.history(KEY)).events.map(({ metadata }) => metadata)).toEqual(
+      times(40, (index) => 39 - index),
+    );
+    expect(batches).toEqual(writerQueue ? [40] : times(40, 1));
+  });
+
+  test('finishes pending calls on close, and refuses later ones', async () => {
+    const { gate, store } = await open();
+    const pending = times(300, (index) => gate.record({ ...CLICK, targetId: `t${index}` }));
+    const closing = gate.close();
+    await expect(gate.record(CLICK)).rejects.toMatchObject(failure('CLOSED'));
+    await expect(gate.posterior(KEY)).rejects.toMatchObject(failure('CLOSED'));
+    await Promise.all([closing, gate[Symbol.asyncDispose]()]);
+    expect(await store.rowCounts()).toMatchObject({ events: 300 });
+    expect(kindsOf(await Promise.all(pending))).toEqual({ folded: 300 });
+  });
+
+  test('waits for a lock off the event loop, and gives up at the deadline', async () => {
+    const { gate, store } = await open({ lockTimeoutMs: 300 });
+    const holder = await store.host().startTransaction().execute();
+    await gate.within(holder).record(CLICK);
+
+    const waiting = Promise.allSettled(times(3, () => gate.record(CLICK)));
+    expect(await Promise.race([waiting, setTimeout(10, 'the timer ran')])).toBe('the timer ran');
+    expect(await gate.posterior(KEY)).toMatchObject({ alpha: 1 });
+    expect(await waiting).toMatchObject(
+      times(3, { reason: { ...failure('BUSY', /within/), retryable: true } }),
+    );
+
+    const next = gate.record(CLICK);
+    await holder.commit().execute();
+    expect(await next).toMatchObject({ kind: 'folded', massBefore: 0.1 });
+  });
+
+  test("is not stopped by a host's fake timers", async () => {
+    const { gate } = await open();
+    await gate.record(CLICK);
+    // The pg driver itself needs real ticks.
+    jest.useFakeTimers({ doNotFake: engine === 'postgres' ? ['nextTick'] : [] });
+    try {
+      expect(await gate.record(CLICK)).toMatchObject({ kind: 'folded' });
+    } finally {
+      jest.useRealTimers();
+    }
+  });
+});
+
+test.each([true, false])(
+  'a full queue refuses at once, with writerQueue %s',
+  async (writerQueue) => {
+    const store = newStore();
+    const gate = await store.open({ writerQueue });
+    const accepted = times(10, () => gate.recordMany(times(10_000, CLICK)));
+    await expect(gate.record(CLICK)).rejects.toMatchObject({
+      ...failure('QUEUE_FULL'),
+      retryable: true,
+    });
+    await Promise.all(accepted);
+    await gate.record(CLICK);
+    expect(await gate.stats()).toMatchObject({ events: 100_001 });
+  },
+);

@@ -1,0 +1,159 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Migrator } from 'kysely';
+import { TABLES } from '../../infrastructure/sql/tables';
+import { MIGRATIONS } from '../../migrations';
+import { foldGateMigrations, migrationSql } from '../../src';
+import {
+  CLICK,
+  collect,
+  DAY,
+  ENGINES,
+  failure,
+  KEY,
+  near,
+  newStore,
+  START,
+} from '../support/stores';
+
+const SNAPSHOTS = join(__dirname, 'snapshots');
+
+async function runScript(store, script) {
+  if (store.options.schema)
+    await store.query(`create schema if not exists ${store.options.schema}`);
+  for (const statement of script.split(';\n').filter(Boolean)) await store.query(statement);
+}
+
+describe.each(ENGINES)('the schema on %s', (engine) => {
+  test('has the columns that the repositories know of', async () => {
+    const store = newStore(engine);
+    await store.open();
+    const tables = (await store.host().introspection.getTables()).filter(
+      ({ schema }) => schema === store.options.schema,
+    );
+    const found = tables.map(({ name, columns }) => [
+      name,
+      columns.map((column) => column.name).sort(),
+    ]);
+    expect(Object.fromEntries(found)).toEqual(
+      Object.fromEntries(
+        Object.entries(TABLES).map(([name, columns]) => [name, Object.keys(columns).sort()]),
+      ),
+    );
+  });
+
+  test('keeps the policy that it was created with', async () => {
+    const store = newStore(engine);
+    await store.open({ policy: { halfLifeMs: DAY, prior: { beta: 3 } } });
+    expect((await store.open()).policy).toMatchObject({
+      halfLifeMs: DAY,
+      prior: { alpha: 1, beta: 3 },
+    });
+    expect((await store.open({ policy: { explicitWeight: 1.5 } })).policy.halfLifeMs).toBe(DAY);
+    await expect(store.open({ policy: { prior: { beta: 1 } } })).rejects.toMatchObject(
+      failure('POLICY_MISMATCH', /prior\.beta is 1.*3/),
+    );
+  });
+
+  test('is refused if it is newer', async () => {
+    const store = newStore(engine);
+    await store.open();
+    await store.query('update foldgate_settings set schema_version = 99');
+    await expect(store.open()).rejects.toMatchObject({
+      ...failure('SCHEMA_MISMATCH', /99.*Upgrade/),
+      schemaVersion: 99,
+    });
+  });
+
+  test('is created whole or not at all', async () => {
+    const store = newStore(engine);
+    await runScript(store, 'create table foldgate_serves (x integer)');
+    await expect(store.open()).rejects.toMatchObject(failure('STORAGE', /already exists/));
+    await expect(store.query('select * from foldgate_keys')).rejects.toMatchObject({
+      message: expect.stringContaining('foldgate_keys'),
+    });
+  });
+
+  test('is only checked with migrate: false, and can come from the printed SQL', async () => {
+    const store = newStore(engine);
+    await expect(store.open({ migrate: false })).rejects.toMatchObject({
+      ...failure('SCHEMA_MISMATCH', /migrate/),
+      schemaVersion: 0,
+    });
+    expect(existsSync(store.options.database)).toBe(false);
+    await runScript(
+      store,
+      migrationSql({ engine, schema: store.options.schema, policy: { implicitWeight: 0.5 } }),
+    );
+    expect(await (await store.open({ migrate: false })).record(CLICK)).toMatchObject({
+      effectiveWeight: 0.5,
+    });
+  });
+
+  test("can come from the host's migrator, beside the host's own", async () => {
+    const store = newStore(engine);
+    const { schema } = store.options;
+    const db = store.host();
+    const migrations = {
+      ...foldGateMigrations({ engine, schema }),
+      host_orders: {
+        up: (trx) => trx.schema.createTable('shopOrders').addColumn('orderId', 'text').execute(),
+      },
+    };
+    const migrator = new Migrator({
+      db,
+      migrationTableSchema: schema,
+      provider: { getMigrations: async () => migrations },
+    });
+    expect(await migrator.migrateToLatest()).toMatchObject({
+      results: [{ status: 'Success' }, { status: 'Success' }],
+    });
+
+    const gate = await store.open({ database: { kysely: db, engine }, migrate: false });
+    expect(await gate.record(CLICK)).toMatchObject({ kind: 'folded' });
+    expect(await migrator.migrateToLatest()).toEqual({ results: [] });
+    expect(await store.query('select order_id from shop_orders')).toEqual([]);
+  });
+
+  const snapshots = readdirSync(SNAPSHOTS).filter((name) => name.endsWith(`.${engine}.sql`));
+
+  test('has a snapshot of every version', () => {
+    expect(snapshots).toEqual(MIGRATIONS.map(({ name }) => `${name}.${engine}.sql`));
+  });
+
+  test.each(snapshots)('opens whole from %s', async (name) => {
+    const store = newStore(engine);
+    await runScript(store, readFileSync(join(SNAPSHOTS, name), 'utf8'));
+    const gate = await store.open();
+
+    expect(await gate.verify()).toEqual({ ok: true, problems: [] });
+    expect(await gate.posterior(KEY)).toMatchObject(
+      near({ alpha: 1.225, beta: 3, implicitMass: 0.725 }),
+    );
+    expect(await gate.voteOf({ ...KEY, actorId: 'a' })).toBe('correction');
+    expect(await gate.ungraded()).toMatchObject([
+      { targetId: 'other', query: 'how?', position: 2 },
+    ]);
+    const events = await collect(gate.exportEvents({ allNamespaces: true }));
+    expect(events.map(({ kind }) => kind)).toEqual(['folded', 'folded', 'superseded', 'folded']);
+    expect(events[0]).toMatchObject({ id: 'e1', metadata: { page: 2 } });
+
+    expect(await gate.record({ ...CLICK, id: 'e1' })).toEqual({ kind: 'deduped' });
+    expect(await gate.applyFoldGate({ ...KEY, claim: events[3].claim })).toEqual({
+      kind: 'deduped',
+    });
+    await expect(gate.record({ ...CLICK, at: START - 2 * DAY })).rejects.toMatchObject(
+      failure('BEFORE_RETENTION'),
+    );
+    expect(await gate.record(CLICK)).toMatchObject({ kind: 'folded', eventId: '6' });
+  });
+});
+
+test('a file that is not a database is named as such, and left alone', async () => {
+  const store = newStore();
+  writeFileSync(store.options.database, 'item,click\n1,0\n'.repeat(50));
+  await expect(store.open()).rejects.toMatchObject(
+    failure('STORAGE', /not a database.*Check the path/),
+  );
+  expect(readFileSync(store.options.database, 'utf8')).toBe('item,click\n1,0\n'.repeat(50));
+});

@@ -1,0 +1,7 @@
+process.env.FOLDGATE_SOAK = '1';
+
+module.exports = {
+  ...require('../../jest.config'),
+  testMatch: ['**/guarantees/{crash,model}.test.ts'],
+  testTimeout: 20 * 60_000,
+};

@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { CamelCasePlugin, Kysely, PostgresDialect, sql, SqliteDialect } from 'kysely';
+import { Pool } from 'pg';
+import { createFoldGate } from '../../src';
+import { ManualClock } from '../../src/testing';
+
+export const POSTGRES_URL = process.env.FOLDGATE_TEST_DATABASE_URL;
+export const ENGINES = POSTGRES_URL ? ['sqlite', 'postgres'] : ['sqlite'];
+export const describePostgres = POSTGRES_URL ? describe : describe.skip;
+export const ADAPTERS = ENGINES.flatMap((engine) => [
+  { engine, adapter: 'queue', writerQueue: true },
+  { engine, adapter: 'manual', writerQueue: false },
+]);
+
+export const DAY = 86_400_000;
+export const WEEK = 7 * DAY;
+export const START = Date.UTC(2025, 0, 1);
+export const KEY = { profileId: 'bot', targetId: 'doc' };
+export const CLICK = { ...KEY, signal: 'implicit_positive' };
+
+const TABLES = ['keys', 'events', 'claims', 'serves', 'queries', 'remainders'];
+export const EMPTY = Object.fromEntries(TABLES.map((table) => [table, 0]));
+
+const cleanups = [];
+export const afterTest = (cleanup) => cleanups.push(cleanup);
+afterEach(async () => {
+  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
+});
+
+export function newFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'foldgate-test-'));
+  afterTest(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A place for a new database, a file or a PostgreSQL schema, that is gone after the test. */
+export function newStore(engine = 'sqlite') {
+  const schema = engine === 'postgres' ? `test_${randomUUID().slice(0, 8)}` : undefined;
+  const options = schema
+    ? { database: POSTGRES_URL, schema }
+    : { database: join(newFolder(), 'feedback.db') };
+  const clock = new ManualClock(START);
+
+  const connect = (extra = {}) => {
+    const dialect = schema
+      ? new PostgresDialect({
+          pool: new Pool({
+            connectionString: POSTGRES_URL,
+            options: `-c search_path=${schema}`,
+            ...extra,
+          }),
+        })
+      : new SqliteDialect({ database: async () => new Sqlite(options.database, extra) });
+    return new Kysely({ dialect, plugins: [new CamelCasePlugin()] });
+  };
+  const admin = connect();
+  const query = async (text, db = admin) => (await sql.raw(text).execute(db.withoutPlugins())).rows;
+  afterTest(async () => {
+    if (schema) await query(`drop schema if exists ${schema} cascade`);
+    await admin.destroy();
+  });
+
+  /** Every row of every table. */
+  const dump = async (db = admin) => {
+    const tables = {};
+    for (const table of TABLES)
+      tables[table] = await query(`select * from foldgate_${table} order by seq`, db);
+    return tables;
+  };
+
+  return {
+    engine,
+    options,
+    clock,
+    query,
+    dump,
+    cliFlags: ['--db', options.database, ...(schema ? ['--schema', schema] : [])],
+
+    async open(extra = {}) {
+      const gate = await createFoldGate({ ...options, clock, ...extra });
+      afterTest(() => gate.close());
+      return gate;
+    },
+
+    /** A host's Kysely instance, with a plugin that would break foldgate's queries. */
+    host(extra) {
+      const db = connect(extra);
+      afterTest(() => db.destroy());
+      return db;
+    },
+
+    async rowCounts(db = admin) {
+      return Object.fromEntries(
+        Object.entries(await dump(db)).map(([table, rows]) => [table, rows.length]),
+      );
+    },
+
+    /** Makes the database itself refuse some writes, until the returned function is called. */
+    async refuse(operation, table, condition) {
+      const head = `create trigger refuse before ${operation} on ${table} for each row`;
+      if (schema) {
+        await query(
+          `create or replace function refuse() returns trigger language plpgsql as $$ begin raise 'refused'; end $$`,
+        );
+        await query(`${head} when (${condition}) execute function refuse()`);
+      } else {
+        await query(`${head} when ${condition} begin select raise(abort, 'refused'); end`);
+      }
+      return () => query(`drop trigger refuse${schema ? ` on ${table}` : ''}`);
+    },
+  };
+}
+
+export const times = (count, make) =>
+  Array.from({ length: count }, (_, index) => (typeof make === 'function' ? make(index) : make));
+
+export function kindsOf(outcomes) {
+  const counts = {};
+  for (const { kind } of outcomes) counts[kind] = (counts[kind] ?? 0) + 1;
+  return counts;
+}
+
+export async function collect(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
+
+/** For `toMatchObject`: the same fields, each number to nine decimals. */
+export const near = (numbers) =>
+  Object.fromEntries(
+    Object.entries(numbers).map(([name, value]) => [name, expect.closeTo(value, 9)]),
+  );
+
+export const failure = (code, message = '') => ({
+  name: 'FoldGateError',
+  code,
+  message: expect.stringMatching(message),
+});

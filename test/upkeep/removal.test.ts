@@ -1,0 +1,198 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import {
+  CLICK,
+  collect,
+  DAY,
+  EMPTY,
+  ENGINES,
+  failure,
+  KEY,
+  near,
+  newStore,
+  START,
+  times,
+  WEEK,
+} from '../support/stores';
+
+const claim = (serveLedgerId) => ({ scorerRunId: 'run', serveLedgerId });
+const namespace = 'default';
+
+async function serveAndGrade(gate, serve) {
+  const [{ serveLedgerId }] = await gate.serve({
+    profileId: 'bot',
+    targetIds: ['doc', 'other'],
+    ...serve,
+  });
+  await gate.grade({ scorerRunId: 'run', grades: [{ serveLedgerId, grade: 'used' }] });
+}
+
+describe.each(ENGINES)('on %s', (engine) => {
+  test('prune removes old implicit rows, and changes no posterior', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    const [old, cut] = [START - WEEK, START - DAY];
+    const resent = { ...CLICK, id: 'e1', at: old };
+    await gate.recordMany([
+      resent,
+      { ...KEY, signal: 'correction', id: 'e2', at: old },
+      { ...CLICK, id: 'e3', at: cut },
+    ]);
+    await gate.applyFoldGate({ ...KEY, at: old, claim: claim('old') });
+    await gate.applyFoldGate({ ...KEY, claim: claim('new') });
+    for (const at of [old, START]) await serveAndGrade(gate, { at, query: 'q' });
+    const [posterior, rows] = [await gate.posterior(KEY), await store.dump()];
+
+    const counts = { events: 2, serves: 2, claims: 2 };
+    expect(await gate.prune({ before: cut, dryRun: true })).toEqual(counts);
+    expect([await store.dump(), (await gate.stats()).retainedFrom]).toEqual([rows, null]);
+    expect(await gate.prune({ before: new Date(cut) })).toEqual(counts);
+    expect(await gate.prune({ before: old })).toEqual({ events: 0, serves: 0, claims: 0 });
+
+    expect(await gate.stats()).toEqual({
+      ...{
+        keys: 1,
+        events: 3,
+        serves: 2,
+        ungraded: 1,
+        claims: 2,
+        retainedFrom: cut,
+        policy: gate.policy,
+      },
+      counts: { folded: 3, clamped: 0, forcedZero: 0, superseded: 0 },
+    });
+    expect(await store.rowCounts()).toMatchObject({ queries: 1, remainders: 1 });
+    expect(await gate.rebuild()).toMatchObject({ repaired: 0 });
+    await expect(gate.record(resent)).rejects.toMatchObject(failure('BEFORE_RETENTION'));
+    await expect(gate.serve({ targetIds: ['doc'], at: old })).rejects.toMatchObject(
+      failure('BEFORE_RETENTION'),
+    );
+    expect(await gate.record({ ...KEY, signal: 'correction', id: 'e2', at: old })).toEqual({
+      kind: 'deduped',
+    });
+    expect(await gate.posterior(KEY)).toEqual(posterior);
+  });
+
+  test("erasing an actor leaves their id in no table, and only the other's folded weight", async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    for (const [actorId, signal] of [
+      ['erased-person', 'correction'],
+      ['kept-person', 'explicit_positive'],
+    ]) {
+      await serveAndGrade(gate, { actorId, query: `asked by ${actorId}` });
+      await gate.recordMany([{ ...KEY, actorId, signal }, ...times(9, { ...CLICK, actorId })]);
+    }
+    await gate.record({ ...CLICK, namespace: 'other', actorId: 'erased-person' });
+
+    expect(await gate.erase({ allNamespaces: true, actorId: 'erased-person' })).toEqual({
+      events: 12,
+      serves: 2,
+      claims: 1,
+      keys: 0,
+    });
+    expect(JSON.stringify(await store.dump())).not.toContain('erased-person');
+    expect(await store.rowCounts()).toEqual({
+      ...EMPTY,
+      keys: 1,
+      events: 11,
+      serves: 2,
+      claims: 1,
+      queries: 1,
+    });
+    expect(await gate.posterior(KEY)).toMatchObject(near({ alpha: 3, beta: 1, implicitMass: 0.5 }));
+    expect(await gate.verify()).toMatchObject({ ok: true });
+  });
+
+  test('erasing a target takes its pruned and bare mass too, and nothing else', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.recordMany([
+      { ...CLICK, at: START - WEEK },
+      { ...KEY, signal: 'correction' },
+      { ...CLICK, namespace: 'other' },
+    ]);
+    await gate.applyFoldGate({ ...KEY, claim: claim('bare') });
+    await serveAndGrade(gate, { query: 'q' });
+    await gate.prune({ before: START - DAY });
+
+    const counts = { events: 2, serves: 1, claims: 2, keys: 1 };
+    expect(await gate.erase({ namespace, targetId: 'doc' }, { dryRun: true })).toEqual(counts);
+    expect(await gate.erase({ namespace, ...KEY })).toEqual(counts);
+    expect(await store.rowCounts()).toEqual({
+      ...EMPTY,
+      keys: 1,
+      events: 1,
+      serves: 1,
+      queries: 1,
+    });
+    expect(await gate.ungraded()).toMatchObject([{ targetId: 'other', query: 'q' }]);
+  });
+
+  test('two erasures at once take each row out once', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.recordMany(
+      ['a', 'a', 'b'].flatMap((actorId) => [
+        { ...CLICK, actorId },
+        { ...KEY, actorId, signal: 'correction' },
+      ]),
+    );
+    await gate.record({ ...KEY, targetId: 'only', actorId: 'a', signal: 'correction' });
+    const counts = await Promise.all(times(2, () => gate.erase({ namespace, actorId: 'a' })));
+    expect(counts[0].events + counts[1].events).toBe(5);
+    expect(await gate.posterior(KEY)).toMatchObject(near({ alpha: 1.1, beta: 3 }));
+    expect(await store.rowCounts()).toMatchObject({ keys: 1 });
+  });
+
+  test('history, export and erase reach across segments', async () => {
+    const gate = await newStore(engine).open();
+    for (const page of [0, 1, 2]) {
+      await gate.recordMany([
+        { ...CLICK, actorId: 'a', metadata: page },
+        ...times(9000, { ...CLICK, targetId: 'busy' }),
+      ]);
+    }
+    const first = await gate.history(KEY, { limit: 2 });
+    const rest = await gate.history(KEY, { before: first.next });
+    expect([...first.events, ...rest.events].map(({ metadata }) => metadata)).toEqual([2, 1, 0]);
+    expect(
+      (await gate.history({ ...KEY, targetId: 'busy' }, { limit: 10_000 })).events,
+    ).toHaveLength(10_000);
+
+    const progress = [];
+    expect(
+      await collect(
+        gate.exportEvents({ namespace }, { onProgress: (each) => progress.push(each) }),
+      ),
+    ).toHaveLength(27_003);
+    expect(progress).toEqual(
+      [8191, 16_383, 24_575, 27_003].map((done) => ({ step: 'log', done, total: 27_003 })),
+    );
+    expect(await collect(gate.exportEvents({ namespace, ...KEY }))).toHaveLength(3);
+    expect(await gate.erase({ namespace, actorId: 'a' })).toMatchObject({ events: 3 });
+  });
+});
+
+test("an erased id is in none of SQLite's files, while the gate is still open", async () => {
+  const store = newStore();
+  const gate = await store.open();
+  const event = (index) => ({
+    ...CLICK,
+    targetId: `t${index % 97}`,
+    actorId: `person-${index % 13}-id`,
+    signal: index % 5 ? 'implicit_positive' : 'correction',
+  });
+  for (const page of [0, 1, 2, 3])
+    await gate.recordMany(times(2500, (index) => event(page + index)));
+  await gate.erase({ namespace, actorId: 'person-7-id' });
+
+  const folder = dirname(store.options.database);
+  const bytes = readdirSync(folder)
+    .map((name) => readFileSync(join(folder, name), 'latin1'))
+    .join();
+  expect(['person-7-id', 'person-8-id'].map((id) => bytes.split(id).length > 1)).toEqual([
+    false,
+    true,
+  ]);
+});

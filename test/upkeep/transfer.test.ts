@@ -1,0 +1,249 @@
+import {
+  CLICK,
+  collect,
+  DAY,
+  EMPTY,
+  ENGINES,
+  failure,
+  KEY,
+  near,
+  newStore,
+  START,
+  times,
+} from '../support/stores';
+
+const NONE = {
+  read: 0,
+  folded: 0,
+  clamped: 0,
+  forcedZero: 0,
+  superseded: 0,
+  deduped: 0,
+  skipped: 0,
+  invalid: 0,
+};
+const exported = (gate) => collect(gate.exportEvents({ allNamespaces: true }));
+const claim = { scorerRunId: 'run', serveLedgerId: 'serve' };
+
+async function fill(gate) {
+  await gate.recordMany([
+    { ...CLICK, at: START - 3 * DAY },
+    { ...CLICK, id: 'e1', metadata: { a: [1] } },
+    { ...KEY, signal: 'correction', actorId: 'a' },
+  ]);
+  await gate.applyFoldGateAndAppendEvent({ ...CLICK, weight: 0.25, claim });
+  const serves = [
+    ...(await gate.serve({ profileId: 'bot', targetIds: ['doc', 'b'], query: 'q' })),
+    ...(await gate.serve({ targetIds: ['doc'] })),
+  ];
+  const pass = {
+    scorerRunId: 'run',
+    grades: [serves[0], serves[2]].map(({ serveLedgerId }) => ({
+      serveLedgerId,
+      grade: 'contradicted',
+    })),
+  };
+  await gate.grade(pass);
+  return pass;
+}
+
+describe.each(ENGINES)('on %s', (engine) => {
+  const open = () => newStore(engine).open();
+
+  test('an export imports back with its modes, weights and claims', async () => {
+    const [source, target] = [await open(), await open()];
+    await fill(source);
+    expect(await target.importEvents(source.exportEvents({ allNamespaces: true }))).toEqual({
+      ...NONE,
+      read: 6,
+      folded: 4,
+      forcedZero: 2,
+    });
+
+    const [original, imported] = [await exported(source), await exported(target)];
+    expect(original.slice(2)).toMatchObject([
+      { actorId: 'a' },
+      { weight: 0.25, claim },
+      { mode: 'forcedZero' },
+      { profileId: null },
+    ]);
+    expect(Object.keys(original[2]).sort().join()).toBe(
+      'actorId,at,effectiveWeight,eventId,kind,mode,namespace,profileId,receivedAt,signal,targetId',
+    );
+    expect(imported).toEqual(
+      original.map((event) => ({ id: expect.stringMatching(/^import:/), ...event })),
+    );
+    expect(await target.applyFoldGate({ ...KEY, claim })).toEqual({ kind: 'deduped' });
+  });
+
+  test('a log out of time order gives the same database as the sorted log', async () => {
+    const sorted = times(2500, (index) => ({
+      ...KEY,
+      targetId: `t${index % 7}`,
+      signal: index % 3 ? 'implicit_positive' : 'implicit_negative',
+      at: START - (2500 - index) * 3_600_000,
+    }));
+    const shuffled = [
+      ...sorted.filter((_, index) => index % 2).reverse(),
+      ...sorted.filter((_, index) => index % 2 === 0),
+    ];
+    const [first, second] = [newStore(engine), newStore(engine)];
+    const progress = [];
+    await (
+      await first.open()
+    ).importEvents(sorted, { onProgress: (each) => progress.push(Object.values(each).join(' ')) });
+    await (await second.open()).importEvents(shuffled);
+    expect(await second.dump()).toEqual(await first.dump());
+    expect(progress).toEqual(
+      [1000, 2000, 2500]
+        .map((done) => `checking ${done}`)
+        .concat([1000, 2000, 2500].map((done) => `folding ${done} 2500`)),
+    );
+  });
+
+  test('identical rows are separate events, and a grown log adds only its new rows', async () => {
+    const gate = await open();
+    const log = (count) =>
+      times(count, (index) => ({ ...CLICK, targetId: `t${index % 2}`, at: START }));
+    expect(await gate.importEvents(log(2500))).toEqual({
+      ...NONE,
+      read: 2500,
+      folded: 30,
+      clamped: 2470,
+    });
+    expect(await gate.importEvents(log(2503))).toEqual({
+      ...NONE,
+      read: 2503,
+      deduped: 2500,
+      clamped: 3,
+    });
+  });
+
+  test('rows with no time are known by their source as well', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.importEvents([CLICK, CLICK]);
+    store.clock.advance(DAY);
+    expect(await gate.importEvents([CLICK, CLICK])).toMatchObject({ deduped: 2 });
+    expect(await gate.importEvents([CLICK, CLICK, CLICK])).toMatchObject({ folded: 3 });
+    expect(await gate.importEvents([CLICK, CLICK], { sourceId: () => 'another' })).toMatchObject({
+      folded: 2,
+    });
+  });
+
+  test('bad rows and id conflicts are named, and stop everything unless skipped', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.record({ ...CLICK, id: 'stored' });
+    const rows = [
+      { ...CLICK, id: 'a' },
+      { ...CLICK, targetId: 7 },
+      { ...CLICK, id: 'a', actorId: 'x' },
+      { ...CLICK, id: 'stored', actorId: 'x' },
+      { line: 50, problem: 'it is torn.' },
+      { ...CLICK, id: 'stored' },
+      { ...CLICK, id: 'a' },
+    ];
+    await expect(gate.importEvents(rows)).rejects.toMatchObject(
+      failure(
+        'INVALID_INPUT',
+        /4 of 7 rows are invalid.\n {2}line 2: targetId.*\n {2}line 3: id "a".*on line 1.\n {2}line 4: .*in the database.\n {2}line 50: it is torn.$/,
+      ),
+    );
+    expect(await gate.importEvents(rows, { skipInvalid: true, dryRun: true })).toEqual({
+      ...NONE,
+      read: 7,
+      invalid: 4,
+    });
+    expect(await store.rowCounts()).toEqual({ ...EMPTY, keys: 1, events: 1 });
+
+    const [onInvalid, onProgress] = [jest.fn(), jest.fn()];
+    expect(await gate.importEvents(rows, { skipInvalid: true, onInvalid, onProgress })).toEqual({
+      ...NONE,
+      read: 7,
+      invalid: 4,
+      folded: 1,
+      deduped: 2,
+    });
+    expect(onInvalid.mock.calls.map(([{ line }]) => line)).toEqual([2, 3, 4, 50]);
+    expect(onProgress).toHaveBeenLastCalledWith({ step: 'folding', done: 3, total: 3 });
+    await expect(gate.importEvents(times(12, KEY), { skipInvalid: true })).rejects.toThrow(
+      /line 10: signal.*\n {2}and 2 more$/,
+    );
+  });
+
+  test('implicit rows before the cut are skipped, and an old click has next to no mass', async () => {
+    const gate = await open();
+    const yearAgo = START - 365 * DAY;
+    await gate.prune({ before: yearAgo });
+    const rows = [
+      { ...CLICK, at: yearAgo - 1 },
+      { ...KEY, signal: 'correction', at: yearAgo - 1 },
+      { ...CLICK, at: yearAgo },
+    ];
+    const onProgress = jest.fn();
+    expect(await gate.importEvents(rows, { onProgress })).toEqual({
+      ...NONE,
+      read: 3,
+      skipped: 1,
+      folded: 2,
+    });
+    expect(onProgress).toHaveBeenLastCalledWith({ step: 'folding', done: 2, total: 2 });
+    expect(await gate.posterior(KEY)).toMatchObject(near({ alpha: 1, beta: 3, implicitMass: 0 }));
+  });
+
+  test.each(ENGINES)('a copy to %s answers as its source does', async (targetEngine) => {
+    const store = newStore(targetEngine);
+    const source = await newStore(engine).open({ policy: { halfLifeMs: DAY } });
+    const pass = await fill(source);
+    await source.applyFoldGate({ ...KEY, claim: { ...claim, serveLedgerId: 'bare' } });
+    await source.recordMany(times(1200, { ...CLICK, targetId: 'busy' }));
+    await source.prune({ before: START - DAY });
+
+    expect(await source.copyTo(store.options)).toEqual({
+      keys: 3,
+      events: 1205,
+      remainders: 1,
+      claims: 4,
+      queries: 1,
+      serves: 3,
+    });
+    const answers = async (gate) => [
+      await gate.posterior(KEY),
+      await gate.voteOf({ ...KEY, actorId: 'a' }),
+      await gate.ungraded(),
+      await gate.stats(),
+      await exported(gate),
+      await gate.record({ ...CLICK, id: 'e1' }),
+      await gate.grade(pass),
+      await gate.record({ ...CLICK, targetId: 'new' }),
+      (await gate.serve({ targetIds: ['x'], query: 'r' })).length,
+      await gate.verify(),
+    ];
+    expect(await answers(await store.open())).toEqual(await answers(source));
+    await expect(source.copyTo(store.options)).rejects.toMatchObject(
+      failure('INVALID_CONFIG', /not empty/),
+    );
+  });
+
+  test('a copy is of one moment, and one that is cut short leaves no rows', async () => {
+    const [source, store] = [await open(), newStore(engine)];
+    await source.recordMany(times(1200, CLICK));
+    const stop = ({ step }) => step === 'events' && JSON.parse('stop');
+    await expect(source.copyTo(store.options, { onProgress: stop })).rejects.toThrow(/stop/);
+    expect(await store.rowCounts()).toEqual(EMPTY);
+
+    const writes = [];
+    expect(
+      await source.copyTo(store.options, { onProgress: () => writes.push(source.record(CLICK)) }),
+    ).toMatchObject({ events: 1200 });
+    await Promise.all(writes);
+    expect(await (await store.open()).verify()).toMatchObject({ ok: true });
+  });
+});
+
+test('the id of an imported row never changes, or old files would import twice', async () => {
+  const gate = await newStore().open();
+  await gate.importEvents([{ ...CLICK, at: START }]);
+  expect((await exported(gate))[0].id).toBe('import:m5d4ruo0:RNvT_iyi2TfzOF3q:1');
+});

@@ -1,0 +1,185 @@
+import { CLICK, DAY, ENGINES, KEY, near, newStore, START, times, WEEK } from '../support/stores';
+
+const CLEAN = { ok: true, problems: [] };
+
+describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
+  async function seeded() {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.recordMany([
+      ...times(3, CLICK),
+      { ...KEY, signal: 'implicit_negative' },
+      { ...KEY, signal: 'explicit_positive', actorId: 'a' },
+      { ...KEY, signal: 'correction', actorId: 'a' },
+      { ...KEY, signal: 'explicit_negative', actorId: 'a', at: START - 1 },
+      { ...CLICK, targetId: 'healthy' },
+    ]);
+    await gate.applyFoldGate({ ...KEY, weight: 0.5 });
+    const edit = (change) =>
+      store.query(`update foldgate_keys set ${change} where target_id = 'doc'`);
+    return { store, gate, edit };
+  }
+
+  test.each([
+    [
+      'positive_mass = 0.3000001',
+      [['stateDiffers', /^the positive mass is 0.3000001, but the log gives 0.3/]],
+    ],
+    ['negative_mass = 0', [['stateDiffers', /^the negative mass is 0/]]],
+    ['corrections = 2', [['stateDiffers', /correction votes is 2, but the log gives 1/]]],
+    ['clamped = 1', [['countDiffers', /clamped rows is 1, but the log gives 0/]]],
+    [
+      'positive_mass = 1',
+      [
+        ['stateDiffers', /positive mass/],
+        ['overCap', /1.6, above the cap of 1.5/],
+      ],
+    ],
+    [
+      `positive_mass = 0.6, positive_clock_ms = ${START - WEEK}`,
+      [['stateDiffers', /positive clock is 604800000 ms behind/]],
+    ],
+    [
+      `negative_mass = 0.05, negative_clock_ms = ${START + WEEK}`,
+      [['clockAhead', /10080 minutes ahead/]],
+    ],
+  ])('catches and repairs %s', async (change, problems) => {
+    const { gate, edit } = await seeded();
+    expect(await gate.verify()).toEqual(CLEAN);
+    await edit(change);
+    expect(await gate.verify()).toEqual({
+      ok: false,
+      problems: problems.map(([kind, message]) => ({
+        ...KEY,
+        namespace: 'default',
+        kind,
+        message: expect.stringMatching(message),
+      })),
+    });
+
+    expect(await gate.rebuild()).toEqual({ keys: 2, repaired: 1 });
+    expect(await gate.verify()).toEqual(CLEAN);
+    expect(await gate.posterior(KEY)).toMatchObject(
+      near({ alpha: 1.3, beta: 3.1, implicitMass: 0.9 }),
+    );
+  });
+
+  test('catches a deleted log row, even one of no weight', async () => {
+    const { store, gate } = await seeded();
+    await store.query('delete from foldgate_events where outcome = 3');
+    expect(await gate.verify()).toMatchObject({
+      ok: false,
+      problems: [{ kind: 'countDiffers', targetId: 'doc' }],
+    });
+  });
+
+  test('catches a deleted key, and drops a key that has lost its whole log', async () => {
+    const { store, gate } = await seeded();
+    await store.query(
+      "delete from foldgate_events where key_seq = (select seq from foldgate_keys where target_id = 'healthy')",
+    );
+    await store.query("delete from foldgate_keys where target_id = 'doc'");
+    expect(await gate.rebuild()).toEqual({ keys: 1, repaired: 1 });
+    expect(await store.rowCounts()).toMatchObject({ keys: 0 });
+    expect(await gate.verify()).toEqual({
+      ok: false,
+      problems: [{ kind: 'keyMissing', message: expect.stringMatching(/^7 log rows/) }],
+    });
+  });
+
+  test('reports a clock over 5 minutes ahead, which rebuild cannot mend if the log agrees', async () => {
+    const { store, gate } = await seeded();
+    store.clock.advance(-300_000);
+    expect(await gate.verify()).toEqual(CLEAN);
+    store.clock.advance(-1);
+    expect((await gate.verify()).problems).toMatchObject(times(2, { kind: 'clockAhead' }));
+    expect(await gate.rebuild()).toMatchObject({ repaired: 0 });
+  });
+
+  test('keeps the clock by which late events were admitted', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.recordMany([
+      { ...CLICK, actorId: 'a' },
+      ...times(100, { ...CLICK, at: START - 10 * WEEK }),
+    ]);
+    await gate.erase({ namespace: 'default', actorId: 'a' });
+    expect(await gate.rebuild()).toMatchObject({ repaired: 0 });
+    await store.query('update foldgate_keys set upvotes = 1');
+    await gate.rebuild();
+    expect(await gate.verify()).toEqual(CLEAN);
+  });
+
+  test('is exact when rows come and go between its steps', async () => {
+    const { gate, edit } = await seeded();
+    const writes = [];
+    const meanwhile = (write) => ({ onProgress: () => writes.push(write()) });
+    const vote = () =>
+      gate.recordMany([CLICK, { ...KEY, signal: 'explicit_positive', actorId: 'a' }]);
+    await gate.record({ ...CLICK, at: START - DAY, targetId: 'gone', actorId: 'b' });
+
+    expect(await gate.verify(meanwhile(vote))).toEqual(CLEAN);
+    expect(
+      await gate.verify(meanwhile(() => gate.erase({ namespace: 'default', actorId: 'b' }))),
+    ).toEqual(CLEAN);
+    await Promise.all(writes);
+    await edit('downvotes = 5');
+    expect(await gate.rebuild(meanwhile(vote))).toMatchObject({ repaired: 1 });
+    await Promise.all(writes);
+    expect(await gate.verify()).toEqual(CLEAN);
+  });
+
+  test('stays exact beside a live writer, a prune and an erase', async () => {
+    const store = newStore(engine);
+    const [gate, other] = [await store.open(), await store.open()];
+    const event = (index, at) => ({
+      ...CLICK,
+      targetId: `t${index % 1500}`,
+      actorId: `a${index % 7}`,
+      at,
+      signal: index % 11 ? 'implicit_positive' : 'correction',
+    });
+    for (const age of [3, 2])
+      await gate.recordMany(times(9000, (index) => event(index, START - age * DAY)));
+
+    let isLive = true;
+    const writer = (async () => {
+      for (let index = 0; isLive; index++) await other.record(event(index, START));
+    })();
+    let isRemoving = true;
+    const removal = Promise.all([
+      other.prune({ before: START - 2 * DAY }),
+      other.erase({ namespace: 'default', actorId: 'a1' }),
+    ]).finally(() => (isRemoving = false));
+    try {
+      do {
+        expect(await gate.verify()).toEqual(CLEAN);
+        expect(await gate.rebuild()).toMatchObject({ repaired: 0 });
+      } while (isRemoving);
+    } finally {
+      isLive = false;
+      await Promise.all([writer, removal]);
+    }
+    expect(await gate.verify()).toEqual(CLEAN);
+  });
+});
+
+test('verify covers more keys than it holds in memory at once, and lists at most 10,000 problems', async () => {
+  const store = newStore();
+  const gate = await store.open();
+  for (const page of [0, 1, 2])
+    await gate.recordMany(times(9000, (index) => ({ ...CLICK, targetId: `${page}-${index}` })));
+  await store.query(
+    'update foldgate_keys set upvotes = 1 where seq in (1, 1000, 1001, 25000, 25001, 27000)',
+  );
+  const progress = [];
+  expect((await gate.verify({ onProgress: (each) => progress.push(each) })).problems).toHaveLength(
+    6,
+  );
+  expect([progress[0], progress.at(-1)]).toEqual(
+    [7584, 27_000].map((done) => ({ step: 'keys', done, total: 27_000 })),
+  );
+
+  await store.query('update foldgate_keys set upvotes = 1, downvotes = 1, corrections = 1');
+  expect((await gate.verify()).problems).toHaveLength(10_000);
+});
