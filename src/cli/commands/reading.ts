@@ -1,0 +1,17 @@
+import type { Clock } from '../../index';
+import type { CommonOptions } from '../open-gate';
+import { timeArgument } from '../times';
+
+export interface ReadingOptions extends CommonOptions {
+  profile: string;
+  namespace?: string;
+  limit?: number;
+  now?: string;
+  zone?: string;
+}
+
+/** A clock stopped at `--now`. */
+export function stoppedClock({ now, zone }: ReadingOptions): Clock {
+  const nowMs = now === undefined ? Date.now() : timeArgument('--now', now, zone).getTime();
+  return { now: () => nowMs };
+}

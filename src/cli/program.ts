@@ -1,0 +1,175 @@
+import { readFileSync } from 'node:fs';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { printError } from './terminal';
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+function count(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+const database = () =>
+  new Option('--db <path-or-url>', 'a SQLite file or a postgres:// URL').env('FOLDGATE_DATABASE');
+const zone = () =>
+  new Option('--zone <zone>', 'the zone of times that have none, such as Europe/Paris or UTC');
+const policy = () =>
+  new Option('--policy <file>', 'a JSON file with the policy for a new database');
+const dryRun = () => new Option('--dry-run', 'check and count, but change nothing');
+
+function reading(command: Command, limit: string): Command {
+  return command
+    .requiredOption('--profile <id>', 'the profile')
+    .option('--namespace <id>', 'the namespace (default: "default")')
+    .option('--limit <count>', limit, count)
+    .option('--now <time>', 'decay to this time; later events still count')
+    .addOption(zone());
+}
+
+function selecting(command: Command): Command {
+  return command
+    .addOption(new Option('--namespace <id>', 'one namespace').conflicts('allNamespaces'))
+    .option('--all-namespaces', 'every namespace')
+    .option('--profile <id>', 'only this profile')
+    .option('--target <id>', 'only this target')
+    .option('--actor <id>', 'only this actor');
+}
+
+/** A command's code is loaded when it runs, so that `--help` starts fast. */
+function lazy<Name extends string>(
+  load: () => Promise<Record<NoInfer<Name>, (...args: never[]) => Promise<void>>>,
+  name: Name,
+) {
+  return async (...args: unknown[]) => (await load())[name](...(args as never[]));
+}
+
+export function program(): Command {
+  const { version } = JSON.parse(
+    readFileSync(require.resolve('foldgate/package.json'), 'utf8'),
+  ) as { version: string };
+  const root = new Command('foldgate')
+    .description('Import, inspect and maintain a foldgate database.')
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: printError })
+    .showHelpAfterError('Add --help for the options and an example.')
+    .addHelpText('after', '\nExample:\n  foldgate top --db feedback.db --profile shop');
+
+  const command = (
+    usage: string,
+    description: string,
+    example: string,
+    db = database().makeOptionMandatory(),
+  ) =>
+    root
+      .command(usage)
+      .description(description)
+      .addOption(db)
+      .option('--schema <name>', 'the PostgreSQL schema that holds the tables')
+      .option('--json', 'print JSON')
+      .addHelpText('after', `\nExample:\n  foldgate ${example}`);
+
+  command(
+    'import <file>',
+    'fold a CSV, TSV or JSON Lines log; "-" is standard input',
+    'import clicks.csv --db feedback.db --profile shop \\\n    --column at=timestamp --column targetId=item_id --column signal=click \\\n    --signal 1=implicit_positive --signal 0=skip',
+  )
+    .option('--column <field=column>', 'read a field from this column; "field=" for none', collect)
+    .option('--signal <value=signal>', 'map a value to a signal, or to "skip"', collect)
+    .option('--profile <id>', 'the profile of every row')
+    .option('--namespace <id>', 'the namespace of every row')
+    .addOption(zone())
+    .option('--time-format <format>', 'how times are written, such as "dd/MM/yyyy HH:mm"')
+    .addOption(
+      new Option('--time-unit <unit>', 'the unit of epoch times').choices(['s', 'ms', 'us', 'ns']),
+    )
+    .option('--encoding <name>', 'the encoding of a file with no byte order mark', 'utf-8')
+    .addOption(policy())
+    .option('--skip-invalid', 'import the valid rows even if others are invalid')
+    .addOption(dryRun())
+    .action(lazy(() => import('./commands/import'), 'importFile'));
+
+  reading(
+    command(
+      'top',
+      "list a profile's best-rated targets",
+      'top --db feedback.db --profile shop --limit 5',
+    ),
+    'how many targets (default: 20)',
+  ).action(lazy(() => import('./commands/top'), 'top'));
+
+  reading(
+    command(
+      'explain',
+      'show why a target has its score',
+      'explain --db feedback.db --profile shop --target 17',
+    ).requiredOption('--target <id>', 'the target'),
+    'how many of the latest events (default: 10)',
+  ).action(lazy(() => import('./commands/explain'), 'explain'));
+
+  selecting(
+    command(
+      'export',
+      'print the log as JSON Lines',
+      'export --db feedback.db --all-namespaces > events.jsonl',
+    ),
+  ).action(lazy(() => import('./commands/export'), 'exportLog'));
+
+  const upkeep = (name: keyof typeof import('./commands/upkeep')) =>
+    lazy(() => import('./commands/upkeep'), name);
+
+  command('stats', 'count what is stored', 'stats --db feedback.db').action(upkeep('stats'));
+  command('verify', 'check every key against its log', 'verify --db feedback.db').action(
+    upkeep('verify'),
+  );
+  command('rebuild', 'repair every key from its log', 'rebuild --db feedback.db').action(
+    upkeep('rebuild'),
+  );
+
+  command(
+    'prune',
+    'remove old implicit events, serves and claims',
+    'prune --db feedback.db --before 2026-01-01T00:00Z',
+  )
+    .requiredOption('--before <time>', 'the retention cut')
+    .addOption(zone())
+    .addOption(dryRun())
+    .action(upkeep('prune'));
+
+  selecting(
+    command(
+      'erase',
+      'remove an actor, a target, a profile or a namespace',
+      'erase --db feedback.db --all-namespaces --actor user-42',
+    ),
+  )
+    .addOption(dryRun())
+    .action(upkeep('erase'));
+
+  command(
+    'migrate',
+    'create or upgrade the tables',
+    'migrate --print --engine postgres > foldgate.sql',
+    database(),
+  )
+    .option('--print', 'print the SQL for a new database, without connecting')
+    .addOption(
+      new Option(
+        '--engine <name>',
+        'whose SQL to print (default: that of --db, or sqlite)',
+      ).choices(['sqlite', 'postgres']),
+    )
+    .addOption(policy())
+    .action(lazy(() => import('./commands/migrate'), 'migrate'));
+
+  command(
+    'copy',
+    'copy everything into an empty database',
+    'copy --db feedback.db --to postgres://app@localhost/app',
+  )
+    .requiredOption('--to <path-or-url>', 'the destination')
+    .option('--to-schema <name>', 'the PostgreSQL schema at the destination')
+    .action(upkeep('copy'));
+
+  return root;
+}

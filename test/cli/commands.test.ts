@@ -1,0 +1,125 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { program } from '../../src/cli/program';
+import { migrationSql } from '../../src';
+import { cli, cliJson } from '../support/processes';
+import { CLICK, DAY, ENGINES, KEY, newFolder, newStore, START, times } from '../support/stores';
+
+const NOW = ['--now', new Date(START).toISOString()];
+
+test.each(program().commands.map((command) => command.name()))(
+  '%s --help has an example',
+  async (name) => {
+    expect(await cli([name, '--help'])).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining(`Example:\n  foldgate ${name} `),
+    });
+  },
+);
+
+test.each([
+  'top --profile p',
+  'explain --profile p --target t',
+  'export --all-namespaces',
+  'stats',
+  'verify',
+  'rebuild',
+  'prune --before 2020-01-01T00:00Z',
+  'erase --namespace n',
+  'copy --to copy.db',
+])('%s with a mistyped path fails, and creates no file', async (command) => {
+  const cwd = newFolder();
+  expect(await cli([...command.split(' '), '--db', 'typo.db'], { cwd })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/no database at "typo.db"/),
+  });
+  expect(readdirSync(cwd)).toEqual([]);
+});
+
+test.each([
+  ['stats', /--db/],
+  ['export --db x', /--namespace or --all-namespaces/],
+  ['erase --db x --all-namespaces', /would erase everything/],
+  ['prune --db x --before 2020-01-01', /--zone/],
+  ['import x --db x --signal 1=like', /VALUE=SIGNAL/],
+  ['stats --db x --bd=postgres://user:hunter2@localhost/db', /user:\*\*\*@localhost/],
+])('"%s" is bad usage', async (command, message) => {
+  expect(await cli(command.split(' '), { cwd: newFolder() })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(message),
+  });
+});
+
+test('migrate --print needs no database', async () => {
+  expect((await cli(['migrate', '--print', '--engine', 'postgres'])).stdout).toBe(
+    `begin;\n${migrationSql({ engine: 'postgres' })}commit;\n`,
+  );
+});
+
+test("users' text cannot control the terminal, and survives export and import", async () => {
+  const [store, other] = [newStore(), newStore()];
+  const targetId = '\x1b[2J\x9b\u202e\ufffd\n=1';
+  await (await store.open()).record({ ...CLICK, targetId, actorId: targetId });
+  const outputs = [];
+  for (const command of [
+    ['top', '--profile', 'bot'],
+    ['explain', '--profile', 'bot', '--target', targetId],
+    ['export', '--all-namespaces'],
+  ]) {
+    outputs.push((await cli([...command, ...store.cliFlags])).stdout);
+    expect(outputs.at(-1)).toContain('\\u001b[2J\\u009b\\u202e');
+    expect(outputs.at(-1)).not.toMatch(/[^\P{Cc}\n]/u);
+  }
+  await cliJson(['import', '-', ...other.cliFlags], { input: outputs[2] });
+  expect(await (await other.open()).top({ profileId: 'bot' })).toMatchObject([{ targetId }]);
+});
+
+test.each(ENGINES)('the commands read and maintain a database on %s', async (engine) => {
+  const store = newStore(engine);
+  const run = (...args) => cliJson([...args, ...store.cliFlags]);
+  await run('migrate');
+  const gate = await store.open();
+  await gate.recordMany([
+    ...times(16, { ...CLICK, at: START - 2 * DAY }),
+    { ...KEY, signal: 'correction', actorId: 'a' },
+  ]);
+
+  expect(await run('top', '--profile', 'bot', ...NOW)).toEqual(
+    await gate.top({ profileId: 'bot' }),
+  );
+  expect(await run('explain', '--profile', 'bot', '--target', 'doc', ...NOW)).toEqual(
+    await gate.explain(KEY),
+  );
+  const { stdout } = await cli([
+    'explain',
+    '--profile',
+    'bot',
+    '--target',
+    'doc',
+    ...NOW,
+    ...store.cliFlags,
+  ]);
+  expect(stdout).toMatch(/16 folded, 1 clamped[^]*1\.50 ┼.* cap\n/);
+
+  await store.query('update foldgate_keys set upvotes = 3');
+  expect(await cli(['verify', ...store.cliFlags])).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/doc .*votes is 3/),
+  });
+  expect(await run('rebuild')).toEqual({ keys: 1, repaired: 1 });
+  expect(await run('prune', '--before', '2024-12-31', '--zone', 'UTC')).toMatchObject({
+    events: 16,
+  });
+  expect(await run('erase', '--namespace', 'default', '--actor', 'a', '--dry-run')).toMatchObject({
+    events: 1,
+  });
+
+  const copy = join(newFolder(), 'copy.db');
+  expect(await run('copy', '--to', copy)).toMatchObject({ keys: 1, events: 1 });
+  expect(await cliJson(['stats'], { env: { FOLDGATE_DATABASE: copy } })).toEqual(
+    await gate.stats(),
+  );
+  await run('erase', '--namespace', 'default', '--actor', 'a');
+  expect(await run('stats')).toMatchObject({ events: 0 });
+  expect(await run('verify')).toEqual({ ok: true, problems: [] });
+});
