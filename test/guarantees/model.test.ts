@@ -1,0 +1,269 @@
+import fc from 'fast-check';
+import { ADAPTERS, collect, DAY, near, newStore, START, times } from '../support/stores';
+import { Model } from './model';
+
+const RUNS = process.env.FOLDGATE_SOAK ? 400 : 15;
+const SEED = Number(process.env.FOLDGATE_SEED ?? 20250101);
+
+const pick = fc.constantFrom;
+const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
+const namespace = pick('default', 'default', 'default', 'other');
+const key = { namespace, profileId: pick('p', 'p', 'q'), targetId: pick('a', 'a', 'b') };
+const KEYS = ['default', 'other'].flatMap((namespace) =>
+  ['p', 'q'].flatMap((profileId) =>
+    ['a', 'b'].map((targetId) => ({ namespace, profileId, targetId })),
+  ),
+);
+const actorId = pick('x', 'y');
+/** How long ago: now, equal and late times, and a sender whose clock is fast. */
+const age = pick(0, 0, 0, 1, DAY, 7 * DAY, 90 * DAY, -120_000);
+const implicit = pick('implicit_positive', 'implicit_negative');
+const claim = maybe(
+  fc.record({ scorerRunId: pick('r1', 'r2'), serveLedgerId: pick('s1', 's2', 's3') }),
+);
+const weight = maybe(pick(0.01, 0.4, 1.5));
+const id = maybe(fc.nat(25).map(String));
+const event = fc.oneof(
+  fc.record({ ...key, age, id, signal: implicit, actorId: maybe(actorId) }),
+  fc.record({
+    ...key,
+    age,
+    id,
+    signal: pick('explicit_positive', 'explicit_negative', 'correction'),
+    actorId: maybe(actorId),
+  }),
+  fc.record({ ...key, age, signal: pick('retraction', 'explicit_positive'), actorId }),
+);
+
+const dated = ({ age, ...rest }, { clock }) => ({ ...rest, at: clock.now() - age });
+const answer = (promise) => promise.catch((error) => error.code ?? error);
+
+function expectSame(actual, expected) {
+  if (typeof expected === 'string') return expect(actual).toBe(expected);
+  expect([actual].flat()).toMatchObject(
+    expected.map(({ kind, ...numbers }) => ({ kind, ...near(numbers) })),
+  );
+}
+
+async function recordMany(events, world) {
+  const inputs = events.map((each) => dated(each, world));
+  expectSame(
+    await answer(world.gate.recordMany(inputs)),
+    world.model.write(inputs, world.clock.now()),
+  );
+}
+
+/** Each step: what it is drawn from, and how it runs on both the gate and the model. */
+const STEPS = {
+  recordMany: [fc.array(event, { maxLength: 6 }), recordMany],
+  flood: [
+    fc.record({ ...key, age, signal: implicit, actorId: maybe(actorId) }),
+    (each, world) => recordMany(times(9, each), world),
+  ],
+  recordAtOnce: [
+    fc.array(event, { maxLength: 6 }),
+    async (events, world) => {
+      const inputs = events.map((each) => dated(each, world));
+      const answers = await Promise.all(inputs.map((input) => answer(world.gate.record(input))));
+      inputs.forEach((input, index) =>
+        expectSame(answers[index], world.model.write([input], world.clock.now())),
+      );
+    },
+  ],
+  applyFoldGate: [
+    fc.record({ ...key, age, weight, claim }),
+    async (drawn, world) => {
+      const input = dated(drawn, world);
+      const bare = { ...input, signal: 'implicit', isBare: true };
+      expectSame(
+        await answer(world.gate.applyFoldGate(input)),
+        world.model.write([bare], world.clock.now()),
+      );
+    },
+  ],
+  applyAndAppend: [
+    fc.record({
+      ...key,
+      age,
+      weight,
+      claim,
+      signal: implicit,
+      mode: pick('nominal', 'forcedZero'),
+    }),
+    async (drawn, world) => {
+      const input = dated(drawn, world);
+      expectSame(
+        await answer(world.gate.applyFoldGateAndAppendEvent(input)),
+        world.model.write([input], world.clock.now()),
+      );
+    },
+  ],
+  serve: [
+    fc.record({
+      namespace,
+      age,
+      profileId: maybe(key.profileId),
+      actorId: maybe(actorId),
+      query: maybe(pick('q')),
+      targetIds: fc.array(key.targetId, { minLength: 1, maxLength: 4 }),
+    }),
+    async (drawn, world) => {
+      const input = dated(drawn, world);
+      const at = Math.min(input.at, world.clock.now());
+      const served = await answer(world.gate.serve(input));
+      if (at < world.model.cut) return expect(served).toBe('BEFORE_RETENTION');
+      const serves = served.map((serve) => ({ ...input, ...serve, at }));
+      world.model.serves.push(...serves);
+      world.everServed.push(...serves);
+    },
+  ],
+  grade: [
+    fc.tuple(
+      namespace,
+      pick('r1', 'r2'),
+      fc.array(fc.tuple(fc.nat(), pick('used', 'ignored', 'contradicted')), { maxLength: 5 }),
+    ),
+    async ([namespace, scorerRunId, picks], { gate, model, everServed }) => {
+      const recent = everServed.filter((serve) => serve.namespace === namespace).slice(-6);
+      const graded =
+        recent.length === 0
+          ? []
+          : picks.map(([index, grade]) => ({ serve: recent[index % recent.length], grade }));
+      const grades = graded.map(({ serve, grade }) => ({
+        serveLedgerId: serve.serveLedgerId,
+        grade,
+      }));
+      expectSame(
+        await answer(gate.grade({ namespace, scorerRunId, grades })),
+        model.grade(scorerRunId, graded),
+      );
+    },
+  ],
+  attribute: [
+    fc.tuple(fc.nat(), key.profileId),
+    async ([index, profileId], { gate, model }) => {
+      const serve = model.serves[index % model.serves.length];
+      if (!serve) return;
+      const result = await gate.attribute({
+        namespace: serve.namespace,
+        serveLedgerId: serve.serveLedgerId,
+        profileId,
+      });
+      expect(result).toEqual({
+        attributed: !serve.profileId,
+        profileId: serve.profileId ?? profileId,
+      });
+      if (!serve.profileId) Object.assign(serve, { profileId, isGraded: false });
+    },
+  ],
+  moveClock: [pick(1, DAY, 20 * DAY, -1000), (ms, { clock }) => clock.advance(ms)],
+  prune: [
+    pick(2 * DAY, 30 * DAY, 100 * DAY),
+    async (age, { gate, model, clock }) => {
+      const logged = model.log().length;
+      model.prune(clock.now() - age);
+      expect(await gate.prune({ before: clock.now() - age })).toMatchObject({
+        events: logged - model.log().length,
+      });
+    },
+  ],
+  erase: [
+    fc.oneof(
+      fc.record({ namespace, actorId }),
+      fc.record(key),
+      fc.record({ ...key, actorId }, { requiredKeys: ['namespace', 'targetId'] }),
+    ),
+    async (selector, { gate, model }) => {
+      const [logged, expected] = [model.log().length, await gate.erase(selector, { dryRun: true })];
+      model.erase(selector);
+      expect(await gate.erase(selector)).toEqual({
+        ...expected,
+        events: logged - model.log().length,
+      });
+    },
+  ],
+  rebuild: [
+    pick(null),
+    async (_, { gate }) => expect(await gate.rebuild()).toMatchObject({ repaired: 0 }),
+  ],
+  reopen: [
+    pick(null),
+    async (_, world) => {
+      await world.gate.close();
+      world.gate = await world.open();
+    },
+  ],
+  read: [fc.record(key), (drawn, world) => compareKey({ ...drawn }, world)],
+};
+
+async function compareKey(key, { gate, model, clock }) {
+  const { targetId, ...profile } = key;
+  const expected = near(model.posterior(key, clock.now()));
+  const posterior = await gate.posterior(key);
+  expect(posterior).toMatchObject(expected);
+  expect(posterior.implicitMass).toBeLessThan(1.5 + 2e-9);
+  expect(await gate.posteriors({ ...profile, targetIds: [targetId] })).toEqual([posterior]);
+  expect(await gate.rank([targetId], { ...profile, id: String })).toMatchObject([{ posterior }]);
+  expect(
+    (await gate.top(profile)).find((each) => each.targetId === targetId) ?? {
+      ...posterior,
+      alpha: 1,
+      beta: 1,
+    },
+  ).toMatchObject(expected);
+
+  const { events } = await gate.history(key, { limit: 10_000 });
+  expect(events.toReversed()).toMatchObject(
+    model.log(key).map(({ signal, kind, at }) => ({ signal, kind, at })),
+  );
+  const signal = model.latestVote({ ...key, actorId: 'x' })?.signal ?? 'retraction';
+  expect(await gate.voteOf({ ...key, actorId: 'x' })).toBe(signal === 'retraction' ? null : signal);
+}
+
+const step = fc.oneof(
+  ...Object.entries(STEPS).map(([name, [arbitrary]]) => fc.tuple(pick(name), arbitrary)),
+);
+
+test.each(ADAPTERS)(
+  '$adapter on $engine does as the model does',
+  async ({ engine, writerQueue }) => {
+    const store = newStore(engine);
+    const open = () => store.open({ writerQueue });
+
+    const property = fc.asyncProperty(
+      fc.array(step, { minLength: 1, maxLength: 80, size: 'max' }),
+      async (steps) => {
+        store.clock.set(START);
+        const world = {
+          open,
+          gate: await open(),
+          model: new Model(),
+          clock: store.clock,
+          everServed: [],
+        };
+        try {
+          for (const [name, drawn] of steps) await STEPS[name][1](drawn, world);
+
+          const { gate, model } = world;
+          for (const each of KEYS) await compareKey(each, world);
+          expect(await gate.verify()).toEqual({ ok: true, problems: [] });
+          expect(await collect(gate.exportEvents({ allNamespaces: true }))).toHaveLength(
+            model.log().length,
+          );
+          const waiting = model.serves.filter(
+            (serve) => serve.namespace === 'default' && !serve.isGraded,
+          );
+          expect(await gate.ungraded({ limit: 10_000 })).toMatchObject(
+            waiting.map(({ serveLedgerId }) => ({ serveLedgerId })),
+          );
+        } finally {
+          for (const namespace of ['default', 'other']) await world.gate.erase({ namespace });
+          await world.gate.close();
+          await store.query('update foldgate_settings set retained_from_ms = 0');
+        }
+        expect(Object.values(await store.dump()).flat()).toEqual([]);
+      },
+    );
+    await fc.assert(property, { seed: SEED + Number(writerQueue), numRuns: RUNS });
+  },
+);
