@@ -4,7 +4,7 @@ import type { Migration } from './migration';
 const required = (column: ColumnDefinitionBuilder) => column.notNull();
 const zero = (column: ColumnDefinitionBuilder) => column.notNull().defaultTo(0);
 const primary = (column: ColumnDefinitionBuilder) => column.primaryKey();
-const segment = sql`(seq >> 13)`;
+const segment = sql`(seq >> 12)`;
 
 export const initial: Migration = {
   name: '0001_initial',
@@ -19,7 +19,8 @@ export const initial: Migration = {
         .addColumn('seq', integer, primary)
         .addColumn('schema_version', integer, zero)
         .addColumn('policy', text, required)
-        .addColumn('retained_from_ms', integer, zero),
+        .addColumn('retained_from_ms', integer, zero)
+        .addColumn('last_removed_seq', integer, zero),
       db.insertInto('foldgate_settings').values({ seq: sql.lit(1), policy: sql.lit(policy) }),
 
       table('foldgate_keys')
@@ -42,8 +43,9 @@ export const initial: Migration = {
         .addColumn('superseded', integer, zero),
       index('foldgate_keys', 'key').unique().columns(['namespace', 'profile_id', 'target_id']),
 
+      // `last_removed_seq` keeps these numbers unique. A lasting serial would cost a page a commit.
       table('foldgate_events')
-        .addColumn('seq', integer, dialect.lastingSerial)
+        .addColumn('seq', integer, dialect.serial)
         .addColumn('key_seq', integer, required)
         .addColumn('signal', integer, required)
         .addColumn('outcome', integer, required)

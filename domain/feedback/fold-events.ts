@@ -16,11 +16,11 @@ export async function foldEvents(
   const { keys, positions } = distinctKeys(events);
   // These run in order. The locks come first, so that the rest sees all earlier writers of these
   // keys. The cut comes last, so that an id which a prune has just removed is refused instead.
-  const [stored, ids, claims, retainedFromMs] = await Promise.all([
+  const [stored, ids, claims, { seqs, retainedFromMs }] = await Promise.all([
     unit.keys.lock(keys),
     unit.log.identitiesOf(events.filter((event) => event.id !== undefined)),
     unit.claims.takenAmong(events.filter((event) => event.claim !== undefined)),
-    unit.settings.retainedFromMs(),
+    unit.log.reserve(events.length),
   ]);
   const batch = events.map((event, index) => ({ keyId: stored[positions[index]!]!.keyId, event }));
   const votes = await unit.log.votesOf(
@@ -36,11 +36,9 @@ export async function foldEvents(
   for (const { keyId, state } of stored) {
     if (!folded.states.has(keyId) && isBlank(state)) folded.states.set(keyId, state);
   }
-  const [, , seqs] = await Promise.all([
-    unit.claims.add(folded.claimants),
-    unit.keys.save(folded.states),
-    unit.log.append(folded.rows),
-  ]);
+  await unit.claims.add(folded.claimants);
+  await unit.keys.save(folded.states);
+  await unit.log.append(folded.rows, seqs);
 
   let logged = 0;
   return folded.verdicts.map((verdict, index) => {

@@ -33,21 +33,16 @@ export async function writeCalls(
   calls: readonly WriteCall[],
   policy: Policy,
 ): Promise<GateOutcome[][]> {
-  await addServings(
-    unit,
-    calls.filter((call) => call.kind === 'serving'),
-  );
-  const graded = await lockGraded(
-    unit,
-    calls.filter((call) => call.kind === 'pass'),
-    policy,
-  );
+  const servings = calls.filter((call) => call.kind === 'serving');
+  const passes = calls.filter((call) => call.kind === 'pass');
+  if (servings.length > 0) await addServings(unit, servings);
+  const graded = passes.length > 0 ? await lockGraded(unit, passes, policy) : undefined;
 
   const events: FeedbackEvent[] = [];
   const starts = calls.map((call) => {
     const start = events.length;
     if (call.kind === 'events') events.push(...call.events);
-    if (call.kind === 'pass') events.push(...graded.get(call)!.map((grade) => grade.event));
+    if (call.kind === 'pass') events.push(...graded!.get(call)!.map((grade) => grade.event));
     return start;
   });
   const outcomes = await foldEvents(unit, events, policy);
@@ -56,10 +51,10 @@ export async function writeCalls(
   const answers = calls.map((call, index) => {
     const own = outcomes.slice(starts[index], starts[index + 1]);
     if (call.kind !== 'pass') return own;
-    const grades = graded.get(call)!;
+    const grades = graded!.get(call)!;
     accepted.push(...grades.filter((_, position) => own[position]!.kind !== 'deduped'));
     return inGivenOrder(grades, own);
   });
-  await noteGrades(unit, accepted);
+  if (accepted.length > 0) await noteGrades(unit, accepted);
   return answers;
 }

@@ -25,8 +25,6 @@ export type GateOutcome = (Verdict & { readonly eventId?: string }) | { readonly
 export const GateOutcome = {
   deduped: (): GateOutcome => ({ kind: 'deduped' }),
 
-  logged: (verdict: Verdict, seq: number): Verdict & { readonly eventId: string } => ({
-    eventId: String(seq),
-    ...verdict,
-  }),
+  logged: (verdict: Verdict, seq: number): Verdict & { readonly eventId: string } =>
+    Object.assign(verdict, { eventId: String(seq) }),
 };

@@ -65,8 +65,9 @@ export interface LogReader extends Spanned {
 }
 
 export interface LogRepository extends LogReader {
-  /** Gives each row's sequence number. No number is ever used twice. */
-  append(rows: readonly NewLogRow[]): Promise<number[]>;
+  /** What the next append needs: `count` rising numbers that no row has ever had, and the cut. */
+  reserve(count: number): Promise<{ seqs: number[]; retainedFromMs: number }>;
+  append(rows: readonly NewLogRow[], seqs: readonly number[]): Promise<void>;
   /** Gives the numbers of the rows that were still there. */
   remove(seqs: readonly number[]): Promise<number[]>;
 }

@@ -7,7 +7,10 @@ import type {
   SettingsRepository,
 } from './repositories';
 
-/** The repositories of one transaction. Nothing else can write. Statements run in the order called. */
+/**
+ * The repositories of one transaction. Nothing else can write. Statements run in the order called,
+ * and a write with no result may resolve once it is sent: if it then fails, so does the unit.
+ */
 export interface Unit {
   readonly keys: KeyRepository;
   readonly log: LogRepository;

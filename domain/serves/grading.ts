@@ -32,7 +32,6 @@ export async function lockGraded(
   policy: Policy,
 ): Promise<Map<ScorerPass, GradedServe[]>> {
   const graded = new Map<ScorerPass, GradedServe[]>();
-  if (passes.length === 0) return graded;
   const rows = await unit.serves.lock(
     passes.flatMap(({ namespace, grades }) =>
       grades.map(({ serveLedgerId }) => ({ namespace, serveLedgerId })),

@@ -47,7 +47,6 @@ export interface UngradedServe extends Served {
 
 /** A serve before the cut could never be graded, and would block the scorer's work list. */
 export async function addServings(unit: Unit, servings: readonly Serving[]): Promise<void> {
-  if (servings.length === 0) return;
   const retainedFromMs = await unit.settings.retainedFromMs();
   for (const serving of servings) assertRetained(serving, retainedFromMs);
   await unit.serves.add(servings);

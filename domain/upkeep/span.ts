@@ -7,7 +7,7 @@ export interface Span {
 export const EVERY_ROW: Span = { after: 0, through: Number.MAX_SAFE_INTEGER };
 
 /** Long jobs take a segment of rows at a time, and the log is indexed segment by segment. */
-export const SEGMENT_BITS = 13;
+export const SEGMENT_BITS = 12;
 const SEGMENT_ROWS = 2 ** SEGMENT_BITS;
 
 export function segmentOf(seq: number): number {

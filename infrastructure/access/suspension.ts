@@ -4,18 +4,19 @@ import type { Session } from '../sql/session';
 // Taken now, because a host's fake timers replace it later.
 const nextTick = process.nextTick.bind(process);
 
+// Handed to the tick itself, a check would keep its whole batch alive until a full collection.
+const dueChecks: (() => void)[] = [];
+const runDueChecks = () => dueChecks.splice(0).forEach((check) => check());
+
 /**
  * Rejects work that waits for anything but its own statements, since it holds locks meanwhile.
  * A tick asked for from a promise runs once all promise work is done. If the unit has neither
  * finished nor a statement in flight by then, something else is what it is waiting for.
  */
-export function refuseSuspension<T>(session: Session, work: () => Promise<T>): Promise<T> {
+export function refuseSuspension<T>(session: Session, running: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
-    let isCheckDue = false;
-    let hasFinished = false;
     const check = () => {
-      isCheckDue = false;
-      if (hasFinished || session.inFlight > 0) return;
+      if (session.hasEnded || session.inFlight > 0) return;
       reject(
         new FoldGateError(
           'UNIT_SUSPENDED',
@@ -24,12 +25,9 @@ export function refuseSuspension<T>(session: Session, work: () => Promise<T>): P
       );
     };
     session.onIdle = () => {
-      if (!isCheckDue) nextTick(check);
-      isCheckDue = true;
+      if (dueChecks.at(-1) !== check && dueChecks.push(check) === 1) nextTick(runDueChecks);
     };
-    Promise.resolve(work())
-      .then(resolve, reject)
-      .finally(() => (hasFinished = true));
+    running.then(resolve, reject);
     session.onIdle();
   });
 }

@@ -3,6 +3,7 @@ import type { BatchReport } from '../../domain/ports/observer';
 import type { Work } from '../../domain/ports/sql-access';
 import { repositoriesOf } from '../repositories/repositories';
 import type { Frame } from '../sql/frames';
+import type { Session } from '../sql/session';
 import type { Transactions } from '../sql/transactions';
 import { refuseSuspension } from './suspension';
 
@@ -19,20 +20,16 @@ export class UnitRunner {
     return this.transactions.lockTimeoutMs;
   }
 
-  async run<T>(work: Work<T>, deadlineMs: number): Promise<{ result: T; timing: Timing }> {
+  async run<T>(work: Work<T>, deadlineMs: number, onCommit: (timing: Timing) => void): Promise<T> {
     const startMs = performance.now();
-    const { result, session } = await this.transactions.run(
+    let last: Session | undefined;
+    const result = await this.transactions.run(
       this.frame,
-      async (session) => ({
-        session,
-        result: await refuseSuspension(session, () => work(repositoriesOf(session))),
-      }),
+      (session) =>
+        refuseSuspension((last = session), Promise.resolve(work(repositoriesOf(session)))),
       deadlineMs,
     );
-    const timing = {
-      lockWaitMs: session.lockedAtMs - startMs,
-      durationMs: performance.now() - startMs,
-    };
-    return { result, timing };
+    onCommit({ lockWaitMs: last!.lockedAtMs - startMs, durationMs: performance.now() - startMs });
+    return result;
   }
 }

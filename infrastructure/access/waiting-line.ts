@@ -22,6 +22,8 @@ export function closed(): FoldGateError {
   return new FoldGateError('CLOSED', 'The gate is closed. Create a new one.');
 }
 
+const MAX_MS_WITHOUT_TURN = 2;
+
 const sizeOf = (waiters: readonly Waiter[]) => waiters.reduce((sum, { size }) => sum + size, 0);
 
 /** The bounded, first-in first-out line in which units wait for the writer. */
@@ -30,6 +32,8 @@ export class WaitingLine {
   private readonly nesting = new Nesting();
   private waitingEvents = 0;
   private lastCommitMs = 0;
+  private lastTaken = 0;
+  private nextTurnMs = 0;
   private serving: Promise<void> | undefined;
   private isClosed = false;
 
@@ -69,6 +73,7 @@ export class WaitingLine {
   take(count: number): Waiter[] {
     const taken = this.waiters.splice(0, count);
     this.waitingEvents -= sizeOf(taken);
+    this.lastTaken = count;
     return taken;
   }
 
@@ -78,9 +83,8 @@ export class WaitingLine {
   }
 
   /** Runs `work` as one unit on behalf of `waiters`. */
-  async run<T>(waiters: readonly Waiter[], work: Work<T>, deadlineMs: number): Promise<T> {
-    try {
-      const { result, timing } = await this.runner.run(work, deadlineMs);
+  run<T>(waiters: readonly Waiter[], work: Work<T>, deadlineMs: number): Promise<T> {
+    return this.runner.run(work, deadlineMs, (timing) => {
       this.lastCommitMs = performance.now();
       this.onBatch?.({
         calls: waiters.length,
@@ -88,10 +92,7 @@ export class WaitingLine {
         queueDepth: this.waitingEvents,
         ...timing,
       });
-      return result;
-    } finally {
-      this.nesting.stopWatching();
-    }
+    });
   }
 
   runAlone(waiter: Waiter, deadlineMs = this.deadlineOf(waiter)): Promise<void> {
@@ -106,11 +107,22 @@ export class WaitingLine {
     await this.serving;
   }
 
+  /**
+   * SQLite never yields by itself, so this lets the host's I/O run and more callers arrive. While
+   * units come one by one, a turn of the loop would gather nobody, and is taken less often.
+   */
+  private giveWay(): Promise<void> | undefined {
+    const nowMs = performance.now();
+    if (this.lastTaken === 1 && nowMs < this.nextTurnMs) return undefined;
+    this.nextTurnMs = nowMs + MAX_MS_WITHOUT_TURN;
+    return nextTurn();
+  }
+
   private async serveAll(): Promise<void> {
     do {
-      // SQLite never yields by itself. This lets the host's I/O run, and more callers arrive.
-      await nextTurn();
+      await this.giveWay();
       await this.serveNext(this.waiters);
+      this.nesting.stopWatching();
     } while (this.waiters.length > 0);
     this.serving = undefined;
   }

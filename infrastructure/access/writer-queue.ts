@@ -33,18 +33,19 @@ export class WriterQueueAccess implements SqlAccess {
   ): Promise<void> {
     if (group.length === 1) return this.line.runAlone(group[0]!, deadlineMs);
 
-    let workError: unknown;
+    let hasStarted = false;
     const calls = group.map(({ share }) => share!.call);
-    const work = (unit: Unit) =>
-      group[0]!.share!.runTogether(unit, calls).catch((error: unknown) => {
-        throw (workError = error);
-      });
+    const work = (unit: Unit) => {
+      hasStarted = true;
+      return group[0]!.share!.runTogether(unit, calls);
+    };
     try {
       const results = await this.line.run(group, work, deadlineMs);
       group.forEach((waiter, index) => waiter.resolve(results[index] as never));
     } catch (error) {
-      // A failure to begin or to commit is everyone's, and a commit in doubt must not be repeated.
-      if (error !== workError) return group.forEach((waiter) => waiter.reject(error));
+      // A failure to begin is everyone's, and a commit in doubt must not be repeated.
+      if (!hasStarted || hasCode(error, 'COMMIT_UNKNOWN'))
+        return group.forEach((waiter) => waiter.reject(error));
       // A lock that was already waited out is not waited out again for every half.
       const inheritedMs = hasCode(error, 'BUSY') ? deadlineMs : undefined;
       const middle = group.length >> 1;

@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { sql } from 'kysely';
 import { FoldGateError } from '../../domain/fold-gate-error';
 import type { Progress } from '../../domain/upkeep/job';
 import { Settings } from '../repositories/settings';
@@ -90,7 +89,7 @@ async function copyTable(
     after = Number(rows.at(-1)![0]);
     report(after - extent.after, extent.through - extent.after);
   }
-  const name = to.builder.compile(sql`${to.builder.table(table)}`).sql;
-  for (const statement of to.builder.engine.schema.resumeSerial(name)) await to.run(statement);
+  for (const statement of to.builder.engine.schema.resumeSerial(to.builder.nameOf(table)))
+    await to.run(statement);
   return count;
 }

@@ -39,8 +39,8 @@ export class Claims implements ClaimRepository {
     return new Set(taken.map(({ namespace, claim }) => claim!.identityIn(namespace)));
   }
 
-  async add(claimants: readonly FeedbackEvent[]): Promise<void> {
-    await this.session.each(
+  add(claimants: readonly FeedbackEvent[]): Promise<void> {
+    return this.session.write(
       insertClaims,
       claimants.map((event) => [
         ...claimValues(event),

@@ -70,10 +70,18 @@ export function massValues({ positive, negative }: SidedMass): number[] {
   return [positive.mass, positive.clockMs, negative.mass, negative.clockMs];
 }
 
-export function stateValues({ implicit, bare, votes, counts }: KeyState): number[] {
-  const values = massValues(implicit);
-  values.push(bare.mass, bare.clockMs);
-  values.push(votes.explicit_positive, votes.explicit_negative, votes.correction);
-  values.push(counts.folded, counts.clamped, counts.forcedZero, counts.superseded);
-  return values;
+/** For the state columns, and then `seq`. */
+export function stateValues({ implicit, bare, votes, counts }: KeyState, keyId: number): number[] {
+  return massValues(implicit).concat([
+    bare.mass,
+    bare.clockMs,
+    votes.explicit_positive,
+    votes.explicit_negative,
+    votes.correction,
+    counts.folded,
+    counts.clamped,
+    counts.forcedZero,
+    counts.superseded,
+    keyId,
+  ]);
 }

@@ -35,9 +35,11 @@ const updateStates: Statement = (builder) => builder.updateEach(TABLE, STATE_COL
 const selectKey: Statement = (builder) =>
   ofProfile(builder).where('target_id', '=', builder.parameter(3)).select(STORED_COLUMNS);
 const selectEvidence: Statement = (builder) =>
-  ofProfile(builder)
-    .where(builder.engine.batch.isAnyOf('target_id', builder.parameter(3)))
-    .select(['target_id', ...EVIDENCE_COLUMNS]);
+  builder.engine.batch.selectAny('target_id', builder.parameter(3), (isWanted) =>
+    ofProfile(builder)
+      .where(isWanted)
+      .select(['target_id', ...EVIDENCE_COLUMNS]),
+  );
 const selectPage: Statement = (builder) =>
   ofProfile(builder)
     .where('target_id', '>', builder.parameter(3))
@@ -68,10 +70,10 @@ export class Keys implements KeyRepository {
     const blank: number[] = [];
     for (const [keyId, state] of states) {
       if (isBlank(state)) blank.push(keyId);
-      else updates.push([...stateValues(state), keyId]);
+      else updates.push(stateValues(state, keyId));
     }
-    await this.session.each(updateStates, updates);
-    await removeSeqs(this.session, TABLE, blank);
+    await this.session.write(updateStates, updates);
+    if (blank.length > 0) await removeSeqs(this.session, TABLE, blank);
   }
 
   async find(key: Key): Promise<StoredKey | undefined> {

@@ -54,8 +54,16 @@ export function logMatches(
   return sql`${sql.join(conditions, sql` and `)}`;
 }
 
+export const reserveSeqs: Statement = (builder) =>
+  builder.engine.batch.reserveSeqs({
+    table: builder.nameOf(LOG),
+    floor: sql`last_removed_seq`,
+    other: sql`retained_from_ms`,
+    from: sql`${builder.table('foldgate_settings')} where seq = 1`,
+  });
+
 export const insertRows: Statement = (builder) =>
-  builder.insertEach(LOG, [...ENTRY_COLUMNS, ...CLAIM_COLUMNS, ...DETAIL_COLUMNS]);
+  builder.insertEach(LOG, ['seq', ...ENTRY_COLUMNS, ...CLAIM_COLUMNS, ...DETAIL_COLUMNS]);
 
 export const selectIdentities: Statement = (builder) =>
   builder.selectEach(LOG, ['namespace', 'id'], (namespace, id) =>

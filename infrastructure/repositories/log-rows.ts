@@ -40,9 +40,10 @@ export const signalOf = (code: unknown): Signal => SIGNAL_CODES[Number(code)]!;
 export const optionalText = (value: unknown) => (value ?? undefined) as string | undefined;
 const optionalNumber = (value: unknown) => (value === null ? undefined : Number(value));
 
-/** For the entry, claim and detail columns. */
-export function logValues({ keyId, event, verdict, metadata }: NewLogRow): Input {
+/** For `seq` and the entry, claim and detail columns. */
+export function logValues(seq: number, { keyId, event, verdict, metadata }: NewLogRow): Input {
   return [
+    seq,
     keyId,
     SIGNAL_CODES.indexOf(event.signal),
     OUTCOME_CODES.indexOf(verdict.kind),

@@ -18,6 +18,7 @@ import {
   keyedEntries,
   LOG,
   logMatches,
+  reserveSeqs,
   selectIdentities,
   selectNewest,
   selectVotes,
@@ -31,14 +32,25 @@ import {
   logValues,
   signalOf,
 } from './log-rows';
+import { Settings } from './settings';
 import { extentOf, inSegmentOf, removeSeqs, within } from './spans';
 
 export class Log implements LogRepository {
   constructor(private readonly session: Session) {}
 
-  async append(rows: readonly NewLogRow[]): Promise<number[]> {
-    const inserted = await this.session.each(insertRows, rows.map(logValues));
-    return inserted.map((row) => Number(row![0]));
+  async reserve(count: number) {
+    const rows = await this.session.prepared(reserveSeqs, [count]);
+    const seqs = rows.map(([seq]) => Number(seq));
+    while (seqs.length < count) seqs.push(seqs.at(-1)! - 1);
+    seqs.sort((a, b) => a - b);
+    return { seqs, retainedFromMs: Number(rows[0]![1]) };
+  }
+
+  append(rows: readonly NewLogRow[], seqs: readonly number[]): Promise<void> {
+    return this.session.write(
+      insertRows,
+      rows.map((row, index) => logValues(seqs[index]!, row)),
+    );
   }
 
   async identitiesOf(
@@ -102,8 +114,10 @@ export class Log implements LogRepository {
     return rows.map(entryOf);
   }
 
-  remove(seqs: readonly number[]): Promise<number[]> {
-    return removeSeqs(this.session, LOG, seqs);
+  async remove(seqs: readonly number[]): Promise<number[]> {
+    const removed = await removeSeqs(this.session, LOG, seqs);
+    await new Settings(this.session).noteRemoved(Math.max(0, ...removed));
+    return removed;
   }
 
   extent(): Promise<Span> {

@@ -25,7 +25,7 @@ export class Remainders implements RemainderRepository {
   async save(remainders: ReadonlyMap<number, SidedMass>): Promise<void> {
     await removeSeqs(this.session, TABLE, [...remainders.keys()]);
     const kept = [...remainders].filter(([, mass]) => !hasNoMass(mass));
-    await this.session.each(
+    await this.session.write(
       insertRemainders,
       kept.map(([keyId, mass]) => [keyId, ...massValues(mass)]),
     );

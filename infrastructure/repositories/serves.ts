@@ -70,7 +70,7 @@ export class Serves implements ServeRepository {
         querySeq,
       ]);
     });
-    await this.session.each(insertServes, inputs);
+    await this.session.write(insertServes, inputs);
   }
 
   async lock(refs: readonly ServeRef[]): Promise<(LedgerRow | undefined)[]> {
@@ -91,14 +91,14 @@ export class Serves implements ServeRepository {
   }
 
   async setGrades(gradeBySeq: ReadonlyMap<number, Grade>): Promise<void> {
-    await this.session.each(
+    await this.session.write(
       updateGrades,
       Array.from(gradeBySeq, ([seq, grade]) => [grade, seq]),
     );
   }
 
   async attribute(seq: number, profileId: string): Promise<void> {
-    await this.session.each(updateProfiles, [[profileId, null, seq]]);
+    await this.session.write(updateProfiles, [[profileId, null, seq]]);
   }
 
   async ungraded(namespace: string, afterId: string, limit: number): Promise<UngradedServe[]> {

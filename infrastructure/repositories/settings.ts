@@ -1,30 +1,25 @@
 import type { Policy } from '../../domain/gate/policy';
 import type { SettingsRepository } from '../../domain/ports/repositories';
 import type { Session } from '../sql/session';
-import type { Statement } from '../sql/sql-builder';
+import type { ColumnName } from '../sql/tables';
 
 const TABLE = 'foldgate_settings';
 const ONLY_ROW = 1;
-
-const selectCut: Statement = (builder) =>
-  builder.db.selectFrom(TABLE).select('retained_from_ms').where('seq', '=', builder.parameter(1));
 
 export class Settings implements SettingsRepository {
   constructor(private readonly session: Session) {}
 
   async retainedFromMs(): Promise<number> {
-    const [row] = await this.session.prepared(selectCut, [ONLY_ROW]);
-    return Number(row![0]);
+    return Number(await this.value('retained_from_ms'));
   }
 
-  async retainFrom(cutMs: number): Promise<void> {
-    await this.session.run(
-      this.session.builder.db
-        .updateTable(TABLE)
-        .set({ retained_from_ms: cutMs })
-        .where('seq', '=', ONLY_ROW)
-        .where('retained_from_ms', '<', cutMs),
-    );
+  retainFrom(cutMs: number): Promise<void> {
+    return this.raise('retained_from_ms', cutMs);
+  }
+
+  /** Keeps the number of a removed log row from being given out again. */
+  noteRemoved(seq: number): Promise<void> {
+    return this.raise('last_removed_seq', seq);
   }
 
   /** 0 for a database without foldgate's tables. */
@@ -38,7 +33,17 @@ export class Settings implements SettingsRepository {
     return JSON.parse((await this.value('policy')) as string) as Policy;
   }
 
-  private async value(column: 'schema_version' | 'policy'): Promise<unknown> {
+  private async raise(column: ColumnName<typeof TABLE>, value: number): Promise<void> {
+    await this.session.run(
+      this.session.builder.db
+        .updateTable(TABLE)
+        .set({ [column]: value })
+        .where('seq', '=', ONLY_ROW)
+        .where(column, '<', value),
+    );
+  }
+
+  private async value(column: ColumnName<typeof TABLE>): Promise<unknown> {
     const [row] = await this.session.run(
       this.session.builder.db.selectFrom(TABLE).select(column).where('seq', '=', ONLY_ROW),
     );

@@ -8,8 +8,10 @@ export type Durability = 'full' | 'normal';
  * together with all that were sent behind it, so that nothing runs on outside its transaction.
  */
 export interface Connection {
-  /** Absent on the host's connections, whose settings are the host's business. */
-  readonly durability?: Durability;
+  /** As the engine names it. Absent on the host's connections, whose settings are the host's business. */
+  readonly durability?: string;
+  /** Statements need not wait for answers, because the server refuses all that follow a failure. */
+  readonly isPipelined?: boolean;
   query(sql: string, parameters?: Input): Row[] | Promise<Row[]>;
   /** Runs a statement from `BatchSql`, and answers with at most one row for each input. */
   queryEach(

@@ -6,6 +6,8 @@ import type { ColumnType } from './tables';
 
 export type EngineName = 'sqlite' | 'postgres';
 
+type Subquery = Expression<unknown> & { limit(rows: Expression<number>): Expression<unknown> };
+
 export interface BatchShape {
   readonly table: Expression<unknown>;
   /** The columns that each input gives values for, in order. */
@@ -19,12 +21,25 @@ export interface BatchSql {
     shape: BatchShape,
     lookup: (inputs: Expression<never>[]) => Expression<unknown>,
   ): RawBuilder<unknown>;
-  /** Answers with each new row's `seq`. */
+  /** One statement that looks up each text in `list`. `matches` is the condition on its column. */
+  selectAny(
+    column: string,
+    list: Expression<never>,
+    lookup: (matches: Expression<SqlBool>) => Subquery,
+  ): RawBuilder<unknown>;
+  /** Answers with each new row's `seq`, unless that is one of the columns. */
   insertEach(shape: BatchShape): RawBuilder<unknown>;
   /** The last column picks the row. */
   updateEach(shape: BatchShape): RawBuilder<unknown>;
   /** Reads and locks rows by a unique key. An engine with row locks also creates the missing ones. */
   lockEach(shape: BatchShape, selected: readonly string[]): RawBuilder<unknown>;
+  /**
+   * Takes a count, and gives that many new numbers for `table`, all above `floor`, each beside the
+   * `other` value of the one row `from`. Numbers that form a run may be given as their last alone.
+   */
+  reserveSeqs(
+    parts: { table: string } & Record<'floor' | 'other' | 'from', Expression<unknown>>,
+  ): RawBuilder<unknown>;
   /** Ends a select whose rows are to stay as they are until the commit. */
   readonly forUpdate: Expression<unknown>;
   /** A parameter, counted from 1. Use each once and in order. */
@@ -45,8 +60,8 @@ export interface TransactionSql {
   readonly locksRows: boolean;
   beginWrite(connection: Connection, waitMs: number): unknown;
   readonly beginSnapshot: string;
-  /** What a unit inside the host's transaction runs first, if anything. */
-  readonly lockInHost?: string;
+  /** What a unit inside the host's transaction runs first. */
+  readonly firstInHost: string;
 }
 
 export interface SchemaSql extends SchemaDialect {

@@ -5,7 +5,7 @@ import type { Engine } from './engine';
 export interface Frame {
   begin?(engine: Engine, connection: Connection, waitMs: number): unknown;
   /** Runs after `begin`, and is rolled back like the work if it fails. */
-  firstStatement?(engine: Engine): string | undefined;
+  firstStatement?(engine: Engine): string;
   readonly commit?: string;
   readonly rollback?: readonly string[];
   /** Whether the outcome is final once `commit` has been sent. */
@@ -33,7 +33,7 @@ export const AUTOCOMMIT: Frame = { retriesBusy: true };
 
 export const SAVEPOINT: Frame = {
   begin: (_, connection) => connection.query('savepoint foldgate'),
-  firstStatement: (engine) => engine.transaction.lockInHost,
+  firstStatement: (engine) => engine.transaction.firstInHost,
   commit: 'release savepoint foldgate',
   rollback: ['rollback to savepoint foldgate', 'release savepoint foldgate'],
   retriesBusy: false,

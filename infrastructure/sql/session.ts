@@ -13,7 +13,8 @@ export class Session {
   lockedAtMs = performance.now();
   /** Called whenever the last statement in flight has been answered. */
   onIdle: (() => void) | undefined;
-  private hasEnded = false;
+  hasEnded = false;
+  private beginning: Promise<unknown> | undefined;
   private latest: Promise<unknown> | undefined;
 
   constructor(
@@ -21,9 +22,18 @@ export class Session {
     readonly builder: SqlBuilder,
   ) {}
 
-  run(query: Query | string): Promise<Row[]> {
-    if (typeof query === 'string') return this.send(() => this.connection.query(query));
-    const { sql, parameters } = this.builder.compile(query);
+  /** In a pipeline, reads and locks go out behind it at once. Writes wait to know that it held. */
+  async begin(statement: () => unknown): Promise<void> {
+    const answer = this.send(statement);
+    if (this.connection.isPipelined) this.beginning = answer.catch(() => {});
+    else await answer;
+    this.lockedAtMs = performance.now();
+  }
+
+  async run(query: Query | string): Promise<Row[]> {
+    const { sql, parameters = [] } =
+      typeof query === 'string' ? { sql: query } : this.builder.compile(query);
+    if (this.beginning) await this.beginning;
     return this.send(() => this.connection.query(sql, parameters));
   }
 
@@ -36,12 +46,29 @@ export class Session {
     return this.send(() => this.connection.queryEach(this.builder.textOf(statement), inputs));
   }
 
+  /** As `each`, where no result is needed. A failure may show only when the session ends. */
+  async write(statement: Statement, inputs: readonly Input[]): Promise<void> {
+    if (inputs.length === 0) return;
+    if (this.beginning) await this.beginning;
+    const answer = this.each(statement, inputs);
+    if (this.connection.isPipelined) answer.catch(() => {});
+    else await answer;
+  }
+
   /** As `each`, for a statement that locks rows. One order for everyone rules out deadlocks. */
-  async lockEach(
+  lockEach(
     statement: Statement,
     inputs: readonly (readonly string[])[],
   ): Promise<(Row | undefined)[]> {
-    if (!this.builder.engine.transaction.locksRows) return this.each(statement, inputs);
+    return this.builder.engine.transaction.locksRows
+      ? this.eachInOrder(statement, inputs)
+      : this.each(statement, inputs);
+  }
+
+  private async eachInOrder(
+    statement: Statement,
+    inputs: readonly Input[],
+  ): Promise<(Row | undefined)[]> {
     const sorted = inputs
       .map((input, index) => ({ input, index, order: input.join('\0') }))
       .sort((a, b) => (a.order < b.order ? -1 : 1));

@@ -44,6 +44,11 @@ export class SqlBuilder {
     return this.schema === undefined ? sql.id(name) : sql.id(this.schema, name);
   }
 
+  /** Quoted, and with its schema. */
+  nameOf(table: TableName): string {
+    return this.compile(this.table(table)).sql;
+  }
+
   parameter(position: number): Expression<never> {
     return this.engine.batch.parameter(position);
   }

@@ -12,6 +12,7 @@ export const TABLES = {
     schema_version: 'integer',
     policy: 'text',
     retained_from_ms: 'integer',
+    last_removed_seq: 'integer',
   },
   foldgate_keys: {
     seq: 'integer',

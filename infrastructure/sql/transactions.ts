@@ -48,35 +48,37 @@ export class Transactions {
     waitMs: number,
   ): Promise<T> {
     const { engine } = this.builder;
-    try {
-      await frame.begin?.(engine, connection, waitMs);
-    } catch (error) {
-      throw engine.explain(error);
-    }
-
     const session = new Session(connection, this.builder);
-    let result: T;
+    if (frame.begin) await session.begin(() => frame.begin!(engine, connection, waitMs));
+
+    let isCommitting = false;
     try {
       const first = frame.firstStatement?.(engine);
       if (first) await session.run(first);
-      result = await work(session);
-      await session.end();
-      // The work may have caught it, but the transaction is no longer whole.
+      const result = await work(session);
+      // The work may have caught a failure, but the transaction is then no longer whole.
+      if (!connection.isPipelined) await session.end();
       if (session.failure) throw session.failure;
+
+      isCommitting = true;
+      if (frame.commit) await commit(connection, frame.commit, session);
+      else await session.end();
+      return result;
     } catch (error) {
       await session.end();
       await rollBack(connection, frame);
-      throw error;
+      throw isCommitting ? engine.explain(error, frame.isDurable) : error;
     }
-
-    try {
-      if (frame.commit) await connection.query(frame.commit);
-    } catch (error) {
-      await rollBack(connection, frame);
-      throw engine.explain(error, frame.isDurable);
-    }
-    return result;
   }
+}
+
+/** In a pipeline it goes out behind the last writes, and turns into a rollback if one of them fails. */
+async function commit(connection: Connection, statement: string, session: Session): Promise<void> {
+  const committing = connection.query(statement);
+  if (!connection.isPipelined) return void (await committing);
+  await Promise.allSettled([session.end(), committing]);
+  if (session.failure) throw session.failure.cause;
+  await committing;
 }
 
 /** A rollback that fails must not hide the error that led to it. */

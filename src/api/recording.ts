@@ -52,9 +52,11 @@ const bareGate = fields({ ...keyFields, ...gateFields });
 const gatedEvent = fields({ ...keyFields, signal: oneOf(IMPLICIT_SIGNALS), mode, ...gateFields });
 const metadataBuilder = callback<(gate: GateNumbers) => unknown>().optional();
 
+const only = (outcomes: GateOutcome[]) => outcomes[0]!;
+
 export function recording({ writer, policy, clock }: Context): Recording {
-  const writeOne = async (event: FeedbackEvent) =>
-    (await writer.write({ kind: 'events', events: [event] }))[0]!;
+  const writeOne = (event: FeedbackEvent) =>
+    writer.write({ kind: 'events', events: [event] }).then(only);
 
   return {
     record: (input) => writeOne(feedbackEvent(parse(oneEvent, input), clock.now(), policy)),

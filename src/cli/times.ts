@@ -14,6 +14,9 @@ const MICROSECONDS_IN = { s: 1e6, ms: 1e3, us: 1, ns: 1e-3 };
 const NO_ZONE = FixedOffsetZone.instance(1);
 
 const EPOCH = /^\d+([.,]\d+)?$/;
+/** `Date` reads these twenty times faster. It would let 30 February pass, hence the days. */
+const PLAIN_ISO =
+  /^2\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])[T ]([01]\d|2[0-3])(:[0-5]\d){2}(\.\d{1,9})?(Z|[+-][01]\d:[0-5]\d)$/;
 const ISO_DATE = /^\d{4}-?\d\d-?\d\d$/;
 const DATE_AND_TIME = /^(.{6,40}?)(?:(?:T|,? +)(\d\d?:\d\d.*|(?<=T)\d{4}.*))?$/i;
 /** Spellings in which day and month cannot be taken for each other. */
@@ -57,6 +60,7 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
 
   return (text) => {
     if (timeFormat === undefined && EPOCH.test(text)) return fromEpoch(text, timeUnit);
+    if (timeFormat === undefined && PLAIN_ISO.test(text)) return new Date(text);
     const time =
       timeFormat === undefined
         ? DateTime.fromISO(asIso(text), options)

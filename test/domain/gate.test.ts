@@ -142,10 +142,10 @@ test('a policy under which nothing could fold is refused', () => {
 });
 
 test('segments cover a span exactly', () => {
-  expect([...segmentsOf({ after: 8190, through: 16_384 })]).toEqual([
+  expect([...segmentsOf({ after: 8190, through: 12_288 })]).toEqual([
     { after: 8190, through: 8191 },
-    { after: 8191, through: 16_383 },
-    { after: 16_383, through: 16_384 },
+    { after: 8191, through: 12_287 },
+    { after: 12_287, through: 12_288 },
   ]);
   expect([...segmentsOf({ after: 5, through: 5 })]).toEqual([]);
 });

@@ -134,7 +134,7 @@ test.each([true, false])(
     const store = newStore();
     const inside = await openInside(store, { writerQueue });
     inside.intercept = (sql, send, connection) => {
-      if (sql === 'begin immediate') connection.query('pragma max_page_count = 60');
+      if (sql === 'begin immediate') connection.query('pragma max_page_count = 200');
       return send();
     };
     const vote = { ...KEY, signal: 'explicit_positive', metadata: 'x'.repeat(3000) };

@@ -29,6 +29,7 @@ export async function openInside(store, options) {
       (connection) =>
         borrower({
           durability: connection.durability,
+          isPipelined: connection.isPipelined,
           discard: () => connection.discard(),
           query: (sql, parameters) =>
             inside.intercept(sql, () => connection.query(sql, parameters), connection),

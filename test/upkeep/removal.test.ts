@@ -129,6 +129,13 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect(await gate.ungraded()).toMatchObject([{ targetId: 'other', query: 'q' }]);
   });
 
+  test('the number of an erased event is not given out again', async () => {
+    const gate = await newStore(engine).open();
+    const erased = await gate.record({ ...CLICK, actorId: 'a' });
+    await gate.erase({ namespace, actorId: 'a' });
+    expect(Number((await gate.record(CLICK)).eventId)).toBeGreaterThan(Number(erased.eventId));
+  });
+
   test('two erasures at once take each row out once', async () => {
     const store = newStore(engine);
     const gate = await store.open();
@@ -167,7 +174,11 @@ describe.each(ENGINES)('on %s', (engine) => {
       ),
     ).toHaveLength(27_003);
     expect(progress).toEqual(
-      [8191, 16_383, 24_575, 27_003].map((done) => ({ step: 'log', done, total: 27_003 })),
+      [...times(6, (segment) => 4096 * segment + 4095), 27_003].map((done) => ({
+        step: 'log',
+        done,
+        total: 27_003,
+      })),
     );
     expect(await collect(gate.exportEvents({ namespace, ...KEY }))).toHaveLength(3);
     expect(await gate.erase({ namespace, actorId: 'a' })).toMatchObject({ events: 3 });

@@ -216,7 +216,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       await exported(gate),
       await gate.record({ ...CLICK, id: 'e1' }),
       await gate.grade(pass),
-      await gate.record({ ...CLICK, targetId: 'new' }),
+      (await gate.record({ ...CLICK, targetId: 'new' })).kind,
       (await gate.serve({ targetIds: ['x'], query: 'r' })).length,
       await gate.verify(),
     ];

@@ -177,7 +177,7 @@ test('verify covers more keys than it holds in memory at once, and lists at most
     6,
   );
   expect([progress[0], progress.at(-1)]).toEqual(
-    [7584, 27_000].map((done) => ({ step: 'keys', done, total: 27_000 })),
+    [3792, 27_000].map((done) => ({ step: 'keys', done, total: 27_000 })),
   );
 
   await store.query('update foldgate_keys set upvotes = 1, downvotes = 1, corrections = 1');

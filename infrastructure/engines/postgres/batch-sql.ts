@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Input } from '../../sql/connection';
 import type { BatchShape, BatchSql } from '../../sql/engine';
+import { IS_IN_UNIT } from './transaction-sql';
 
 const ARRAY_TYPES = { text: 'text[]', integer: 'int8[]', real: 'float8[]' };
 
@@ -25,8 +26,16 @@ export const batchSql: BatchSql = {
     return sql`select found.* from ${unnest(shape)} with ordinality as input (${ids(aliases)}, input_order) left join lateral ${found} as found on true order by input_order`;
   },
 
-  insertEach: (shape) =>
-    sql`insert into ${shape.table} (${names(shape)}) select * from ${unnest(shape)} returning seq`,
+  // With "= any" and no statistics yet, the planner reads a whole index range and filters it.
+  selectAny(column, list, lookup) {
+    const found = lookup(sql`${sql.ref(column)} = wanted`).limit(sql.lit(1));
+    return sql`select found.* from unnest(${list}::text[]) as wanted, lateral ${found} as found`;
+  },
+
+  insertEach(shape) {
+    const returning = shape.columns.some(({ name }) => name === 'seq') ? sql`` : sql`returning seq`;
+    return sql`insert into ${shape.table} (${names(shape)}) select * from ${unnest(shape)} ${returning}`;
+  },
 
   updateEach(shape) {
     const assigned = shape.columns.map(
@@ -38,7 +47,11 @@ export const batchSql: BatchSql = {
 
   // FOR UPDATE locks nothing where there is no row yet. An upsert locks the row either way.
   lockEach: (shape, selected) =>
-    sql`insert into ${shape.table} as target (${names(shape)}) select * from ${unnest(shape)} on conflict (${names(shape)}) do update set seq = target.seq returning ${ids(selected)}`,
+    sql`insert into ${shape.table} as target (${names(shape)}) select * from ${unnest(shape)} where ${sql.raw(IS_IN_UNIT)} on conflict (${names(shape)}) do update set seq = target.seq returning ${ids(selected)}`,
+
+  // A sequence never goes back, so it needs no floor.
+  reserveSeqs: ({ table, other, from }) =>
+    sql`select nextval((select pg_get_serial_sequence(${sql.lit(table)}, 'seq')::regclass)), ${other} from generate_series(1, $1::int), ${from}`,
 
   forUpdate: sql`for update`,
   parameter: (position) => sql.raw<never>(`$${position}`),

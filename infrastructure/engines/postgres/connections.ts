@@ -18,12 +18,11 @@ function nameOf(sql: string): string {
 }
 
 class PostgresConnection implements Connection {
+  readonly isPipelined = true;
   isDiscarded = false;
+  durability: string | undefined;
 
-  constructor(
-    private readonly client: PoolClient,
-    readonly durability: Durability,
-  ) {}
+  constructor(private readonly client: PoolClient) {}
 
   readonly query = async (text: string, parameters: Input = []): Promise<Row[]> => {
     const name = parameters.length > 0 ? nameOf(text) : undefined;
@@ -43,10 +42,14 @@ class PostgresConnection implements Connection {
 }
 
 export class PostgresConnections implements ConnectionSource {
+  private commitLevel: string | undefined;
+
   private constructor(
     private readonly pool: Pool,
-    private readonly durability: Durability,
-  ) {}
+    durability: Durability,
+  ) {
+    if (durability === 'normal') this.commitLevel = 'off';
+  }
 
   static async open(url: string, durability: Durability): Promise<PostgresConnections> {
     // The driver would take the rest of such a password for a port or a database, and report it.
@@ -79,8 +82,9 @@ export class PostgresConnections implements ConnectionSource {
         ? invalidUrl()
         : explain(error);
     }
-    const connection = new PostgresConnection(client, this.durability);
+    const connection = new PostgresConnection(client);
     try {
+      connection.durability = this.commitLevel ??= await durableCommitLevel(connection);
       return await borrower(connection);
     } finally {
       client.release(connection.isDiscarded);
@@ -90,6 +94,14 @@ export class PostgresConnections implements ConnectionSource {
   close(): Promise<void> {
     return this.pool.end();
   }
+}
+
+/** The server's own level, which may also wait for replicas, unless that is not durable. */
+async function durableCommitLevel(connection: PostgresConnection): Promise<string> {
+  const [row] = await connection
+    .query('show synchronous_commit')
+    .catch((error: unknown) => Promise.reject(explain(error)));
+  return row![0] === 'off' ? 'on' : (row![0] as string);
 }
 
 function invalidUrl(): FoldGateError {

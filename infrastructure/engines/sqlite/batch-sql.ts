@@ -10,6 +10,8 @@ export const batchSql: BatchSql = {
   // A subquery comes in brackets, which a whole statement may not.
   selectEach: (shape, lookup) => sql`select * from ${lookup(shape.columns.map(() => parameter))}`,
 
+  selectAny: (column, list, lookup) => sql`select * from ${lookup(batchSql.isAnyOf(column, list))}`,
+
   insertEach: (shape) =>
     sql`insert into ${shape.table} (${sql.join(names(shape))}) values (${sql.join(shape.columns.map(() => parameter))})`,
 
@@ -21,6 +23,9 @@ export const batchSql: BatchSql = {
 
   lockEach: (shape, selected) =>
     sql`select ${sql.join(selected.map((name) => sql.id(name)))} from ${shape.table} where ${sql.join(equalities(shape), sql` and `)}`,
+
+  reserveSeqs: ({ table, floor, other, from }) =>
+    sql`select ? + max(${floor}, coalesce((select max(seq) from ${sql.raw(table)}), 0)) as last, ${other} from ${from}`,
 
   forUpdate: sql``,
   parameter: () => parameter,

@@ -8,8 +8,8 @@ import { explain } from './errors';
 
 export const IN_MEMORY = ':memory:';
 
-/** Four times the default: a page that changes often is copied out of the WAL less often. */
-const CHECKPOINT_PAGES = 4000;
+/** Above the default, so that a page that changes often is copied out of the WAL less often. */
+const CHECKPOINT_PAGES = 10_000;
 
 class SqliteConnection implements Connection {
   private readonly statements = new Map<string, Sqlite.Statement<unknown[], Row>>();

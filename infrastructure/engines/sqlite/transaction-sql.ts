@@ -20,5 +20,6 @@ export const transactionSql: TransactionSql = {
   beginWrite: (connection) =>
     connection.durability ? connection.query(BEGIN) : beginOnHost(connection),
   beginSnapshot: 'begin',
-  lockInHost: 'update foldgate_settings set seq = seq where false',
+  // It changes nothing, but takes the write lock before anything is read.
+  firstInHost: 'update foldgate_settings set seq = seq where false',
 };

@@ -1,10 +1,10 @@
-create table "foldgate_settings" ("seq" integer primary key, "schema_version" integer default 0 not null, "policy" text not null, "retained_from_ms" integer default 0 not null) strict;
+create table "foldgate_settings" ("seq" integer primary key, "schema_version" integer default 0 not null, "policy" text not null, "retained_from_ms" integer default 0 not null, "last_removed_seq" integer default 0 not null) strict;
 insert into "foldgate_settings" ("seq", "policy") values (1, '{"implicitWeight":0.1,"explicitWeight":1.5,"correctionWeight":2,"halfLifeMs":86400000,"prior":{"alpha":1,"beta":1}}');
 create table "foldgate_keys" ("seq" integer primary key, "namespace" text not null, "profile_id" text not null, "target_id" text not null, "upvotes" integer default 0 not null, "downvotes" integer default 0 not null, "corrections" integer default 0 not null, "positive_mass" real default 0 not null, "positive_clock_ms" integer default 0 not null, "negative_mass" real default 0 not null, "negative_clock_ms" integer default 0 not null, "bare_mass" real default 0 not null, "bare_clock_ms" integer default 0 not null, "folded" integer default 0 not null, "clamped" integer default 0 not null, "forced_zero" integer default 0 not null, "superseded" integer default 0 not null) strict;
 create unique index "foldgate_keys_key" on "foldgate_keys" ("namespace", "profile_id", "target_id");
-create table "foldgate_events" ("seq" integer primary key autoincrement, "key_seq" integer not null, "signal" integer not null, "outcome" integer not null, "weight" real not null, "at_ms" integer not null, "received_at_ms" integer not null, "mass_before" real, "mass_after" real, "namespace" text not null, "id" text, "actor_id" text, "scorer_run_id" text, "serve_ledger_id" text, "metadata" text) strict;
-create index "foldgate_events_key" on "foldgate_events" ((seq >> 13), key_seq, seq);
-create index "foldgate_events_actor" on "foldgate_events" ((seq >> 13), actor_id) where actor_id is not null;
+create table "foldgate_events" ("seq" integer primary key, "key_seq" integer not null, "signal" integer not null, "outcome" integer not null, "weight" real not null, "at_ms" integer not null, "received_at_ms" integer not null, "mass_before" real, "mass_after" real, "namespace" text not null, "id" text, "actor_id" text, "scorer_run_id" text, "serve_ledger_id" text, "metadata" text) strict;
+create index "foldgate_events_key" on "foldgate_events" ((seq >> 12), key_seq, seq);
+create index "foldgate_events_actor" on "foldgate_events" ((seq >> 12), actor_id) where actor_id is not null;
 create unique index "foldgate_events_id" on "foldgate_events" ("namespace", "id") where id is not null;
 create index "foldgate_events_vote" on "foldgate_events" ("key_seq", "actor_id", "seq") where actor_id is not null and signal >= 2 and outcome = 0;
 create table "foldgate_remainders" ("seq" integer primary key, "positive_mass" real not null, "positive_clock_ms" integer not null, "negative_mass" real not null, "negative_clock_ms" integer not null) strict;
@@ -14,7 +14,7 @@ create table "foldgate_queries" ("seq" integer primary key, "query" text not nul
 create table "foldgate_serves" ("seq" integer primary key autoincrement, "namespace" text not null, "id" text not null, "profile_id" text, "target_id" text not null, "position" integer not null, "actor_id" text, "consumer_kind" text, "query_seq" integer, "at_ms" integer not null, "grade" text) strict;
 create unique index "foldgate_serves_id" on "foldgate_serves" ("namespace", "id");
 create index "foldgate_serves_ungraded" on "foldgate_serves" ("namespace", "id") where grade is null;
-create index "foldgate_serves_actor" on "foldgate_serves" ((seq >> 13), actor_id) where actor_id is not null;
+create index "foldgate_serves_actor" on "foldgate_serves" ((seq >> 12), actor_id) where actor_id is not null;
 create index "foldgate_serves_query" on "foldgate_serves" ("query_seq") where query_seq is not null;
 update "foldgate_settings" set "schema_version" = 1 where "seq" = 1;
 update foldgate_settings set retained_from_ms = 1735603200000;
@@ -22,10 +22,10 @@ insert into foldgate_keys values (1, 'default', 'bot', 'doc', 0, 0, 1, 0.225, 17
 insert into foldgate_events values (2, 1, 0, 0, 0.1, 1735689600000, 1735689600000, 0.025, 0.125, 'default', 'e1', null, null, null, '{"page":2}');
 insert into foldgate_events values (3, 1, 4, 0, 2, 1735689600000, 1735689600000, null, null, 'default', null, 'a', null, null, null);
 insert into foldgate_events values (4, 1, 2, 3, 1.5, 1735689599999, 1735689600000, null, null, 'default', null, 'a', null, null, null);
-insert into foldgate_events values (5, 1, 0, 0, 0.1, 1735689600000, 1735689600000, 0.125, 0.225, 'default', null, null, 'run', '01a2d52f-05dc-767a-9ee1-cb0527e5940d', null);
+insert into foldgate_events values (5, 1, 0, 0, 0.1, 1735689600000, 1735689600000, 0.125, 0.225, 'default', null, null, 'run', '01a2d54b-d467-7089-8aeb-348e2868910d', null);
 insert into foldgate_remainders values (1, 0.1, 1735516800000, 0, 0);
-insert into foldgate_claims values (1, 'default', 'run', '01a2d52f-05dc-767a-9ee1-cb0527e5940d', null, null, null);
+insert into foldgate_claims values (1, 'default', 'run', '01a2d54b-d467-7089-8aeb-348e2868910d', null, null, null);
 insert into foldgate_claims values (2, 'default', 'run', 'bare', 'bot', 'doc', 1735689600000);
 insert into foldgate_queries values (1, 'how?');
-insert into foldgate_serves values (1, 'default', '01a2d52f-05dc-767a-9ee1-cb0527e5940d', 'bot', 'doc', 1, null, null, 1, 1735689600000, 'used');
-insert into foldgate_serves values (2, 'default', '01a2d52f-05dc-767a-9ee1-cf8a92fa5ab9', 'bot', 'other', 2, null, null, 1, 1735689600000, null);
+insert into foldgate_serves values (1, 'default', '01a2d54b-d467-7089-8aeb-348e2868910d', 'bot', 'doc', 1, null, null, 1, 1735689600000, 'used');
+insert into foldgate_serves values (2, 'default', '01a2d54b-d468-70cc-8098-258c3274db84', 'bot', 'other', 2, null, null, 1, 1735689600000, null);
