@@ -29,7 +29,7 @@ export interface BatchSql {
   ): RawBuilder<unknown>;
   /** Answers with each new row's `seq`, unless that is one of the columns. */
   insertEach(shape: BatchShape): RawBuilder<unknown>;
-  /** The last column picks the row. */
+  /** The last column is the row's `seq`. */
   updateEach(shape: BatchShape): RawBuilder<unknown>;
   /** Reads and locks rows by a unique key. An engine with row locks also creates the missing ones. */
   lockEach(shape: BatchShape, selected: readonly string[]): RawBuilder<unknown>;

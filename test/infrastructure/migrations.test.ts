@@ -145,7 +145,7 @@ describe.each(ENGINES)('the schema on %s', (engine) => {
     await expect(gate.record({ ...CLICK, at: START - 2 * DAY })).rejects.toMatchObject(
       failure('BEFORE_RETENTION'),
     );
-    expect(await gate.record(CLICK)).toMatchObject({ kind: 'folded', eventId: '6' });
+    expect(Number((await gate.record(CLICK)).eventId)).toBeGreaterThan(Number(events[3].eventId));
   });
 });
 

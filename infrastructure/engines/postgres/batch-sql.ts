@@ -38,11 +38,12 @@ export const batchSql: BatchSql = {
   },
 
   updateEach(shape) {
-    const assigned = shape.columns.map(
-      ({ name }) => sql`${sql.id(name)} = ${sql.id('input', name)}`,
-    );
-    const condition = assigned.pop();
-    return sql`update ${shape.table} as target set ${sql.join(assigned)} from ${unnest(shape)} as input (${names(shape)}) where target.${condition}`;
+    const assigned = shape.columns
+      .slice(0, -1)
+      .map(({ name }) => sql`${sql.id(name)} = ${sql.id('input', name)}`);
+    // The second condition keeps a plan that was made for a tiny table from reading all of a large one.
+    const seqs = sql.raw(`$${shape.columns.length}::int8[]`);
+    return sql`update ${shape.table} as target set ${sql.join(assigned)} from ${unnest(shape)} as input (${names(shape)}) where target.seq = input.seq and target.seq = any(${seqs})`;
   },
 
   // FOR UPDATE locks nothing where there is no row yet. An upsert locks the row either way.
