@@ -1,3 +1,4 @@
+import type { Key } from '../gate/key';
 import { walk, type Job } from './job';
 import { removeEntries, removeUnloggedMass } from './remove-entries';
 import type { RowFilter } from './row-filter';
@@ -21,15 +22,23 @@ export async function prune(job: Job, beforeMs: number, dryRun: boolean): Promis
 
 export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promise<EraseCounts> {
   let keys = 0;
-  if (filter.actorId === undefined) {
-    for await (const span of walk(job, 'keys')) {
-      const found = await job.reads.read((readers) => readers.keys.matching(filter, span));
-      keys += found.length;
-      if (dryRun || found.length === 0) continue;
+  for await (const found of wholeKeys(job, filter)) keys += found.length;
+  const counts = await removeRows(job, filter, 'remove', dryRun);
+  if (!dryRun) {
+    // Last, so that it also takes what a prune has made a remainder of meanwhile.
+    for await (const found of wholeKeys(job, filter)) {
       await job.access.atomicUnit((unit) => removeUnloggedMass(unit, found, job.policy));
     }
   }
-  return { ...(await removeRows(job, filter, 'remove', dryRun)), keys };
+  return { ...counts, keys };
+}
+
+async function* wholeKeys(job: Job, filter: RowFilter): AsyncGenerator<Key[]> {
+  if (filter.actorId !== undefined) return;
+  for await (const span of walk(job, 'keys')) {
+    const found = await job.reads.read(({ keys }) => keys.matching(filter, span));
+    if (found.length > 0) yield found;
+  }
 }
 
 /** Rows are found without a lock and removed in short units, each of which leaves the state exact. */

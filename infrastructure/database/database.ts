@@ -1,5 +1,5 @@
+import { FoldGateError } from '../../domain/fold-gate-error';
 import { assertSamePolicy, type Policy, type PolicyOptions } from '../../domain/gate/policy';
-import { busy } from '../engines/driver-errors';
 import { Settings } from '../repositories/settings';
 import type { Durability } from '../sql/connection';
 import { AUTOCOMMIT, WRITE } from '../sql/frames';
@@ -45,8 +45,11 @@ export class Database {
     if (!scrub || typeof this.options.database !== 'string') return;
     await this.transactions.run(AUTOCOMMIT, async (session) => {
       const [result] = await session.run(scrub);
-      if (result?.[0] !== 0)
-        throw busy('the rows are erased, but a reader keeps copies in the write-ahead log');
+      if (result?.[0] === 0) return;
+      throw new FoldGateError(
+        'BUSY',
+        'The rows are erased, but a long read keeps copies of them in the write-ahead log. Erase again when it has ended.',
+      );
     });
   }
 

@@ -152,6 +152,18 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
     expect(await next).toMatchObject({ kind: 'folded', massBefore: 0.1 });
   });
 
+  test.each(['record', 'posterior'])(
+    'lets timers run during a loop of %s calls',
+    async (method) => {
+      const { gate } = await open();
+      let hasRun = false;
+      void setTimeout(5).then(() => (hasRun = true));
+      for (let calls = 0; calls < 20_000 && !hasRun; calls++)
+        await gate[method](method === 'record' ? CLICK : KEY);
+      expect(hasRun).toBe(true);
+    },
+  );
+
   test("is not stopped by a host's fake timers", async () => {
     const { gate } = await open();
     await gate.record(CLICK);

@@ -97,3 +97,23 @@ test("within() answers BUSY at once when the host's SQLite snapshot is stale", a
       await expect(gate.within(trx).record(CLICK)).rejects.toMatchObject(failure('BUSY'));
     });
 });
+
+test("within() writes nothing more once SQLite has ended the host's transaction", async () => {
+  const store = newStore();
+  const gate = await store.open();
+  await store.query(
+    "create trigger abandon before insert on foldgate_events when new.signal = 4 begin select raise(rollback, 'ended'); end",
+  );
+  const abandoned = store
+    .host()
+    .transaction()
+    .execute(async (trx) => {
+      await gate
+        .within(trx)
+        .record({ ...KEY, signal: 'correction' })
+        .catch(() => {});
+      await gate.within(trx).record(CLICK);
+    });
+  await expect(abandoned).rejects.toMatchObject({ message: expect.stringMatching(/transaction/) });
+  expect(await store.rowCounts()).toEqual(EMPTY);
+});

@@ -207,3 +207,19 @@ test("an erased id is in none of SQLite's files, while the gate is still open", 
     true,
   ]);
 });
+
+test('erase says so when a long read keeps it from emptying the write-ahead log', async () => {
+  const store = newStore();
+  const gate = await store.open({ lockTimeoutMs: 50 });
+  await gate.record({ ...CLICK, actorId: 'a' });
+  await store
+    .host()
+    .transaction()
+    .execute(async (reader) => {
+      await gate.within(reader).posterior(KEY);
+      await expect(gate.erase({ namespace, actorId: 'a' })).rejects.toMatchObject(
+        failure('BUSY', /are erased, but/),
+      );
+    });
+  expect(await gate.erase({ namespace, actorId: 'a' })).toMatchObject({ events: 0 });
+});

@@ -1,5 +1,6 @@
 import { clearTimeout, setTimeout } from 'node:timers';
 import { CompiledQuery } from 'kysely';
+import { FoldGateError } from '../../../domain/fold-gate-error';
 import type { Connection, ConnectionSource, Input, Row } from '../../sql/connection';
 import type { Engine } from '../../sql/engine';
 import { Turns } from '../../sql/turns';
@@ -94,14 +95,21 @@ export class HostConnections implements ConnectionSource {
 /** The one connection of a transaction that the host began and will end. */
 export class HostTransactionConnection implements ConnectionSource {
   private readonly turns = new Turns();
-  private readonly connection: Connection;
+  private readonly connection: HostConnection;
 
   constructor(transaction: HostKysely, engine: Engine) {
     this.connection = new HostConnection(transaction.withoutPlugins(), engine);
   }
 
   lend<T>(borrower: (connection: Connection) => Promise<T>): Promise<T> {
-    return this.turns.take(() => borrower(this.connection));
+    return this.turns.take(() => {
+      if (!this.connection.isDiscarded) return borrower(this.connection);
+      // On SQLite, a further savepoint would begin a transaction of its own, and commit it.
+      throw new FoldGateError(
+        'STORAGE',
+        'An earlier failure has ended this transaction. Roll it back, and begin again.',
+      );
+    });
   }
 
   close(): Promise<void> {

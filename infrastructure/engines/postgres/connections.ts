@@ -63,6 +63,7 @@ export class PostgresConnections implements ConnectionSource {
       connectionString: url,
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
       keepAlive: true,
+      keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
       allowExitOnIdle: true,
       pipeline: true,
     });
