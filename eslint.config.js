@@ -16,7 +16,7 @@ module.exports = ts.config(
     languageOptions: { parserOptions: { projectService: true } },
   },
   {
-    files: ['**/*.js'],
+    files: ['**/*.{js,cjs}'],
     languageOptions: { sourceType: 'commonjs', globals: require('globals').node },
     rules: { '@typescript-eslint/no-require-imports': 'off' },
   },

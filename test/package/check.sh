@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Installs foldgate as its users do, outside the checkout, and runs the main job in each kind of host.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+step() { printf '\n== %s\n' "$1"; }
+new_host() {
+  cp -r "$root/test/package/host" "$work/$1"
+  cd "$work/$1"
+  echo '{ "name": "host", "private": true }' > package.json
+}
+
+step 'The tarball'
+cd "$root"
+npm pack --silent --pack-destination "$work"
+tarball=$(echo "$work"/foldgate-*.tgz)
+npx publint --strict "$tarball"
+npx attw "$tarball"
+
+step 'A host with nothing else installed: CommonJS and the command'
+new_host packed
+npm install "$tarball"
+node main-job.cjs
+printf 'profileId,targetId,signal\nbot,doc,correction\n' | npx foldgate import - --db cli.db
+npx foldgate top --db cli.db --profile bot --json | grep '"beta":3'
+
+step "The host's default Jest"
+npm install jest@30
+npx jest --testMatch '**/jest-host.cjs'
+
+step 'ESM TypeScript, type-checked, on the oldest and the newest Kysely and Inversify'
+npm install typescript@6 @types/node@20 @types/better-sqlite3 @opentelemetry/api
+for versions in 'kysely@0.28 inversify@7' 'kysely@latest inversify@latest'; do
+  npm install $versions
+  npm ls --depth=0 kysely inversify
+  npx tsc --strict --module nodenext --target es2022 --types node typed-host.mts
+  node typed-host.mjs
+done
+
+step 'An install from git'
+new_host cloned
+npm install "git+file://$root"
+node main-job.cjs
+npx foldgate --version

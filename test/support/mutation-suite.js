@@ -1,0 +1,13 @@
+// Mutation testing runs these as one file, cheapest first, so that the source is loaded once for
+// each mutant. They are the tests that run the source in their own process.
+require('../domain/gate.test');
+require('../contract/reads.test');
+require('../contract/serves.test');
+require('../contract/gate.test');
+require('../src/composition.test');
+require('../src/input.test');
+require('../infrastructure/migrations.test');
+require('../upkeep/removal.test');
+require('../upkeep/transfer.test');
+require('../src/ranking.test');
+require('../upkeep/verify.test');
