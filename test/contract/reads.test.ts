@@ -95,6 +95,13 @@ describe.each(SETUPS)('reads on $name', ({ open }) => {
     });
   });
 
+  test('log each event of a batch under the number that its outcome gave', async () => {
+    const { gate } = await open();
+    const outcomes = await gate.recordMany(times(4, CLICK));
+    expect((await gate.history(KEY)).events.toReversed()).toMatchObject(outcomes);
+    expect((await gate.explain(KEY)).nextFoldAt).toBe(START);
+  });
+
   test('explain a key', async () => {
     const { gate, clock } = await open();
     await gate.recordMany([vote('doc', 'explicit_negative'), ...times(16, CLICK)]);

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { posteriorOf } from '../../domain/feedback/posterior';
+import { isRepeatable } from '../../domain/feedback/write-calls';
 import { FoldGateError, quoted } from '../../domain/fold-gate-error';
 import { fold } from '../../domain/gate/fold';
 import { gateDecision } from '../../domain/gate/gate-decision';
@@ -8,6 +9,7 @@ import { BLANK_STATE } from '../../domain/gate/key-state';
 import { decayedMass, MassAccumulator } from '../../domain/gate/mass-accumulator';
 import { DEFAULT_POLICY, newPolicy } from '../../domain/gate/policy';
 import { adjustedScore } from '../../domain/ranking/rank';
+import { servesNotFound } from '../../domain/serves/serving';
 import { segmentsOf } from '../../domain/upkeep/span';
 
 const WEEK = DEFAULT_POLICY.halfLifeMs;
@@ -93,6 +95,24 @@ test('an id used twice in one batch for different events is a conflict', () => {
   expect(() =>
     given([event('correction', 1, { id: 'a' }), event('implicit_positive', 1, { id: 'a' })]),
   ).toThrow(/^id "a" is already used/);
+});
+
+test('a call is safe to repeat only if all of it has an id or a claim', () => {
+  const events = (...list) => ({ kind: 'events', events: list });
+  const calls = [
+    events({ id: 'a' }, { claim: {} }),
+    events({ id: 'a' }, {}),
+    { kind: 'pass' },
+    { kind: 'serving' },
+  ];
+  expect(calls.map(isRepeatable)).toEqual([true, false, true, false]);
+});
+
+test('a message names the first few unknown serves', () => {
+  expect(servesNotFound('n', ['a', 'b', 'c']).message).toMatch(/serve "a", "b", "c"\. /);
+  expect(servesNotFound('n', ['a', 'b', 'c', 'd']).message).toMatch(
+    /serve "a", "b", "c" and 1 more\. /,
+  );
 });
 
 test('keys are told apart by every part', () => {

@@ -1,7 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import Sqlite from 'better-sqlite3';
 import { openInside } from '../support/container';
-import { ADAPTERS, CLICK, EMPTY, failure, KEY, kindsOf, newStore, times } from '../support/stores';
+import {
+  ADAPTERS,
+  afterTest,
+  CLICK,
+  EMPTY,
+  failure,
+  KEY,
+  kindsOf,
+  newStore,
+  times,
+} from '../support/stores';
 
 const FULL_KEY = { ...KEY, namespace: 'default' };
 const claim = { scorerRunId: 'run', serveLedgerId: 'serve' };
@@ -190,5 +201,19 @@ test.each([true, false])(
     await Promise.all(accepted);
     await gate.record(CLICK);
     expect(await gate.stats()).toMatchObject({ events: 100_001 });
+  },
+);
+
+test.each([true, false])(
+  'a SQLite unit holds the write lock before it reads, with writerQueue %s',
+  async (writerQueue) => {
+    const store = newStore();
+    const { access } = await openInside(store, { writerQueue });
+    const rival = new Sqlite(store.options.database, { timeout: 0 });
+    afterTest(() => rival.close());
+    await access.atomicUnit(async ({ keys }) => {
+      await keys.find(FULL_KEY);
+      expect(() => rival.exec('begin immediate; commit')).toThrow('database is locked');
+    });
   },
 );

@@ -117,7 +117,9 @@ describe.each(ENGINES)('on %s', (engine) => {
     await gate.prune({ before: START - DAY });
 
     const counts = { events: 2, serves: 1, claims: 2, keys: 1 };
+    const rows = await store.dump();
     expect(await gate.erase({ namespace, targetId: 'doc' }, { dryRun: true })).toEqual(counts);
+    expect(await store.dump()).toEqual(rows);
     expect(await gate.erase({ namespace, ...KEY })).toEqual(counts);
     expect(await store.rowCounts()).toEqual({
       ...EMPTY,
@@ -127,6 +129,27 @@ describe.each(ENGINES)('on %s', (engine) => {
       queries: 1,
     });
     expect(await gate.ungraded()).toMatchObject([{ targetId: 'other', query: 'q' }]);
+  });
+
+  test('an event that arrives while its key is erased keeps only its own weight', async () => {
+    const gate = await newStore(engine).open();
+    await gate.recordMany([
+      { ...CLICK, at: START - WEEK },
+      { ...KEY, signal: 'implicit_negative', at: START - WEEK },
+      { ...KEY, signal: 'correction' },
+      ...times(20, CLICK),
+    ]);
+    await gate.prune({ before: START - DAY });
+    expect(await gate.stats()).toMatchObject({ events: 21 });
+
+    let arrival;
+    await gate.erase(
+      { namespace, ...KEY },
+      { onProgress: ({ step }) => step === 'log' && (arrival ??= gate.record(CLICK)) },
+    );
+    await arrival;
+    expect(await gate.posterior(KEY)).toMatchObject(near({ alpha: 1.1, beta: 1 }));
+    expect(await gate.verify()).toMatchObject({ ok: true });
   });
 
   test('the number of an erased event is not given out again', async () => {
