@@ -51,12 +51,10 @@ export async function removeEntries(
         entry.keyId,
         massWithRow(remainders.get(entry.keyId) ?? NO_MASS, entry, 1, policy),
       );
-    } else {
-      if (entry.actorId === undefined && entry.kind === 'folded')
-        after = withVote(after, entry.signal);
-      after = settled(after, remainders.get(entry.keyId));
+    } else if (entry.actorId === undefined && entry.kind === 'folded') {
+      after = withVote(after, entry.signal);
     }
-    states.set(entry.keyId, after);
+    states.set(entry.keyId, settled(after, remainders.get(entry.keyId)));
   }
   for (const voter of voters) {
     const [state, identity] = [states.get(voter.keyId), voterIdentity(voter)];

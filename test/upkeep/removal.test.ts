@@ -152,6 +152,16 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect(await gate.verify()).toMatchObject({ ok: true });
   });
 
+  test('a key goes when a prune takes the last row that an erase had left', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.applyFoldGateAndAppendEvent({ ...CLICK, mode: 'forcedZero', at: START - WEEK });
+    await gate.record({ ...CLICK, actorId: 'a' });
+    await gate.erase({ namespace, actorId: 'a' });
+    await gate.prune({ before: START - DAY });
+    expect(await store.rowCounts()).toEqual(EMPTY);
+  });
+
   test('the number of an erased event is not given out again', async () => {
     const gate = await newStore(engine).open();
     const erased = await gate.record({ ...CLICK, actorId: 'a' });
