@@ -1,4 +1,4 @@
-// One process of the crash test. It says "ready" when it is about to open the database, and then
+// One process of the crash test. It says "opening" and "open" around creating the gate, and then
 // reports each acknowledgement with a synchronous write, so that a kill loses none of the reports.
 const { writeSync } = require('node:fs');
 const { createFoldGate } = require('foldgate');
@@ -63,8 +63,9 @@ const roles = {
   },
 };
 
-report('ready');
+report('opening');
 createFoldGate({ ...options, lockTimeoutMs: 60_000 }).then(async (gate) => {
+  report('open');
   await roles[role](gate);
   await gate.close();
 });

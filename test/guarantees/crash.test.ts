@@ -12,16 +12,16 @@ const KILLS_PER_DATABASE = 20;
 const IMPORT_ROWS = 5000;
 const RESENT = 20;
 
-/** Runs one worker, and kills it so long after it is ready. Says whether it was still alive by then. */
-async function runWorker(job, onLine, killAfterMs) {
+/** Runs one worker, and kills it `kill.ms` after it says `kill.after`. Says whether it was still alive. */
+async function runWorker(job, onLine, kill) {
   const child = spawn(process.execPath, [join(__dirname, 'crash-worker.js'), JSON.stringify(job)], {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   afterTest(() => child.kill('SIGKILL'));
   const exit = once(child, 'exit');
   for await (const line of createInterface(child.stdout)) {
-    if (line !== 'ready') onLine(line);
-    else if (killAfterMs !== undefined) setTimeout(() => child.kill('SIGKILL'), killAfterMs);
+    if (line === kill?.after) setTimeout(() => child.kill('SIGKILL'), kill.ms);
+    if (/^\d/.test(line)) onLine(line);
   }
   const [status, signal] = await exit;
   expect(signal ?? status).toBe(signal ? 'SIGKILL' : 0);
@@ -40,7 +40,7 @@ async function crashAndCheck(engine, seed) {
   ].map((job) => ({ job: { ...job, startMs }, acknowledged: new Set(), from: 0 }));
 
   const lost = [];
-  const run = (worker, killAfterMs, upTo) => {
+  const run = (worker, kill, upTo) => {
     const { job, acknowledged } = worker;
     while (acknowledged.has(worker.from)) worker.from += 1;
     // It resends all that may be missing and some that cannot be, which have to be duplicates.
@@ -49,19 +49,17 @@ async function crashAndCheck(engine, seed) {
       if (acknowledged.has(Number(number)) && kind !== 'deduped') lost.push(`${job.name} ${line}`);
       acknowledged.add(Number(number));
     };
-    return runWorker(
-      { ...job, from: Math.max(0, worker.from - RESENT), upTo },
-      onLine,
-      killAfterMs,
-    );
+    return runWorker({ ...job, from: Math.max(0, worker.from - RESENT), upTo }, onLine, kill);
   };
 
   let kills = 0;
   await Promise.all(
     workers.map(async (worker) => {
       // The first kill comes early, while the four are racing to create the tables.
-      for (let scale = 0.2; kills < KILLS_PER_DATABASE; scale = 1) {
-        if (await run(worker, delays.pop() * scale)) kills += 1;
+      let kill = { after: 'opening', ms: delays.pop() / 3 };
+      while (kills < KILLS_PER_DATABASE) {
+        if (await run(worker, kill)) kills += 1;
+        kill = { after: 'open', ms: delays.pop() };
       }
     }),
   );
