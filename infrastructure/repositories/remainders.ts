@@ -7,9 +7,10 @@ import { removeSeqs } from './spans';
 
 const TABLE = 'foldgate_remainders';
 /** `seq` is the key's. */
-const COLUMNS = ['seq', ...MASS_COLUMNS] as const;
+const COLUMNS = [...MASS_COLUMNS, 'seq'] as const;
 
 const insertRemainders: Statement = (builder) => builder.insertEach(TABLE, COLUMNS);
+const updateRemainders: Statement = (builder) => builder.updateEach(TABLE, MASS_COLUMNS);
 
 export class Remainders implements RemainderRepository {
   constructor(private readonly session: Session) {}
@@ -19,15 +20,21 @@ export class Remainders implements RemainderRepository {
     const rows = await this.session.run(
       builder.db.selectFrom(TABLE).select(COLUMNS).where(builder.isAnyOf('seq', keyIds)),
     );
-    return new Map(rows.map((row) => [Number(row[0]), massAt(row, 1)]));
+    return new Map(rows.map((row) => [Number(row.at(-1)), massAt(row, 0)]));
   }
 
+  /** Updates in place: on PostgreSQL, replacing the rows would slow a long prune with dead ones. */
   async save(remainders: ReadonlyMap<number, SidedMass>): Promise<void> {
-    await removeSeqs(this.session, TABLE, [...remainders.keys()]);
-    const kept = [...remainders].filter(([, mass]) => !hasNoMass(mass));
-    await this.session.write(
-      insertRemainders,
-      kept.map(([keyId, mass]) => [keyId, ...massValues(mass)]),
-    );
+    const stored = await this.of([...remainders.keys()]);
+    const emptied: number[] = [];
+    const updates: number[][] = [];
+    const inserts: number[][] = [];
+    for (const [keyId, mass] of remainders) {
+      if (hasNoMass(mass)) emptied.push(keyId);
+      else (stored.has(keyId) ? updates : inserts).push([...massValues(mass), keyId]);
+    }
+    await removeSeqs(this.session, TABLE, emptied);
+    await this.session.write(updateRemainders, updates);
+    await this.session.write(insertRemainders, inserts);
   }
 }
