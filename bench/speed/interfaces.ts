@@ -119,7 +119,7 @@ export async function ranking(settings: Settings): Promise<void> {
         score: ({ score }) => score,
       });
 
-    const roundMs = settings.isQuick ? 150 : 600;
+    const roundMs = settings.isQuick ? 80 : 600;
     const [ranks, reads] = await interleaved(
       5,
       [rank, raw].map((call) => () => rate(1, call, forMs(roundMs))),

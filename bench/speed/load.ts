@@ -86,7 +86,7 @@ export async function growth(settings: Settings): Promise<void> {
 }
 
 export async function storage(settings: Settings): Promise<void> {
-  const events = settings.isQuick ? 100_000 : 500_000;
+  const events = settings.isQuick ? 50_000 : 500_000;
   const rows = [[`${whole(events)} events`, ...settings.engines]];
   for (const name of settings.isQuick ? ['Zipf'] : ['Zipf', 'Zipf, time-ordered ids']) {
     const row = [name];

@@ -12,7 +12,7 @@ async function contest(
   contenders: Contender[],
   settings: Settings,
 ): Promise<number[]> {
-  const [rounds, roundMs] = settings.isQuick ? [3, 250] : [5, 1000];
+  const [rounds, roundMs] = settings.isQuick ? [3, 150] : [5, 1000];
   const entries = [];
   for (const contender of contenders) {
     const place = await newPlace(engine, settings);
