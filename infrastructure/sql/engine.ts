@@ -78,7 +78,6 @@ export interface SchemaSql extends SchemaDialect {
 }
 
 export interface Engine {
-  readonly name: EngineName;
   /** Only compiles: statements run on a `Connection`. */
   readonly dialect: Dialect;
   readonly batch: BatchSql;

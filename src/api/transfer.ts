@@ -11,7 +11,7 @@ import { checkedBatches } from '../input/import-rows';
 import { location, schemaName } from '../input/options';
 import { checked, expected, fields, parse } from '../input/parse';
 import { parseSelector } from '../input/selector';
-import { callback, dryRun, flag, onProgress } from '../input/values';
+import { callback, dryRun, flag, jobOptions, onProgress } from '../input/values';
 import type { FoldGateOptions } from '../options';
 import type { Context } from './context';
 import type { EventInput, GatedEventInput } from './recording';
@@ -65,7 +65,6 @@ const importOptions = fields({
   sourceId: callback<ImportOptions['sourceId']>().optional(),
   onProgress,
 });
-const jobOptions = fields({ onProgress });
 const destination = fields({ database: location, schema: schemaName });
 
 export function transfer(

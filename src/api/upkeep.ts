@@ -6,7 +6,7 @@ import { verify, type Verification } from '../../domain/upkeep/verify';
 import { fields, invalid, parse } from '../input/parse';
 import { parseSelector } from '../input/selector';
 import { millisecondsOf, time } from '../input/time';
-import { dryRun, onProgress } from '../input/values';
+import { dryRun, jobOptions, onProgress } from '../input/values';
 import type { Context } from './context';
 
 export type Selector = ({ namespace: string } | { allNamespaces: true }) & {
@@ -33,7 +33,6 @@ export interface Upkeep {
   erase(selector: Selector, options?: JobOptions & { dryRun?: boolean }): Promise<EraseCounts>;
 }
 
-const jobOptions = fields({ onProgress });
 const pruneOptions = fields({ before: time, dryRun, onProgress });
 const eraseOptions = fields({ dryRun, onProgress });
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { DEFAULT_NAMESPACE } from '../../domain/gate/key';
 import { MAX_ID_BYTES, MAX_ITEMS_PER_CALL, MAX_QUERY_BYTES } from '../../domain/limits';
 import type { Progress } from '../../domain/upkeep/job';
-import { checked, expected } from './parse';
+import { checked, expected, fields } from './parse';
 
 /** In UTF-8, one UTF-16 code unit takes at most this many bytes. */
 const MAX_BYTES_PER_UNIT = 3;
@@ -66,3 +66,4 @@ export const keyFields = { ...profileFields, targetId: id };
 
 export const dryRun = flag.default(false);
 export const onProgress = callback<(progress: Progress) => void>().default(() => () => {});
+export const jobOptions = fields({ onProgress });

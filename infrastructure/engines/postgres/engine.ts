@@ -6,7 +6,6 @@ import { schemaSql } from './schema-sql';
 import { transactionSql } from './transaction-sql';
 
 export const postgres: Engine = {
-  name: 'postgres',
   dialect: {
     createAdapter: () => new PostgresAdapter(),
     createDriver: () => new DummyDriver(),

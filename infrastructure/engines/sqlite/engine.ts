@@ -6,7 +6,6 @@ import { schemaSql } from './schema-sql';
 import { transactionSql } from './transaction-sql';
 
 export const sqlite: Engine = {
-  name: 'sqlite',
   dialect: {
     createAdapter: () => new SqliteAdapter(),
     createDriver: () => new DummyDriver(),
