@@ -8,3 +8,6 @@ export const MAX_CLOCK_SKEW_MS = 5 * 60_000;
 
 /** March 1973 in milliseconds, the year 5138 in seconds. */
 export const MIN_EPOCH_MS = 1e11;
+
+/** Small enough that a page of the largest metadata still fits in memory. */
+export const WHOLE_ROWS_PER_PAGE = 512;

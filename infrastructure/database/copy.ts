@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FoldGateError } from '../../domain/fold-gate-error';
+import { WHOLE_ROWS_PER_PAGE } from '../../domain/limits';
 import type { Progress } from '../../domain/upkeep/job';
 import { Settings } from '../repositories/settings';
 import { extentOf } from '../repositories/spans';
@@ -20,9 +21,6 @@ const COPIED = {
 } as const;
 
 type CopyCounts = Record<keyof typeof COPIED, number>;
-
-/** Small enough that a page of the largest metadata still fits in memory. */
-const PAGE_SIZE = 512;
 
 /** Copies one moment of `source`, in one transaction: a copy that is cut short leaves no rows. */
 export async function copy(
@@ -78,7 +76,11 @@ async function copyTable(
   // `seq` is the first column of every table.
   const columns = Object.keys(TABLES[table]) as ColumnName<TableName>[];
   const insert: Statement = (builder) => builder.insertEach(table, columns);
-  const page = from.builder.db.selectFrom(table).select(columns).orderBy('seq').limit(PAGE_SIZE);
+  const page = from.builder.db
+    .selectFrom(table)
+    .select(columns)
+    .orderBy('seq')
+    .limit(WHOLE_ROWS_PER_PAGE);
 
   const extent = await extentOf(from, table);
   let count = 0;
