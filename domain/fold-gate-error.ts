@@ -41,6 +41,8 @@ export class FoldGateError extends Error {
     super(message, cause === undefined ? undefined : { cause });
     this.retryable = retryable ?? (code === 'BUSY' || code === 'QUEUE_FULL');
     Object.assign(this, details);
+    // Until the stack is first read, it keeps alive all that its functions could see.
+    void this.stack;
   }
 }
 
@@ -53,4 +55,11 @@ const QUOTED_LENGTH = 80;
 /** A user's text as it appears in a message: delimited, on one line, and short. */
 export function quoted(text: string): string {
   return JSON.stringify(text.length > QUOTED_LENGTH ? `${text.slice(0, QUOTED_LENGTH)}…` : text);
+}
+
+const IDS_IN_MESSAGE = 3;
+
+export function quotedList(ids: readonly string[]): string {
+  const more = ids.length > IDS_IN_MESSAGE ? ` and ${ids.length - IDS_IN_MESSAGE} more` : '';
+  return ids.slice(0, IDS_IN_MESSAGE).map(quoted).join(', ') + more;
 }

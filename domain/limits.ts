@@ -6,8 +6,16 @@ export const MAX_ITEMS_PER_CALL = 10_000;
 export const MAX_QUEUED_EVENTS = 100_000;
 export const MAX_CLOCK_SKEW_MS = 5 * 60_000;
 
+/** These two count metadata and queries. Ids are small enough for the limits on items to bound. */
+export const MAX_BYTES_PER_CALL = 16 * 1024 * 1024;
+export const MAX_QUEUED_BYTES = 64 * 1024 * 1024;
+
+/** A vote reads its voter's other votes on the key, so their number has to have a bound. */
+export const MAX_VOTES_PER_BALLOT = 1000;
+
 /** March 1973 in milliseconds, the year 5138 in seconds. */
 export const MIN_EPOCH_MS = 1e11;
 
-/** Small enough that a page of the largest metadata still fits in memory. */
-export const WHOLE_ROWS_PER_PAGE = 512;
+export function bytesOf(text: string | undefined): number {
+  return text === undefined ? 0 : Buffer.byteLength(text);
+}

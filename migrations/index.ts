@@ -1,5 +1,6 @@
 import { initial } from './0001-initial';
+import { requests } from './0002-requests';
 import type { Migration } from './migration';
 
 /** A database's schema version is the number of these that it has had. */
-export const MIGRATIONS: readonly Migration[] = [initial];
+export const MIGRATIONS: readonly Migration[] = [initial, requests];

@@ -1,4 +1,4 @@
-import type { ColumnDefinitionBuilder, Compilable, Expression, Kysely } from 'kysely';
+import type { ColumnDefinitionBuilder, Compilable, Expression, Kysely, RawBuilder } from 'kysely';
 
 /** What the engines spell differently in a table definition. */
 export interface SchemaDialect {
@@ -9,6 +9,8 @@ export interface SchemaDialect {
   /** The same, but a deleted row's number never comes back. */
   lastingSerial(this: void, column: ColumnDefinitionBuilder): ColumnDefinitionBuilder;
   readonly tableOptions: Expression<unknown>;
+  /** Runs after rows were inserted with their own `seq`. `table` is from `nameOf`. */
+  resumeSerial(table: string): RawBuilder<unknown>[];
 }
 
 export interface MigrationContext {
@@ -16,10 +18,14 @@ export interface MigrationContext {
   readonly dialect: SchemaDialect;
   /** The policy of a new database, as JSON. */
   readonly policy: string;
+  /** For a stored policy that lacks it. */
+  readonly actorShare: number;
+  /** A table's name, quoted and with its schema. */
+  nameOf(this: void, table: string): string;
 }
 
 /** Frozen once released. Its statements take no parameters, so that they can be printed. */
 export interface Migration {
   readonly name: string;
-  statements(context: MigrationContext): Compilable[];
+  statements(context: MigrationContext): (Compilable | RawBuilder<unknown>)[];
 }

@@ -1,21 +1,23 @@
 import type { GateOutcome } from '../domain/gate/gate-outcome';
 import type { Clock } from '../domain/ports/clock';
-import type { ReadAccess } from '../domain/ports/read-access';
 import type { SqlAccess } from '../domain/ports/sql-access';
-import { hostTransactionAccess } from '../infrastructure/access/host-transaction';
+import { ManualTransactionAccess } from '../infrastructure/access/manual-transaction';
 import { readAccess } from '../infrastructure/access/reads';
 import { copy } from '../infrastructure/database/copy';
 import type { Database } from '../infrastructure/database/database';
+import { isKysely } from '../infrastructure/engines/host/host-kysely';
+import { onHost } from '../infrastructure/engines/location';
+import type { Transactions } from '../infrastructure/sql/transactions';
 import type { Context } from './api/context';
 import { ranking } from './api/ranking';
 import { reading } from './api/reading';
 import { recording } from './api/recording';
-import { scoring } from './api/scoring';
+import { serving } from './api/serving';
 import { exportEvents, transfer } from './api/transfer';
 import { upkeep } from './api/upkeep';
+import { workLists } from './api/work-lists';
 import { Writer } from './api/writer';
 import type { Feedback, FoldGate } from './fold-gate';
-import { isKysely } from './input/options';
 import { invalid } from './input/parse';
 import { checkedClock } from './input/time';
 import { Lifecycle } from './lifecycle';
@@ -35,23 +37,26 @@ export function assembleFoldGate({ database, access, clock, onOutcomes }: Parts)
   });
 
   const contextOf = (
-    ports: { access: SqlAccess; reads: ReadAccess },
+    transactions: Transactions,
+    access: SqlAccess,
     observer?: Parts['onOutcomes'],
   ): Context => ({
-    ...ports,
+    access,
+    reads: readAccess(transactions),
     policy,
     clock: checkedClock(clock),
-    writer: new Writer(ports.access, policy, observer),
+    writer: new Writer(access, policy, observer),
   });
   const feedbackOf = (context: Context): Feedback =>
     lifecycle.trackAll({
       ...recording(context),
       ...reading(context),
       ...ranking(context),
-      ...scoring(context),
+      ...serving(context),
+      ...workLists(context),
     });
 
-  const context = contextOf({ access, reads: readAccess(transactions) }, onOutcomes);
+  const context = contextOf(transactions, access, onOutcomes);
   const byTransaction = new WeakMap<object, Feedback>();
 
   return {
@@ -73,7 +78,8 @@ export function assembleFoldGate({ database, access, clock, onOutcomes }: Parts)
       // One for each transaction, so that concurrent calls in it take turns.
       let feedback = byTransaction.get(transaction);
       if (!feedback) {
-        feedback = feedbackOf(contextOf(hostTransactionAccess(transaction, transactions)));
+        const inside = onHost(transaction, transactions.compiler, transactions.lockTimeoutMs);
+        feedback = feedbackOf(contextOf(inside, new ManualTransactionAccess(inside)));
         byTransaction.set(transaction, feedback);
       }
       return feedback;

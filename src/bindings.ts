@@ -1,10 +1,8 @@
 import type { Clock } from '../domain/ports/clock';
 import type { SqlAccess } from '../domain/ports/sql-access';
 import { ManualTransactionAccess } from '../infrastructure/access/manual-transaction';
-import { UnitRunner } from '../infrastructure/access/unit-runner';
 import { WriterQueueAccess } from '../infrastructure/access/writer-queue';
 import { Database } from '../infrastructure/database/database';
-import { WRITE } from '../infrastructure/sql/frames';
 import { assembleFoldGate } from './assemble';
 import type { FoldGate } from './fold-gate';
 import { parseOptions } from './input/options';
@@ -45,7 +43,7 @@ export function foldGateBindings(options: FoldGateOptions): (binder: Binder) => 
     singleton<SqlAccess>(TOKENS.SqlAccess, async (resolver) => {
       const { transactions } = await resolver.getAsync<Database>(DATABASE);
       const Adapter = writerQueue ? WriterQueueAccess : ManualTransactionAccess;
-      return new Adapter(new UnitRunner(transactions, WRITE), observer.onBatch);
+      return new Adapter(transactions, observer.onBatch);
     });
 
     singleton<FoldGate>(TOKENS.FoldGate, async (resolver) =>

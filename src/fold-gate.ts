@@ -4,12 +4,13 @@ import type { HostKysely } from '../infrastructure/engines/host/host-kysely';
 import type { Ranking } from './api/ranking';
 import type { Reading } from './api/reading';
 import type { Recording } from './api/recording';
-import type { Scoring } from './api/scoring';
+import type { Serving } from './api/serving';
 import type { Transfer } from './api/transfer';
 import type { Upkeep } from './api/upkeep';
+import type { WorkLists } from './api/work-lists';
 
 /** The everyday reads and writes. */
-export interface Feedback extends Recording, Reading, Ranking, Scoring {}
+export interface Feedback extends Recording, Reading, Ranking, Serving, WorkLists {}
 
 export interface FoldGate extends Feedback, Upkeep, Transfer, AsyncDisposable {
   /** The policy stored in the database. */

@@ -5,7 +5,7 @@ export { TOKENS } from './tokens';
 
 export { FoldGateError, type ErrorCode } from '../domain/fold-gate-error';
 export { gateDecision, type GateDecision } from '../domain/gate/gate-decision';
-export { GateOutcome, type GateNumbers } from '../domain/gate/gate-outcome';
+export { GateOutcome, type ClampReason, type GateNumbers } from '../domain/gate/gate-outcome';
 export { decayedMass, MassAccumulator } from '../domain/gate/mass-accumulator';
 export {
   DEFAULT_POLICY,
@@ -16,16 +16,16 @@ export {
 export { ScorerClaim } from '../domain/gate/scorer-claim';
 export { SIGNALS, type Signal } from '../domain/gate/signal';
 
-export type { Explanation } from '../domain/feedback/explanation';
-export type { LoggedEvent } from '../domain/feedback/logged-event';
-export type { Posterior } from '../domain/feedback/posterior';
+export type { Explanation } from '../domain/reading/explanation';
+export type { LoggedEvent } from '../domain/reading/logged-event';
+export type { Posterior } from '../domain/gate/posterior';
 export type { Clock } from '../domain/ports/clock';
 export type { BatchReport, Observer } from '../domain/ports/observer';
 export type { Share, SqlAccess, Unit, Work } from '../domain/ports/sql-access';
 export type { Ranked } from '../domain/ranking/rank';
-export type { TopTarget } from '../domain/ranking/top';
-export type { Grade } from '../domain/serves/grading';
-export type { Served, UngradedServe } from '../domain/serves/serving';
+export type { TopTarget } from '../domain/reading/top';
+export type { TargetOutcome } from '../domain/requests/reactions';
+export type { Grade, Served, UngradedRequest, UngradedServe } from '../domain/requests/request';
 export type { ImportCounts, InvalidRow } from '../domain/upkeep/import-events';
 export type { Progress } from '../domain/upkeep/job';
 export type { Stats } from '../domain/upkeep/stats';
@@ -34,7 +34,7 @@ export type { KeyInput } from './api/context';
 export type { RankOptions } from './api/ranking';
 export type { History } from './api/reading';
 export type { EventInput, GatedEventInput, GateInput } from './api/recording';
-export type { GradeInput, ServeInput } from './api/scoring';
+export type { GradeInput, ServeInput, UsedInput, VoteInput } from './api/serving';
 export type { ImportOptions, ImportRow } from './api/transfer';
 export type { Selector } from './api/upkeep';
 export type { Feedback, FoldGate } from './fold-gate';

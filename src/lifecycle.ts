@@ -1,4 +1,4 @@
-import { closed } from '../infrastructure/access/waiting-line';
+import { closed } from '../infrastructure/sql/errors';
 
 type Method = (...args: never[]) => Promise<unknown>;
 
@@ -13,16 +13,26 @@ export class Lifecycle {
   track<Args extends unknown[], T>(
     method: (...args: Args) => Promise<T>,
   ): (...args: Args) => Promise<T> {
-    return async (...args) => {
-      if (this.closing) throw closed();
+    // Not an async function, which would keep the caller's arguments alive until the answer.
+    return (...args) => {
+      if (this.closing) return Promise.reject(closed());
       this.active += 1;
       try {
-        return await method(...args);
-      } finally {
-        if (--this.active === 0) this.onIdle?.();
+        return method(...args).then(this.resolved, this.rejected);
+      } catch (error) {
+        return Promise.reject(error as Error).catch(this.rejected);
       }
     };
   }
+
+  private readonly resolved = <T>(result: T): T => {
+    if (--this.active === 0) this.onIdle?.();
+    return result;
+  };
+
+  private readonly rejected = (error: unknown): never => {
+    throw this.resolved(error);
+  };
 
   trackAll<Methods extends Record<keyof Methods, Method>>(methods: Methods): Methods {
     const entries = Object.entries<Method>(methods).map(([name, method]) => [

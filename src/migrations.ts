@@ -1,7 +1,8 @@
 import type { PolicyOptions } from '../domain/gate/policy';
-import { builderFor } from '../infrastructure/database/location';
-import { migrateOnHost, migrationStatements } from '../infrastructure/database/migrator';
+import { migrate, migrationStatements } from '../infrastructure/database/migrator';
 import type { HostKysely } from '../infrastructure/engines/host/host-kysely';
+import { compilerFor, onHost } from '../infrastructure/engines/location';
+import { DEFAULT_LOCK_TIMEOUT_MS } from '../infrastructure/sql/transactions';
 import { MIGRATIONS } from '../migrations';
 import { policy, schemaName } from './input/options';
 import { fields, parse } from './input/parse';
@@ -27,28 +28,34 @@ function prepare(options: MigrationOptions) {
     ['options'],
     'INVALID_CONFIG',
   );
-  return { builder: builderFor(engine, schema), policy };
+  return { compiler: compilerFor(engine, schema), policy };
 }
 
 /** The migrations by name, for the host's own Kysely `Migrator`. */
 export function foldGateMigrations(
   options: MigrationOptions,
 ): Record<string, { up(db: HostKysely): Promise<void> }> {
-  const { builder, policy } = prepare(options);
+  const { compiler, policy } = prepare(options);
   return Object.fromEntries(
     MIGRATIONS.map(({ name }, index) => [
       `foldgate_${name}`,
-      { up: (db: HostKysely) => migrateOnHost(db, builder, policy, index + 1) },
+      {
+        // A host's migrator brings a transaction on PostgreSQL, and none on SQLite.
+        up: (db: HostKysely) =>
+          onHost(db, compiler, DEFAULT_LOCK_TIMEOUT_MS).run('setUp', (session) =>
+            migrate(session, policy, index + 1),
+          ),
+      },
     ]),
   );
 }
 
 /** The SQL that sets up a new database. Run it in one transaction. */
 export function migrationSql(options: MigrationOptions): string {
-  const { builder, policy } = prepare(options);
+  const { compiler, policy } = prepare(options);
   const statements = [
-    ...builder.engine.schema.preamble(builder.schema),
-    ...migrationStatements(builder, policy),
+    ...compiler.engine.schema.preamble(compiler.schema),
+    ...migrationStatements(compiler, policy),
   ];
   return statements.map((statement) => `${statement};\n`).join('');
 }

@@ -1,8 +1,21 @@
+import { bytesOf } from '../limits';
+import type { Question } from '../question';
 import type { GateNumbers, Verdict } from './gate-outcome';
 import { compositeId, type Key } from './key';
 import type { WeighedRow } from './key-state';
 import type { ScorerClaim } from './scorer-claim';
-import { isImplicit, type Signal } from './signal';
+import type { Signal } from './signal';
+
+/** An event brings the text of its query, or takes the query that is stored with its request. */
+export type EventQuery = Question &
+  (
+    | { readonly text: string }
+    | {
+        readonly queryId: number;
+        /** Who asked, if that is not who reacts. Erasing them takes the query off the event. */
+        readonly askerId?: string;
+      }
+  );
 
 /** A checked event on its way into the fold. */
 export interface FeedbackEvent extends Key {
@@ -14,64 +27,72 @@ export interface FeedbackEvent extends Key {
   readonly receivedAtMs: number;
   readonly id?: string;
   readonly actorId?: string;
+  readonly requestId?: string;
+  readonly query?: EventQuery;
   readonly claim?: ScorerClaim;
-  /** JSON text, or a function that makes it once the gate has decided. */
+  /** JSON text, or a function that makes it once the gate has decided. That event is sent alone. */
   readonly metadata?: string | ((gate: GateNumbers) => string | undefined);
+  /** Only the cap can clamp it, and not the shares that keep room for others. */
+  readonly ignoresShares?: boolean;
+  /** A vote that is a duplicate if the same one already stands. */
+  readonly onlyIfChanged?: boolean;
   /** Its position in the caller's list, for messages. */
   readonly index?: number;
 }
 
-/** An event with the number under which its key is stored. */
+export function queryTextOf({ query }: FeedbackEvent): string | undefined {
+  return query && 'text' in query ? query.text : undefined;
+}
+
+/** What the event counts towards the byte limits. */
+export function eventBytes(event: FeedbackEvent): number {
+  const metadata = typeof event.metadata === 'string' ? event.metadata : undefined;
+  return bytesOf(metadata) + bytesOf(queryTextOf(event));
+}
+
+/** An event with the id under which its key is stored. */
 export interface KeyedEvent {
   readonly keyId: number;
   readonly event: FeedbackEvent;
 }
 
 export interface NewLogRow extends KeyedEvent {
+  readonly eventId: number;
   readonly verdict: Verdict;
   readonly metadata: string | undefined;
 }
 
 /** A stored row, without the parts that no rule depends on. */
 export interface LogEntry extends WeighedRow {
-  readonly seq: number;
+  readonly eventId: number;
   readonly keyId: number;
   readonly actorId?: string;
+  readonly requestId?: string;
+  /** Of a vote's question. */
+  readonly fingerprint?: string;
 }
 
-export interface LogRow extends LogEntry, Key {
+export interface KeyedEntry extends LogEntry, Key {
+  readonly claim?: ScorerClaim;
+  readonly queryId?: number;
+}
+
+export interface LogRow extends KeyedEntry {
   readonly receivedAtMs: number;
   readonly massBefore?: number;
   readonly massAfter?: number;
   readonly id?: string;
-  readonly claim?: ScorerClaim;
+  readonly query?: string;
+  /** Of its question, if it has weight. */
+  readonly words?: string;
   readonly metadata?: string;
+}
+
+export function idInNamespace(event: Pick<FeedbackEvent, 'namespace' | 'id'>): string {
+  return compositeId(event.namespace, event.id ?? '');
 }
 
 /** What an id stands for. Time and metadata are left out, because a retry may restamp them. */
 export function eventIdentity(event: Key & Pick<FeedbackEvent, 'signal' | 'actorId'>): string {
   return compositeId(compositeId(event.profileId, event.targetId), event.signal, event.actorId);
-}
-
-export interface Voter {
-  readonly keyId: number;
-  readonly actorId: string;
-}
-
-/** An actor's latest explicit event on a key. A retraction counts: it still supersedes older ones. */
-export interface Vote {
-  readonly signal: Signal;
-  readonly atMs: number;
-}
-
-/** Who votes with this event, if it is a vote or a retraction by a named actor. */
-export function voterOf(
-  keyId: number,
-  { signal, actorId }: Pick<FeedbackEvent, 'signal' | 'actorId'>,
-): Voter | undefined {
-  return actorId === undefined || isImplicit(signal) ? undefined : { keyId, actorId };
-}
-
-export function voterIdentity(voter: Voter): string {
-  return compositeId(voter.keyId, voter.actorId);
 }

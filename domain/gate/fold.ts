@@ -1,21 +1,21 @@
-import { FoldGateError, quoted } from '../fold-gate-error';
+import { orRefusal, Refusal } from '../refusal';
+import { admit, holderIdentity, holderOf } from './admission';
 import {
-  eventIdentity,
+  cast,
+  isSuperseded,
   voterIdentity,
   voterOf,
-  type FeedbackEvent,
-  type KeyedEvent,
-  type NewLogRow,
-  type Vote,
-} from './feedback-event';
-import { gateDecision } from './gate-decision';
-import type { GateNumbers, Verdict, VoteNumbers } from './gate-outcome';
-import { compositeId } from './key';
-import { BLANK_STATE, massOf, withRow, withVote, type KeyState } from './key-state';
-import { decayedMass } from './mass-accumulator';
+  type Ballot,
+  type BallotChange,
+} from './ballot';
+import { Duplicates } from './duplicates';
+import type { FeedbackEvent, KeyedEvent, NewLogRow } from './feedback-event';
+import { GateOutcome, type Verdict } from './gate-outcome';
+import { BLANK_STATE, withBallot, withBareMass, withRow, type KeyState } from './key-state';
+import { MassAccumulator } from './mass-accumulator';
 import type { Policy } from './policy';
 import { assertRetained } from './retention';
-import { isImplicit } from './signal';
+import { isImplicit, isVote } from './signal';
 
 /** What was stored before the batch, read under its keys' locks. */
 export interface Known {
@@ -23,106 +23,154 @@ export interface Known {
   /** From `idInNamespace` to `eventIdentity`. */
   readonly ids: ReadonlyMap<string, string>;
   readonly claims: ReadonlySet<string>;
-  readonly votes: ReadonlyMap<string, Vote>;
+  /** By `holderIdentity`. */
+  readonly holdings: ReadonlyMap<string, MassAccumulator>;
+  /** By `voterIdentity`. */
+  readonly ballots: ReadonlyMap<string, Ballot>;
+  /** The metadata of the votes that an `onlyIfChanged` event may repeat, by event id. */
+  readonly voteMetadata: ReadonlyMap<number, string>;
   readonly retainedFromMs: number;
+  /** Rising and unused, enough for every event. */
+  readonly eventIds: readonly number[];
 }
 
 export interface Folded {
-  /** One for each event; none for a duplicate. */
-  readonly verdicts: (Verdict | undefined)[];
+  /** For each call, an outcome for each of its events, or why none of them is written. */
+  readonly answers: (GateOutcome[] | Refusal)[];
   /** Only the keys that changed. */
   readonly states: Map<number, KeyState>;
+  readonly ballots: Map<string, BallotChange>;
   readonly rows: NewLogRow[];
   readonly claimants: FeedbackEvent[];
 }
 
-export function idInNamespace(event: Pick<FeedbackEvent, 'namespace' | 'id'>): string {
-  return compositeId(event.namespace, event.id ?? '');
+/** Decides the events of many calls in order. Every write goes through here, and it does no I/O. */
+export function fold(
+  calls: readonly (readonly KeyedEvent[])[],
+  known: Known,
+  policy: Policy,
+): Folded {
+  const batch = new Batch(known, policy);
+  for (const call of calls) batch.folded.answers.push(batch.answer(call));
+  return batch.folded;
 }
 
-/** Decides a batch of events in order. Every write goes through here, and nothing here does I/O. */
-export function fold(batch: readonly KeyedEvent[], known: Known, policy: Policy): Folded {
-  const folded: Folded = { verdicts: [], states: new Map(), rows: [], claimants: [] };
-  const ids = new Map(known.ids);
-  const claims = new Set(known.claims);
-  const votes = new Map(known.votes);
+class Batch {
+  readonly folded: Folded = {
+    answers: [],
+    states: new Map(),
+    ballots: new Map(),
+    rows: [],
+    claimants: [],
+  };
+  private readonly duplicates: Duplicates;
+  private readonly holdings: Map<string, MassAccumulator>;
+  private readonly voteMetadata: Map<number, string | undefined>;
 
-  for (const { keyId, event } of batch) {
-    const id = event.id === undefined ? undefined : idInNamespace(event);
-    const claim = event.claim?.identityIn(event.namespace);
-    if ((id && isResent(event, ids.get(id))) || (claim && claims.has(claim))) {
-      folded.verdicts.push(undefined);
-      continue;
-    }
-    if (id) ids.set(id, eventIdentity(event));
-    if (claim) {
-      claims.add(claim);
-      folded.claimants.push(event);
-    }
-
-    const { signal, weight, atMs } = event;
-    let state = folded.states.get(keyId) ?? known.states.get(keyId) ?? BLANK_STATE;
-    let verdict: Verdict;
-    if (isImplicit(signal)) {
-      assertRetained(event, known.retainedFromMs);
-      verdict = gate(event, state, policy);
-    } else {
-      [verdict, state] = castVote(keyId, event, state, votes);
-    }
-
-    if (event.mode === 'bare') {
-      state = { ...state, bare: state.bare.plus(verdict.effectiveWeight, atMs, policy) };
-    } else {
-      state = withRow(state, { signal, kind: verdict.kind, weight, atMs }, 1, policy);
-      folded.rows.push({ keyId, event, verdict, metadata: metadataOf(event, verdict) });
-    }
-    folded.states.set(keyId, state);
-    folded.verdicts.push(verdict);
+  constructor(
+    private readonly known: Known,
+    private readonly policy: Policy,
+  ) {
+    this.duplicates = new Duplicates(known.ids, known.claims);
+    this.holdings = new Map(known.holdings);
+    this.voteMetadata = new Map(known.voteMetadata);
   }
-  return folded;
-}
 
-function isResent(event: FeedbackEvent, earlierIdentity: string | undefined): boolean {
-  if (earlierIdentity === undefined) return false;
-  if (earlierIdentity === eventIdentity(event)) return true;
-  const { index, id = '' } = event;
-  throw new FoldGateError(
-    'ID_CONFLICT',
-    `${index === undefined ? '' : `events[${index}].`}id ${quoted(id)} is already used for another key, signal or actor. Give each event its own id.`,
-    { index },
-  );
-}
+  /** A call is checked whole before its first event changes anything. */
+  answer(call: readonly KeyedEvent[]): GateOutcome[] | Refusal {
+    const isNew: boolean[] = [];
+    const refuse = (refusal: Refusal) => {
+      isNew.forEach((wasTaken, index) => wasTaken && this.duplicates.giveBack(call[index]!.event));
+      return refusal;
+    };
+    const checked = orRefusal(() => {
+      for (const { event } of call) {
+        isNew.push(this.duplicates.take(event));
+        if (isNew.at(-1) && isImplicit(event.signal))
+          assertRetained(event, this.known.retainedFromMs);
+      }
+    });
+    if (checked instanceof Refusal) return refuse(checked);
 
-/** A late event is checked at its full weight, and adds only what is left of it by the key's clock. */
-function gate(event: FeedbackEvent, state: KeyState, policy: Policy): GateNumbers {
-  const { total: massBefore, atMs } = massOf(state, event.atMs, policy);
-  if (event.mode === 'forcedZero') {
-    return { kind: 'forcedZero', effectiveWeight: 0, massBefore, massAfter: massBefore };
+    const outcomes: GateOutcome[] = [];
+    for (const keyed of call) {
+      const outcome = isNew[outcomes.length] ? this.apply(keyed) : GateOutcome.deduped();
+      if (outcome instanceof Refusal) return refuse(outcome);
+      outcomes.push(outcome);
+    }
+    return outcomes;
   }
-  const { kind, effectiveWeight } = gateDecision(massBefore, event.weight, policy.explicitWeight);
-  const added = decayedMass(effectiveWeight, atMs - event.atMs, policy.halfLifeMs);
-  return { kind, effectiveWeight, massBefore, massAfter: massBefore + added };
-}
 
-function castVote(
-  keyId: number,
-  event: FeedbackEvent,
-  state: KeyState,
-  votes: Map<string, Vote>,
-): [VoteNumbers, KeyState] {
-  const voter = voterOf(keyId, event);
-  const earlier = voter && votes.get(voterIdentity(voter));
-  if (earlier && earlier.atMs > event.atMs) {
-    return [{ kind: 'superseded', effectiveWeight: 0 }, state];
+  private apply(keyed: KeyedEvent): GateOutcome | Refusal {
+    const { keyId, event } = keyed;
+    const state = this.folded.states.get(keyId) ?? this.known.states.get(keyId) ?? BLANK_STATE;
+    return isImplicit(event.signal) ? this.gate(keyed, state) : this.vote(keyed, state);
   }
-  if (voter) votes.set(voterIdentity(voter), event);
-  return [
-    { kind: 'folded', effectiveWeight: event.weight },
-    withVote(state, earlier?.signal, event.signal),
-  ];
-}
 
-/** The callback gets a copy, so that it cannot change what is stored. */
-function metadataOf({ metadata }: FeedbackEvent, verdict: Verdict): string | undefined {
-  return typeof metadata === 'function' ? metadata({ ...(verdict as GateNumbers) }) : metadata;
+  private gate(keyed: KeyedEvent, state: KeyState): GateOutcome | Refusal {
+    const [{ keyId, event }, { policy, holdings }] = [keyed, this];
+    const holder = holderOf(keyId, event, policy);
+    const holding = holder && holderIdentity(holder);
+    const held =
+      holding === undefined ? undefined : (holdings.get(holding) ?? MassAccumulator.EMPTY);
+    const verdict = admit(event, state, held, policy);
+
+    const given = event.metadata;
+    // The host's function gets a copy, so that it cannot change what is stored.
+    const metadata = typeof given === 'function' ? orRefusal(() => given({ ...verdict })) : given;
+    if (metadata instanceof Refusal) return metadata;
+
+    if (event.claim) this.folded.claimants.push(event);
+    if (held && verdict.kind === 'folded')
+      holdings.set(holding!, held.plus(event.weight, event.atMs, policy));
+    if (event.mode !== 'bare') return this.log(keyed, state, verdict, metadata);
+    this.folded.states.set(keyId, withBareMass(state, verdict.effectiveWeight, event.atMs, policy));
+    return verdict;
+  }
+
+  private vote(keyed: KeyedEvent, state: KeyState): GateOutcome {
+    const [{ keyId, event }, eventId] = [keyed, this.nextEventId];
+    const { signal, atMs, requestId } = event;
+    const metadata = event.metadata as string | undefined;
+    const voter = voterOf(keyId, event, eventId);
+    const identity = voterIdentity(voter);
+    const before = this.known.ballots.get(identity) ?? [];
+    const ballot = this.folded.ballots.get(identity)?.after ?? before;
+
+    // The same vote with a new comment is not a repeat, or the comment would be lost.
+    const standing = event.onlyIfChanged && ballot.find((each) => each.requestId === requestId);
+    if (standing && standing.signal === signal) {
+      const isRepeat =
+        metadata === undefined || metadata === this.voteMetadata.get(standing.eventId);
+      if (isRepeat) return GateOutcome.deduped();
+    }
+
+    const fingerprint = isVote(signal) ? event.query?.fingerprint : undefined;
+    const vote = { eventId, signal, atMs, requestId, fingerprint };
+    if (isSuperseded(vote, ballot))
+      return this.log(keyed, state, { kind: 'superseded', effectiveWeight: 0 }, metadata);
+    const after = cast(vote, ballot);
+    this.folded.ballots.set(identity, { ...voter, before, after });
+    this.voteMetadata.set(eventId, metadata);
+    const verdict = { kind: 'folded', effectiveWeight: event.weight } as const;
+    return this.log(keyed, withBallot(state, ballot, after), verdict, metadata);
+  }
+
+  private log(
+    { keyId, event }: KeyedEvent,
+    state: KeyState,
+    verdict: Verdict,
+    metadata: string | undefined,
+  ): GateOutcome {
+    const [{ signal, weight, atMs }, { kind, reason }] = [event, verdict];
+    const eventId = this.nextEventId;
+    const row = { signal, kind, reason, weight, atMs };
+    this.folded.states.set(keyId, withRow(state, row, this.policy));
+    this.folded.rows.push({ eventId, keyId, event, verdict, metadata });
+    return GateOutcome.logged(verdict, eventId);
+  }
+
+  private get nextEventId(): number {
+    return this.known.eventIds[this.folded.rows.length]!;
+  }
 }

@@ -1,9 +1,14 @@
 export const LOGGED_KINDS = ['folded', 'clamped', 'forcedZero', 'superseded'] as const;
 export type LoggedKind = (typeof LOGGED_KINDS)[number];
 
+export const CLAMP_REASONS = ['cap', 'actorShare', 'sideShare'] as const;
+export type ClampReason = (typeof CLAMP_REASONS)[number];
+
 /** What the gate decided for an implicit event. */
 export interface GateNumbers {
   readonly kind: 'folded' | 'clamped' | 'forcedZero';
+  /** Only when it was clamped. */
+  readonly reason?: ClampReason;
   readonly effectiveWeight: number;
   readonly massBefore: number;
   readonly massAfter: number;
@@ -12,6 +17,7 @@ export interface GateNumbers {
 /** What became of an explicit event, which never meets the gate. */
 export interface VoteNumbers {
   readonly kind: 'folded' | 'superseded';
+  readonly reason?: undefined;
   readonly effectiveWeight: number;
   readonly massBefore?: undefined;
   readonly massAfter?: undefined;
@@ -25,6 +31,6 @@ export type GateOutcome = (Verdict & { readonly eventId?: string }) | { readonly
 export const GateOutcome = {
   deduped: (): GateOutcome => ({ kind: 'deduped' }),
 
-  logged: (verdict: Verdict, seq: number): Verdict & { readonly eventId: string } =>
-    Object.assign(verdict, { eventId: String(seq) }),
+  logged: (verdict: Verdict, eventId: number): Verdict & { readonly eventId: string } =>
+    Object.assign(verdict, { eventId: String(eventId) }),
 };

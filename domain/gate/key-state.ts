@@ -1,106 +1,148 @@
-import type { LoggedKind } from './gate-outcome';
-import { MassAccumulator } from './mass-accumulator';
+import { countedVote, type Ballot } from './ballot';
+import { Demand } from './demand';
+import { clockOf, type Evidence } from './evidence';
+import type { ClampReason, LoggedKind } from './gate-outcome';
+import { decayedMass, MassAccumulator } from './mass-accumulator';
 import type { Policy } from './policy';
-import { isImplicit, type Signal, type VoteSignal } from './signal';
+import { SidedMass } from './sided-mass';
+import { isImplicit, NO_VOTES, sideOf, withVote, type Signal } from './signal';
 
-export interface SidedMass {
-  readonly positive: MassAccumulator;
-  readonly negative: MassAccumulator;
-}
+// Every change to a key's state is a function in this file.
 
-/** All that a posterior is computed from. */
-export interface Evidence {
-  /** Counts rather than weights, so that replacing a vote leaves no rounding behind. */
-  readonly votes: Readonly<Record<VoteSignal, number>>;
-  readonly implicit: SidedMass;
-  /** Mass from the bare gate: it takes up the cap, but has no side and no log row. */
-  readonly bare: MassAccumulator;
-}
+/** A key's rows now in the log. A clamped row counts under its reason. */
+export type RowCounts = Readonly<Record<Exclude<LoggedKind, 'clamped'> | ClampReason, number>>;
 
 export interface KeyState extends Evidence {
-  /** The key's rows now in the log. */
-  readonly counts: Readonly<Record<LoggedKind, number>>;
+  readonly counts: RowCounts;
+  readonly demand: Demand;
+  /** How many rows have left the log. If it is unchanged, a reader of the log has missed none. */
+  readonly removals: number;
 }
 
 /** The part of a log row that a key's state depends on. */
 export interface WeighedRow {
   readonly signal: Signal;
   readonly kind: LoggedKind;
+  readonly reason?: ClampReason;
   readonly weight: number;
   readonly atMs: number;
 }
 
-export const NO_MASS: SidedMass = {
-  positive: MassAccumulator.EMPTY,
-  negative: MassAccumulator.EMPTY,
-};
-
 export const BLANK_STATE: KeyState = {
-  votes: { explicit_positive: 0, explicit_negative: 0, correction: 0 },
-  implicit: NO_MASS,
+  votes: NO_VOTES,
+  implicit: SidedMass.EMPTY,
   bare: MassAccumulator.EMPTY,
-  counts: { folded: 0, clamped: 0, forcedZero: 0, superseded: 0 },
+  counts: { folded: 0, cap: 0, actorShare: 0, sideShare: 0, forcedZero: 0, superseded: 0 },
+  demand: Demand.NONE,
+  removals: 0,
 };
 
-export function clockOf({ implicit, bare }: Evidence): number {
-  return Math.max(implicit.positive.clockMs, implicit.negative.clockMs, bare.clockMs);
+export function countsByKind(counts: RowCounts): Record<LoggedKind, number> {
+  const { folded, forcedZero, superseded } = counts;
+  const clamped = counts.cap + counts.actorShare + counts.sideShare;
+  return { folded, clamped, forcedZero, superseded };
 }
 
-/** The implicit mass at `atMs`, or at the key's clock if that is later. */
-export function massOf(evidence: Evidence, atMs: number, policy: Policy) {
-  const readAtMs = Math.max(atMs, clockOf(evidence));
-  const positive = evidence.implicit.positive.massAt(readAtMs, policy);
-  const negative = evidence.implicit.negative.massAt(readAtMs, policy);
-  const bare = evidence.bare.massAt(readAtMs, policy);
-  return { positive, negative, bare, total: positive + negative + bare, atMs: readAtMs };
+export function rowCountOf(counts: RowCounts): number {
+  const { folded, clamped, forcedZero, superseded } = countsByKind(counts);
+  return folded + clamped + forcedZero + superseded;
 }
 
-export function rowCountOf({ counts }: KeyState): number {
-  return counts.folded + counts.clamped + counts.forcedZero + counts.superseded;
-}
-
-export function hasNoMass({ positive, negative }: SidedMass): boolean {
-  return positive.isEmpty && negative.isEmpty;
-}
-
-/** Nothing is known of the key, so it needs no row. */
-export function isBlank(state: KeyState): boolean {
-  return rowCountOf(state) === 0 && hasNoMass(state.implicit) && state.bare.isEmpty;
+/** Nothing is known of the key, so it needs no row. `unlogged` is the mass that its log lacks. */
+export function isBlank(state: KeyState, unlogged = state.implicit): boolean {
+  return rowCountOf(state.counts) === 0 && unlogged.isEmpty && state.bare.isEmpty;
 }
 
 export function effectiveWeightOf(row: WeighedRow): number {
   return row.kind === 'folded' ? row.weight : 0;
 }
 
+const isGated = (row: WeighedRow) => isImplicit(row.signal) && row.kind !== 'forcedZero';
+
+/** An actor who is past their share has no say in how the sides divide the cap. */
+const isDemand = (row: WeighedRow) => isGated(row) && row.reason !== 'actorShare';
+
 /** A clamped row adds nothing, but still moves the clock. */
-export function massWithRow(
-  mass: SidedMass,
-  row: WeighedRow,
-  sign: 1 | -1,
-  policy: Policy,
-): SidedMass {
-  if (!isImplicit(row.signal) || row.kind === 'forcedZero') return mass;
-  const weight = sign * effectiveWeightOf(row);
-  return row.signal === 'implicit_positive'
-    ? { positive: mass.positive.plus(weight, row.atMs, policy), negative: mass.negative }
-    : { positive: mass.positive, negative: mass.negative.plus(weight, row.atMs, policy) };
+function massWith(mass: SidedMass, row: WeighedRow, sign: 1 | -1, policy: Policy): SidedMass {
+  if (!isGated(row)) return mass;
+  return mass.plus(sideOf(row.signal), sign * effectiveWeightOf(row), row.atMs, policy);
 }
 
-/** The state with a log row put in (`sign` 1) or taken out (-1). Votes change in `withVote`. */
-export function withRow(state: KeyState, row: WeighedRow, sign: 1 | -1, policy: Policy): KeyState {
-  const counts = { ...state.counts };
-  counts[row.kind] += sign;
-  const implicit = massWithRow(state.implicit, row, sign, policy);
-  return { votes: state.votes, implicit, bare: state.bare, counts };
+function countsWith(counts: RowCounts, { kind, reason }: WeighedRow, sign: 1 | -1): RowCounts {
+  const changed = { ...counts };
+  changed[kind === 'clamped' ? reason! : kind] += sign;
+  return changed;
 }
 
-export function isVote(signal: Signal | undefined): signal is VoteSignal {
-  return signal !== undefined && signal !== 'retraction' && !isImplicit(signal);
+/** With a new log row. Votes change in `withBallot`. */
+export function withRow(state: KeyState, row: WeighedRow, policy: Policy): KeyState {
+  let { demand } = state;
+  if (isDemand(row)) {
+    const clockMs = Math.max(clockOf(state), row.atMs);
+    const left = decayedMass(row.weight, clockMs - row.atMs, policy.halfLifeMs);
+    demand = demand.with(sideOf(row.signal), left, clockMs, policy);
+  }
+  return {
+    votes: state.votes,
+    implicit: massWith(state.implicit, row, 1, policy),
+    bare: state.bare,
+    counts: countsWith(state.counts, row, 1),
+    demand,
+    removals: state.removals,
+  };
 }
 
-export function withVote(state: KeyState, replaced?: Signal, cast?: Signal): KeyState {
-  const votes = { ...state.votes };
-  if (isVote(replaced)) votes[replaced] -= 1;
-  if (isVote(cast)) votes[cast] += 1;
-  return { ...state, votes };
+export function withBareMass(state: KeyState, weight: number, atMs: number, policy: Policy) {
+  return { ...state, bare: state.bare.plus(weight, atMs, policy) };
+}
+
+export function withBallot(state: KeyState, before: Ballot, after: Ballot): KeyState {
+  const votes = withVote(state.votes, countedVote(before)?.signal, -1);
+  return { ...state, votes: withVote(votes, countedVote(after)?.signal, 1) };
+}
+
+/** A key's state beside its remainder, which is the weight of its pruned rows. */
+export interface WholeKey {
+  readonly state: KeyState;
+  readonly remainder: SidedMass;
+}
+
+/** When nothing is left of a key, neither rounding nor its clock may keep it alive. */
+function settled(state: KeyState, remainder: SidedMass): WholeKey {
+  return { state: isBlank(state, remainder) ? BLANK_STATE : state, remainder };
+}
+
+function uncounted(state: KeyState, row: WeighedRow): KeyState {
+  return { ...state, counts: countsWith(state.counts, row, -1), removals: state.removals + 1 };
+}
+
+/** The row goes, and its weight stays as part of the remainder. */
+export function pruned({ state, remainder }: WholeKey, row: WeighedRow, policy: Policy): WholeKey {
+  return settled(uncounted(state, row), massWith(remainder, row, 1, policy));
+}
+
+/** The row goes with its weight. */
+export function erased({ state, remainder }: WholeKey, row: WeighedRow, policy: Policy): WholeKey {
+  const implicit = massWith(state.implicit, row, -1, policy);
+  const demand = isDemand(row)
+    ? state.demand.without(sideOf(row.signal), row.weight, row.atMs, policy)
+    : state.demand;
+  return settled({ ...uncounted(state, row), implicit, demand }, remainder);
+}
+
+/** Without the weight that no log row stands for: the bare gate's and the remainder. */
+export function withoutUnlogged({ state, remainder }: WholeKey, policy: Policy): WholeKey {
+  const implicit = state.implicit.plusAll(remainder, -1, policy);
+  return settled({ ...state, implicit, bare: MassAccumulator.EMPTY }, SidedMass.EMPTY);
+}
+
+/** What the log adds up to, completed with all that a log cannot tell. */
+export function recounted(logged: KeyState, { state, remainder }: WholeKey, policy: Policy) {
+  const { votes, counts } = logged;
+  return { ...state, votes, counts, implicit: logged.implicit.plusAll(remainder, 1, policy) };
+}
+
+/** With the key's clock moved on to `clockMs`, if it is behind that. */
+export function withClock(state: KeyState, clockMs: number, policy: Policy): KeyState {
+  return { ...state, implicit: state.implicit.plus('positive', 0, clockMs, policy) };
 }

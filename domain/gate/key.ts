@@ -9,6 +9,8 @@ export interface Key {
   readonly targetId: string;
 }
 
+export type Profile = Omit<Key, 'targetId'>;
+
 /** Ids hold no NUL, so different parts never give the same text. */
 export function compositeId(first: string | number, second: string, third = ''): string {
   return `${first}\0${second}\0${third}`;

@@ -2,10 +2,11 @@ import { FoldGateError } from '../fold-gate-error';
 
 export interface Policy {
   readonly implicitWeight: number;
-  /** Also the cap on a key's implicit mass. */
   readonly explicitWeight: number;
   readonly correctionWeight: number;
   readonly halfLifeMs: number;
+  /** The part of a key's cap that one actor may hold. 1 turns that limit off. */
+  readonly actorShare: number;
   readonly prior: { readonly alpha: number; readonly beta: number };
 }
 
@@ -18,11 +19,17 @@ export const DEFAULT_POLICY: Policy = {
   explicitWeight: 1.5,
   correctionWeight: 2,
   halfLifeMs: 7 * 24 * 60 * 60 * 1000,
+  actorShare: 0.2,
   prior: { alpha: 1, beta: 1 },
 };
 
+/** The most implicit mass that a key can hold: the weight of one explicit judgment. */
+export function capOf(policy: Policy): number {
+  return policy.explicitWeight;
+}
+
 /** The cap under the default policy. */
-export const IMPLICIT_MASS_CAP = DEFAULT_POLICY.explicitWeight;
+export const IMPLICIT_MASS_CAP = capOf(DEFAULT_POLICY);
 
 function overlay(base: Policy, stated: PolicyOptions): Policy {
   return {
@@ -30,6 +37,7 @@ function overlay(base: Policy, stated: PolicyOptions): Policy {
     explicitWeight: stated.explicitWeight ?? base.explicitWeight,
     correctionWeight: stated.correctionWeight ?? base.correctionWeight,
     halfLifeMs: stated.halfLifeMs ?? base.halfLifeMs,
+    actorShare: stated.actorShare ?? base.actorShare,
     prior: {
       alpha: stated.prior?.alpha ?? base.prior.alpha,
       beta: stated.prior?.beta ?? base.prior.beta,
@@ -40,10 +48,10 @@ function overlay(base: Policy, stated: PolicyOptions): Policy {
 /** The policy of a new database. */
 export function newPolicy(stated: PolicyOptions): Policy {
   const policy = overlay(DEFAULT_POLICY, stated);
-  if (policy.implicitWeight > policy.explicitWeight) {
+  if (policy.implicitWeight > capOf(policy)) {
     throw new FoldGateError(
       'INVALID_CONFIG',
-      `policy.implicitWeight (${policy.implicitWeight}) is above the cap, policy.explicitWeight (${policy.explicitWeight}), so no implicit event could fold. Lower it.`,
+      `policy.implicitWeight (${policy.implicitWeight}) is above the cap, policy.explicitWeight (${capOf(policy)}), so no implicit event could fold. Lower it.`,
     );
   }
   return policy;
@@ -57,7 +65,8 @@ function namedValues({ prior, ...weights }: Policy): Record<string, number> {
 export function assertSamePolicy(stored: Policy, stated: PolicyOptions): void {
   const storedValues = namedValues(stored);
   for (const [name, value] of Object.entries(namedValues(overlay(stored, stated)))) {
-    if (value !== storedValues[name]) {
+    // A database that is older than a setting takes the stated value when it is upgraded.
+    if (name in storedValues && value !== storedValues[name]) {
       throw new FoldGateError(
         'POLICY_MISMATCH',
         `policy.${name} is ${value}, but the database was created with ${storedValues[name]}. Leave it out, or export and import into a new database.`,

@@ -17,3 +17,34 @@ export function weightOf(signal: Signal, policy: Policy): number {
   if (signal === 'retraction') return 0;
   return signal === 'correction' ? policy.correctionWeight : policy.explicitWeight;
 }
+
+export function isVote(signal: Signal | undefined): signal is VoteSignal {
+  return signal !== undefined && signal !== 'retraction' && !isImplicit(signal);
+}
+
+export type Side = 'positive' | 'negative';
+
+export function sideOf(signal: Signal): Side {
+  return signal === 'implicit_positive' || signal === 'explicit_positive' ? 'positive' : 'negative';
+}
+
+/** Counts rather than weights, so that replacing a vote leaves no rounding behind. */
+export type VoteCounts = Readonly<Record<VoteSignal, number>>;
+
+export const NO_VOTES: VoteCounts = { explicit_positive: 0, explicit_negative: 0, correction: 0 };
+
+export function withVote(votes: VoteCounts, signal: Signal | undefined, sign: 1 | -1): VoteCounts {
+  return isVote(signal) ? { ...votes, [signal]: votes[signal] + sign } : votes;
+}
+
+export function hasVotes(votes: VoteCounts): boolean {
+  return VOTE_SIGNALS.some((signal) => votes[signal] !== 0);
+}
+
+export function voteWeightOf(votes: VoteCounts, policy: Policy): Record<Side, number> {
+  return {
+    positive: votes.explicit_positive * policy.explicitWeight,
+    negative:
+      votes.explicit_negative * policy.explicitWeight + votes.correction * policy.correctionWeight,
+  };
+}

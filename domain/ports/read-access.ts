@@ -1,19 +1,24 @@
 import type {
   ClaimReader,
   KeyReader,
+  LinkReader,
   LogReader,
   RemainderReader,
-  ServeReader,
   SettingsReader,
-} from './repositories';
+  VoteReader,
+} from './feedback-repositories';
+import type { RequestReader, ServeReader } from './request-repositories';
 
 export interface Readers {
   readonly keys: KeyReader;
   readonly log: LogReader;
+  readonly votes: VoteReader;
   readonly claims: ClaimReader;
+  readonly requests: RequestReader;
   readonly serves: ServeReader;
   readonly remainders: RemainderReader;
   readonly settings: SettingsReader;
+  readonly links: LinkReader;
 }
 
 /** Reads take no write lock and see only committed rows. */

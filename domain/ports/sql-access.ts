@@ -3,32 +3,40 @@ import type {
   KeyRepository,
   LogRepository,
   RemainderRepository,
-  ServeRepository,
   SettingsRepository,
-} from './repositories';
+  VoteRepository,
+} from './feedback-repositories';
+import type { Readers } from './read-access';
+import type { QueryRepository, RequestRepository, ServeRepository } from './request-repositories';
 
 /**
- * The repositories of one transaction. Nothing else can write. Statements run in the order called,
- * and a write with no result may resolve once it is sent: if it then fails, so does the unit.
+ * The repositories of one transaction. Nothing else can write. A call sees the writes of all calls
+ * made before it, awaited or not, so calls that do not need each other's results can go together.
  */
-export interface Unit {
+export interface Unit extends Readers {
   readonly keys: KeyRepository;
   readonly log: LogRepository;
+  readonly votes: VoteRepository;
   readonly claims: ClaimRepository;
+  readonly requests: RequestRepository;
   readonly serves: ServeRepository;
+  readonly queries: QueryRepository;
   readonly remainders: RemainderRepository;
   readonly settings: SettingsRepository;
 }
 
 export type Work<T> = (unit: Unit) => Promise<T>;
 
-/** An offer to do the same work as part of a batch. An adapter is free to ignore it. */
+/** Describes a unit's work as one call, so that an adapter may commit it together with others. */
 export interface Share<T, Call = unknown> {
   readonly call: Call;
-  /** How many events the call carries. */
+  /** How many events the call carries, and how many bytes of metadata and queries. */
   readonly size: number;
-  /** Gives one result for each call. Calls can be batched if this is the same function. */
+  readonly bytes?: number;
+  /** Gives one result for each call. Calls can share a unit if this is the same function. */
   runTogether(this: void, unit: Unit, calls: Call[]): Promise<T[]>;
+  /** Equal for calls that need the same locks, and that therefore have to wait for the same holder. */
+  locksOf?(this: void, call: Call): string;
 }
 
 export interface SqlAccess {

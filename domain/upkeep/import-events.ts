@@ -1,8 +1,13 @@
 import { FoldGateError, quoted } from '../fold-gate-error';
-import { eventIdentity, type FeedbackEvent } from '../gate/feedback-event';
-import { idInNamespace } from '../gate/fold';
+import {
+  eventBytes,
+  eventIdentity,
+  idInNamespace,
+  type FeedbackEvent,
+} from '../gate/feedback-event';
 import type { GateOutcome } from '../gate/gate-outcome';
 import { isImplicit } from '../gate/signal';
+import { MAX_BYTES_PER_CALL } from '../limits';
 import type { ImportSpool, SpooledRow } from '../ports/import-spool';
 import type { Job } from './job';
 
@@ -36,10 +41,21 @@ export async function importEvents(
   const total = counts.read - counts.skipped - counts.invalid;
   let done = 0;
   for (const events of job.spool.batches(IMPORT_BATCH_SIZE, job.sourceId?.())) {
-    for (const { kind } of await job.write(events)) counts[kind] += 1;
+    for (const call of withinByteLimit(events))
+      for (const { kind } of await job.write(call)) counts[kind] += 1;
     job.report({ step: 'folding', done: (done += events.length), total });
   }
   return counts;
+}
+
+function* withinByteLimit(events: FeedbackEvent[]): Generator<FeedbackEvent[]> {
+  let [start, bytes] = [0, 0];
+  for (const [index, event] of events.entries()) {
+    if ((bytes += eventBytes(event)) <= MAX_BYTES_PER_CALL) continue;
+    yield events.slice(start, index);
+    [start, bytes] = [index, eventBytes(event)];
+  }
+  yield events.slice(start);
 }
 
 async function check(

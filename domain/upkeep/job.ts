@@ -1,7 +1,7 @@
 import type { Policy } from '../gate/policy';
-import type { ReadAccess } from '../ports/read-access';
+import type { Cursor, Page } from '../ports/page';
+import type { ReadAccess, Readers } from '../ports/read-access';
 import type { SqlAccess } from '../ports/sql-access';
-import { segmentsOf, type Span } from './span';
 
 export interface Progress {
   readonly step: string;
@@ -9,6 +9,20 @@ export interface Progress {
   /** Absent while it is not known. */
   readonly total?: number;
 }
+
+/** The rows that a copy made, by table. */
+export type CopyCounts = Record<
+  | 'keys'
+  | 'events'
+  | 'votes'
+  | 'questionVotes'
+  | 'remainders'
+  | 'claims'
+  | 'queries'
+  | 'requests'
+  | 'serves',
+  number
+>;
 
 /** What a long job runs with. */
 export interface Job {
@@ -18,19 +32,27 @@ export interface Job {
   readonly report: (progress: Progress) => void;
 }
 
-/** Walks the rows that a table has now, a segment at a time, and gives way between segments. */
-export async function* walk(
-  { reads, report }: Job,
-  table: 'keys' | 'log' | 'claims' | 'serves',
-): AsyncGenerator<Span> {
-  const extent = await reads.read((readers) => readers[table].extent());
-  for (const span of segmentsOf(extent)) {
-    yield span;
-    report({
-      step: table,
-      done: span.through - extent.after,
-      total: extent.through - extent.after,
-    });
+/** Walks the rows that a table has now, a page at a time, and gives way between pages. */
+export async function* walk<Row>(
+  { reads }: Job,
+  read: (readers: Readers, cursor?: Cursor) => Promise<Page<Row>>,
+): AsyncGenerator<Page<Row>> {
+  let page: Page<Row> | undefined;
+  do {
+    const cursor: Cursor | undefined = page?.next;
+    yield (page = await reads.read((readers) => read(readers, cursor)));
     await reads.pause();
+  } while (!page.isLast);
+}
+
+/** As `walk`, but it gives only rows, and reports how far `step` has come. */
+export async function* rowsOf<Row>(
+  job: Job,
+  step: string,
+  read: (readers: Readers, cursor?: Cursor) => Promise<Page<Row>>,
+): AsyncGenerator<Row[]> {
+  for await (const { rows, done, total } of walk(job, read)) {
+    if (rows.length > 0) yield rows;
+    if (total > 0) job.report({ step, done, total });
   }
 }

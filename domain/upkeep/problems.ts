@@ -1,12 +1,14 @@
+import { clockOf, massOf } from '../gate/evidence';
 import { TOLERANCE } from '../gate/gate-decision';
-import { LOGGED_KINDS } from '../gate/gate-outcome';
-import { clockOf, massOf, type KeyState } from '../gate/key-state';
-import type { Policy } from '../gate/policy';
+import { CLAMP_REASONS, LOGGED_KINDS } from '../gate/gate-outcome';
+import type { KeyState } from '../gate/key-state';
+import { capOf, type Policy } from '../gate/policy';
 import { VOTE_SIGNALS } from '../gate/signal';
 import { MAX_CLOCK_SKEW_MS } from '../limits';
 
 export interface Finding {
-  readonly kind: 'stateDiffers' | 'countDiffers' | 'overCap' | 'clockAhead' | 'keyMissing';
+  readonly kind:
+    'stateDiffers' | 'countDiffers' | 'overCap' | 'clockAhead' | 'keyMissing' | 'linkBroken';
   readonly message: string;
 }
 
@@ -20,8 +22,12 @@ export function differences(stored: KeyState, logged: KeyState, policy: Policy):
     }
   };
 
-  for (const kind of LOGGED_KINDS) {
+  for (const kind of LOGGED_KINDS.filter((each) => each !== 'clamped')) {
     compare('countDiffers', `the count of ${kind} rows`, stored.counts[kind], logged.counts[kind]);
+  }
+  for (const reason of CLAMP_REASONS) {
+    const what = `the count of rows clamped by ${reason}`;
+    compare('countDiffers', what, stored.counts[reason], logged.counts[reason]);
   }
   for (const signal of VOTE_SIGNALS) {
     compare(
@@ -58,8 +64,8 @@ export function violations(state: KeyState, nowMs: number, policy: Policy): Find
   const findings: Finding[] = [];
   const { total, atMs } = massOf(state, 0, policy);
   // Twice the tolerance: once for the gate's own, once for rounding in this sum.
-  if (total > policy.explicitWeight + 2 * TOLERANCE) {
-    const message = `the mass is ${total}, above the cap of ${policy.explicitWeight}`;
+  if (total > capOf(policy) + 2 * TOLERANCE) {
+    const message = `the mass is ${total}, above the cap of ${capOf(policy)}`;
     findings.push({ kind: 'overCap', message });
   }
   if (isClockAhead(state, nowMs)) {

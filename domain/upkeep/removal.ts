@@ -1,7 +1,11 @@
-import type { Key } from '../gate/key';
-import { walk, type Job } from './job';
-import { removeEntries, removeUnloggedMass } from './remove-entries';
-import type { RowFilter } from './row-filter';
+import type { RowFilter } from '../ports/row-filter';
+import { rowsOf, type Job } from './job';
+import {
+  removeAskersQueries,
+  removeEntries,
+  removeServes,
+  removeUnloggedMass,
+} from './removal-units';
 
 export interface PruneCounts {
   events: number;
@@ -21,24 +25,28 @@ export async function prune(job: Job, beforeMs: number, dryRun: boolean): Promis
 }
 
 export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promise<EraseCounts> {
+  const { access, policy } = job;
+  const { actorId, ...place } = filter;
+  if (actorId !== undefined) {
+    const counts = await removeRows(job, filter, 'remove', dryRun);
+    const asked = { ...place, askerId: actorId };
+    if (!dryRun) {
+      for await (const found of rowsOf(job, 'queries', ({ log }, at) => log.page(asked, at)))
+        await access.atomicUnit((unit) => removeAskersQueries(unit, found));
+    }
+    return { ...counts, keys: 0 };
+  }
+
+  const wholeKeys = () => rowsOf(job, 'keys', ({ keys }, cursor) => keys.page(filter, cursor));
   let keys = 0;
-  for await (const found of wholeKeys(job, filter)) keys += found.length;
+  for await (const found of wholeKeys()) keys += found.length;
   const counts = await removeRows(job, filter, 'remove', dryRun);
   if (!dryRun) {
     // Last, so that it also takes what a prune has made a remainder of meanwhile.
-    for await (const found of wholeKeys(job, filter)) {
-      await job.access.atomicUnit((unit) => removeUnloggedMass(unit, found, job.policy));
-    }
+    for await (const found of wholeKeys())
+      await access.atomicUnit((unit) => removeUnloggedMass(unit, found, policy));
   }
   return { ...counts, keys };
-}
-
-async function* wholeKeys(job: Job, filter: RowFilter): AsyncGenerator<Key[]> {
-  if (filter.actorId !== undefined) return;
-  for await (const span of walk(job, 'keys')) {
-    const found = await job.reads.read(({ keys }) => keys.matching(filter, span));
-    if (found.length > 0) yield found;
-  }
 }
 
 /** Rows are found without a lock and removed in short units, each of which leaves the state exact. */
@@ -51,20 +59,22 @@ async function removeRows(
   const { access, reads, policy } = job;
   const counts = { events: 0, serves: 0, claims: 0 };
 
-  // Serves go before the log, so that a scorer cannot grade them back into it.
-  for (const table of ['serves', 'claims'] as const) {
-    for await (const span of walk(job, table)) {
-      const seqs = await reads.read((readers) => readers[table].matching(filter, span));
-      if (seqs.length === 0) continue;
-      counts[table] += dryRun
-        ? seqs.length
-        : await access.atomicUnit((unit) => unit[table].remove(seqs));
-    }
+  // Requests go before the log, so that nobody can react them back into it.
+  for await (const ids of rowsOf(job, 'serves', ({ requests }, at) => requests.page(filter, at))) {
+    counts.serves += dryRun
+      ? (await reads.read(({ serves }) => serves.matching(ids, filter))).length
+      : await access.atomicUnit((unit) => removeServes(unit, ids, filter));
   }
 
-  for await (const span of walk(job, 'log')) {
-    const found = await reads.read(({ log }) => log.matching(filter, span));
-    if (found.length === 0) continue;
+  // The bare gate takes no actor.
+  if (filter.actorId === undefined) {
+    for await (const ids of rowsOf(job, 'claims', ({ claims }, at) => claims.page(filter, at)))
+      counts.claims += dryRun
+        ? ids.length
+        : await access.atomicUnit((unit) => unit.claims.remove(ids));
+  }
+
+  for await (const found of rowsOf(job, 'log', ({ log }, at) => log.page(filter, at))) {
     const removed = dryRun
       ? { events: found.length, claims: found.filter((entry) => entry.claim).length }
       : await access.atomicUnit((unit) => removeEntries(unit, found, weight, policy));

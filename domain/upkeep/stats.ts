@@ -1,4 +1,5 @@
-import { BLANK_STATE, rowCountOf, type KeyState } from '../gate/key-state';
+import type { LoggedKind } from '../gate/gate-outcome';
+import { countsByKind, rowCountOf } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import type { Readers } from '../ports/read-access';
 
@@ -6,7 +7,7 @@ export interface Stats {
   readonly keys: number;
   readonly events: number;
   /** The events in the log, by outcome. */
-  readonly counts: KeyState['counts'];
+  readonly counts: Readonly<Record<LoggedKind, number>>;
   readonly serves: number;
   readonly ungraded: number;
   readonly claims: number;
@@ -19,8 +20,8 @@ export async function stats(readers: Readers, policy: Policy): Promise<Stats> {
   const { keys, counts } = await readers.keys.totals();
   return {
     keys,
-    events: rowCountOf({ ...BLANK_STATE, counts }),
-    counts,
+    events: rowCountOf(counts),
+    counts: countsByKind(counts),
     ...(await readers.serves.totals()),
     claims: await readers.claims.count(),
     retainedFrom: (await readers.settings.retainedFromMs()) || null,

@@ -1,14 +1,16 @@
-import { voterOf, type LogEntry } from '../gate/feedback-event';
-import { BLANK_STATE, withRow, withVote, type KeyState } from '../gate/key-state';
+import { cast, voterOf, type Ballot } from '../gate/ballot';
+import type { LogEntry } from '../gate/feedback-event';
+import { BLANK_STATE, withBallot, withRow, type KeyState } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
-import type { Signal } from '../gate/signal';
+import { isImplicit } from '../gate/signal';
 
-interface KeyTally {
+export interface KeyTally {
   state: KeyState;
-  votes?: Map<string, Signal>;
+  /** By voter id. Absent until there is a vote. */
+  ballots?: Map<string, Ballot>;
 }
 
-/** Key states added up from the stored weights of log rows. It never runs the gate. */
+/** Keys added up from the stored weights of log rows. It never runs the gate. */
 export class Tally {
   private readonly keys = new Map<number, KeyTally>();
 
@@ -19,16 +21,19 @@ export class Tally {
   ) {}
 
   add(entry: LogEntry): void {
-    const key = this.keys.get(entry.keyId) ?? this.start(entry.keyId);
-    key.state = withRow(key.state, entry, 1, this.policy);
-    if (entry.kind !== 'folded') return;
-    const voter = voterOf(entry.keyId, entry);
-    key.state = withVote(key.state, voter && key.votes?.get(voter.actorId), entry.signal);
-    if (voter) (key.votes ??= new Map()).set(voter.actorId, entry.signal);
+    const { keyId, eventId, signal, atMs, requestId, fingerprint } = entry;
+    const key = this.keys.get(keyId) ?? this.start(keyId);
+    key.state = withRow(key.state, entry, this.policy);
+    if (entry.kind !== 'folded' || isImplicit(signal)) return;
+    const { voterId } = voterOf(keyId, entry, eventId);
+    const before = key.ballots?.get(voterId) ?? [];
+    const after = cast({ eventId, signal, atMs, requestId, fingerprint }, before);
+    (key.ballots ??= new Map<string, Ballot>()).set(voterId, after);
+    key.state = withBallot(key.state, before, after);
   }
 
-  stateOf(keyId: number): KeyState {
-    return this.keys.get(keyId)?.state ?? this.base?.stateOf(keyId) ?? BLANK_STATE;
+  of(keyId: number): Readonly<KeyTally> {
+    return this.keys.get(keyId) ?? this.base?.of(keyId) ?? { state: BLANK_STATE };
   }
 
   keyIds(): number[] {
@@ -36,8 +41,8 @@ export class Tally {
   }
 
   private start(keyId: number): KeyTally {
-    const votes = this.base?.keys.get(keyId)?.votes;
-    const key = { state: this.stateOf(keyId), votes: votes && new Map(votes) };
+    const { state, ballots } = this.of(keyId);
+    const key = { state, ballots: ballots && new Map(ballots) };
     this.keys.set(keyId, key);
     return key;
   }

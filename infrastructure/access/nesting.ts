@@ -1,30 +1,31 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { FoldGateError } from '../../domain/fold-gate-error';
-import type { Work } from '../../domain/ports/sql-access';
 
-export function nestedUnit(): FoldGateError {
-  return new FoldGateError(
+/** Tells a call made by code inside a unit from one that merely arrives while the unit runs. */
+const context = new AsyncLocalStorage<{ isRunning: boolean }>();
+let running = 0;
+
+/** Runs code that is not foldgate's own inside a unit. Until `leave`, a write from it is refused. */
+export function enterUnit<T>(code: () => T): { result: T; leave: () => void } {
+  const visit = { isRunning: true };
+  const leave = () => {
+    visit.isRunning = false;
+    // Before Node 24, an enabled context slows down every promise in the host's process.
+    if (--running === 0) context.disable();
+  };
+  running += 1;
+  try {
+    return { result: context.run(visit, code), leave };
+  } catch (error) {
+    leave();
+    throw error;
+  }
+}
+
+export function assertOutsideUnit(): void {
+  if (running === 0 || !context.getStore()?.isRunning) return;
+  throw new FoldGateError(
     'NESTED_UNIT',
     "A write was started from inside a unit, which would have to wait for itself. Use the unit's repositories, or write after it.",
   );
-}
-
-/** Tells a call made by the running unit from one that merely arrives while it runs. */
-export class Nesting {
-  private readonly context = new AsyncLocalStorage<object>();
-  private running: object | undefined;
-
-  get isInsideUnit(): boolean {
-    return this.running !== undefined && this.context.getStore() === this.running;
-  }
-
-  watch<T>(work: Work<T>): Work<T> {
-    return (unit) => this.context.run((this.running = {}), work, unit);
-  }
-
-  /** Before Node 24, an enabled context slows down every promise in the host's process. */
-  stopWatching(): void {
-    this.running = undefined;
-    this.context.disable();
-  }
 }

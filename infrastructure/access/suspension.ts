@@ -16,7 +16,7 @@ const runDueChecks = () => dueChecks.splice(0).forEach((check) => check());
 export function refuseSuspension<T>(session: Session, running: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const check = () => {
-      if (session.hasEnded || session.inFlight > 0) return;
+      if (!session.isIdle) return;
       reject(
         new FoldGateError(
           'UNIT_SUSPENDED',

@@ -1,110 +1,99 @@
 import { performance } from 'node:perf_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { FoldGateError } from '../../domain/fold-gate-error';
-import { MAX_QUEUED_EVENTS } from '../../domain/limits';
+import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
+import { MAX_QUEUED_BYTES, MAX_QUEUED_EVENTS } from '../../domain/limits';
 import type { BatchReport } from '../../domain/ports/observer';
 import type { Share, Work } from '../../domain/ports/sql-access';
-import { nestedUnit, Nesting } from './nesting';
-import type { UnitRunner } from './unit-runner';
-
-export interface Waiter {
-  readonly work: Work<unknown>;
-  readonly share: Share<unknown> | undefined;
-  readonly size: number;
-  readonly joinedAtMs: number;
-  readonly resolve: (result: never) => void;
-  readonly reject: (error: unknown) => void;
-}
+import { busy, closed } from '../sql/errors';
+import { pauseBeforeRetry, type Transactions } from '../sql/transactions';
+import { commitGroup, type GroupResult } from './group-commit';
+import { assertOutsideUnit } from './nesting';
+import { locksOf, type Waiter } from './waiter';
 
 export type OnBatch = (batch: BatchReport) => void;
 
-export function closed(): FoldGateError {
-  return new FoldGateError('CLOSED', 'The gate is closed. Create a new one.');
-}
-
+/** How long a unit waits for one lock before it steps aside. While some lock is held, it is less. */
+const WAIT_MS = 100;
+const WAIT_BESIDE_HELD_MS = 20;
 const MAX_MS_WITHOUT_TURN = 2;
 
-const sizeOf = (waiters: readonly Waiter[]) => waiters.reduce((sum, { size }) => sum + size, 0);
+interface Lane {
+  waiters: Waiter[];
+  /** When a unit of this lane last committed. Time in a lane that is moving does not count. */
+  movedAtMs: number;
+}
 
-/** The bounded, first-in first-out line in which units wait for the writer. */
+/**
+ * The bounded line in which units wait for the writer, first in, first out. Those that need a lock
+ * which someone else holds move to a side lane for that lock, so that the rest need not wait.
+ */
 export class WaitingLine {
-  private readonly waiters: Waiter[] = [];
-  private readonly nesting = new Nesting();
-  private waitingEvents = 0;
-  private lastCommitMs = 0;
-  private lastTaken = 0;
+  private readonly main: Lane = { waiters: [], movedAtMs: 0 };
+  private readonly sideLanes = new Map<unknown, Lane>();
+  private readonly load = { events: 0, bytes: 0 };
+  private servingMain: Promise<void> | undefined;
+  private servingSides: Promise<void> | undefined;
+  private lastGroupLength = 0;
   private nextTurnMs = 0;
-  private serving: Promise<void> | undefined;
   private isClosed = false;
 
-  /** `serveNext` takes at least one waiter, and settles all that it takes. */
+  /** `groupLength` says how many waiters from the front of a lane share the next unit. */
   constructor(
-    private readonly runner: UnitRunner,
-    private readonly serveNext: (waiters: readonly Waiter[]) => Promise<void>,
+    private readonly transactions: Transactions,
+    private readonly groupLength: (waiters: readonly Waiter[]) => number,
     private readonly onBatch?: OnBatch,
   ) {}
 
   join<T>(work: Work<T>, share?: Share<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      const size = share?.size ?? 1;
-      if (this.nesting.isInsideUnit) throw nestedUnit();
+      const [size, bytes] = [share?.size ?? 1, share?.bytes ?? 0];
+      assertOutsideUnit();
       if (this.isClosed) throw closed();
-      if (this.waitingEvents + size > MAX_QUEUED_EVENTS) {
-        throw new FoldGateError(
-          'QUEUE_FULL',
-          `${this.waitingEvents} events are waiting to be written, and the limit is ${MAX_QUEUED_EVENTS}. Await earlier writes, then try again.`,
-        );
-      }
-      this.waitingEvents += size;
-      // Shared work is foldgate's own, which never nests, so it is spared the cost of watching.
-      const watched = share ? work : this.nesting.watch(work);
-      this.waiters.push({
-        work: watched,
-        share,
-        size,
-        joinedAtMs: performance.now(),
-        resolve,
-        reject,
-      });
-      this.serving ??= this.serveAll();
+      this.takeRoom(size, bytes);
+      const joinedAtMs = performance.now();
+      const waiter = { work, share, size, bytes, joinedAtMs, resolve, reject } as Waiter;
+      const sideLane = this.sideLanes.size > 0 ? this.sideLanes.get(locksOf(waiter)) : undefined;
+      (sideLane ?? this.main).waiters.push(waiter);
+      if (!sideLane) this.servingMain ??= this.serveMain();
     });
-  }
-
-  take(count: number): Waiter[] {
-    const taken = this.waiters.splice(0, count);
-    this.waitingEvents -= sizeOf(taken);
-    this.lastTaken = count;
-    return taken;
-  }
-
-  /** Time in a line that is moving does not count. In one that is stuck, all time out together. */
-  deadlineOf(waiter: Waiter): number {
-    return Math.max(waiter.joinedAtMs, this.lastCommitMs) + this.runner.lockTimeoutMs;
-  }
-
-  /** Runs `work` as one unit on behalf of `waiters`. */
-  run<T>(waiters: readonly Waiter[], work: Work<T>, deadlineMs: number): Promise<T> {
-    return this.runner.run(work, deadlineMs, (timing) => {
-      this.lastCommitMs = performance.now();
-      this.onBatch?.({
-        calls: waiters.length,
-        events: sizeOf(waiters),
-        queueDepth: this.waitingEvents,
-        ...timing,
-      });
-    });
-  }
-
-  runAlone(waiter: Waiter, deadlineMs = this.deadlineOf(waiter)): Promise<void> {
-    return this.run([waiter], waiter.work as Work<never>, deadlineMs).then(
-      waiter.resolve,
-      waiter.reject,
-    );
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
-    await this.serving;
+    await this.servingMain;
+    await this.servingSides;
+  }
+
+  private takeRoom(size: number, bytes: number): void {
+    const { load } = this;
+    if (load.events + size > MAX_QUEUED_EVENTS || load.bytes + bytes > MAX_QUEUED_BYTES) {
+      throw new FoldGateError(
+        'QUEUE_FULL',
+        `${load.events} events with ${load.bytes} bytes are waiting to be written, and the limit is ${MAX_QUEUED_EVENTS} events or ${MAX_QUEUED_BYTES} bytes. Await earlier writes, then try again.`,
+      );
+    }
+    load.events += size;
+    load.bytes += bytes;
+  }
+
+  private async serveMain(): Promise<void> {
+    do {
+      await this.giveWay();
+      await this.serveNext(this.main, this.sideLanes.size > 0 ? WAIT_BESIDE_HELD_MS : WAIT_MS);
+    } while (this.main.waiters.length > 0);
+    this.servingMain = undefined;
+  }
+
+  /** The side lanes take turns on one connection, so that they cannot use up the pool. */
+  private async serveSides(): Promise<void> {
+    do {
+      await pauseBeforeRetry();
+      for (const [locks, lane] of [...this.sideLanes]) {
+        await this.serveNext(lane, WAIT_MS / this.sideLanes.size);
+        if (lane.waiters.length === 0) this.sideLanes.delete(locks);
+      }
+    } while (this.sideLanes.size > 0);
+    this.servingSides = undefined;
   }
 
   /**
@@ -113,17 +102,62 @@ export class WaitingLine {
    */
   private giveWay(): Promise<void> | undefined {
     const nowMs = performance.now();
-    if (this.lastTaken === 1 && nowMs < this.nextTurnMs) return undefined;
+    if (this.lastGroupLength === 1 && nowMs < this.nextTurnMs) return undefined;
     this.nextTurnMs = nowMs + MAX_MS_WITHOUT_TURN;
     return nextTurn();
   }
 
-  private async serveAll(): Promise<void> {
-    do {
-      await this.giveWay();
-      await this.serveNext(this.waiters);
-      this.nesting.stopWatching();
-    } while (this.waiters.length > 0);
-    this.serving = undefined;
+  private async serveNext(lane: Lane, waitMs: number): Promise<void> {
+    if (lane.waiters.length === 0) return;
+    const group = lane.waiters.splice(0, (this.lastGroupLength = this.groupLength(lane.waiters)));
+    for await (const result of commitGroup(this.transactions, group, waitMs)) {
+      this.settle(result, lane);
+      if (result.kind === 'busy') await pauseBeforeRetry();
+    }
+  }
+
+  private settle(result: GroupResult, lane: Lane): void {
+    const { kind, waiters } = result;
+    if (kind === 'committed') {
+      lane.movedAtMs = performance.now();
+      waiters.forEach((waiter, index) => this.leave(waiter).resolve(result.results[index]));
+      return this.onBatch?.({ ...result.report, queueDepth: this.load.events });
+    }
+    const { error } = result;
+    if (kind === 'held' && lane === this.main) return this.stepAside(waiters, error);
+    if (kind === 'held' || kind === 'busy') lane.waiters = waiters.concat(lane.waiters);
+    else for (const waiter of waiters) this.leave(waiter).reject(error);
+    if (kind === 'failed') return;
+    // Those behind have not been tried, so their commit is not in doubt.
+    const reason = hasCode(error, 'COMMIT_UNKNOWN') ? busy('it stopped answering', error) : error;
+    for (const each of kind === 'held' ? [lane] : [this.main, ...this.sideLanes.values()])
+      this.rejectOverdue(each, reason);
+  }
+
+  /** Takes along those behind that need the same lock, so that they stay in order. */
+  private stepAside(waiters: Waiter[], error: unknown): void {
+    const locks = locksOf(waiters[0]!);
+    const lane = this.sideLanes.get(locks) ?? { waiters: [], movedAtMs: this.main.movedAtMs };
+    const behind = this.main.waiters.splice(0);
+    lane.waiters = lane.waiters.concat(waiters);
+    for (const waiter of behind)
+      (locksOf(waiter) === locks ? lane : this.main).waiters.push(waiter);
+    this.rejectOverdue(lane, error);
+    this.sideLanes.set(locks, lane);
+    this.servingSides ??= this.serveSides();
+  }
+
+  private rejectOverdue(lane: Lane, error: unknown): void {
+    const overdueMs = performance.now() - this.transactions.lockTimeoutMs;
+    if (lane.movedAtMs > overdueMs) return;
+    const firstInTime = lane.waiters.findIndex(({ joinedAtMs }) => joinedAtMs > overdueMs);
+    for (const waiter of lane.waiters.splice(0, firstInTime === -1 ? Infinity : firstInTime))
+      this.leave(waiter).reject(error);
+  }
+
+  private leave(waiter: Waiter): Waiter {
+    this.load.events -= waiter.size;
+    this.load.bytes -= waiter.bytes;
+    return waiter;
   }
 }

@@ -1,26 +1,26 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FoldGateError } from '../../domain/fold-gate-error';
-import { WHOLE_ROWS_PER_PAGE } from '../../domain/limits';
-import type { Progress } from '../../domain/upkeep/job';
-import { Settings } from '../repositories/settings';
-import { extentOf } from '../repositories/spans';
-import { SNAPSHOT, WRITE } from '../sql/frames';
+import type { Page } from '../../domain/ports/page';
+import type { CopyCounts, Progress } from '../../domain/upkeep/job';
+import { needsSecondConnection } from '../engines/location';
+import { pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } from '../repositories/pages';
+import { raiseSetting, selectSettings } from '../repositories/settings';
 import type { Session } from '../sql/session';
-import type { Statement } from '../sql/sql-builder';
-import { TABLES, type ColumnName, type TableName } from '../sql/tables';
+import { insert, query } from '../sql/statements';
+import type { TableName, Tables } from '../sql/tables';
 import { Database, type DatabaseOptions } from './database';
-import { isSqliteFile } from './location';
 
 const COPIED = {
   keys: 'foldgate_keys',
   events: 'foldgate_events',
+  votes: 'foldgate_votes',
+  questionVotes: 'foldgate_question_votes',
   remainders: 'foldgate_remainders',
   claims: 'foldgate_claims',
   queries: 'foldgate_queries',
+  requests: 'foldgate_requests',
   serves: 'foldgate_serves',
-} as const;
-
-type CopyCounts = Record<keyof typeof COPIED, number>;
+} as const satisfies Record<keyof CopyCounts, TableName>;
 
 /** Copies one moment of `source`, in one transaction: a copy that is cut short leaves no rows. */
 export async function copy(
@@ -35,21 +35,26 @@ export async function copy(
     policy: source.policy,
     migrate: true,
   });
-  // A file gets a second connection, so that the snapshot does not keep this process from writing.
-  await using reader = isSqliteFile(source.options.database)
+  // The snapshot must not keep this process from writing.
+  await using reader = needsSecondConnection(source.options.database)
     ? await Database.open({ ...source.options, migrate: false })
     : undefined;
 
-  return await (reader ?? source).transactions.run(SNAPSHOT, (from) =>
-    destination.transactions.run(WRITE, async (to) => {
+  const { compiler } = destination.transactions;
+  return await (reader ?? source).transactions.run('snapshot', (from) =>
+    destination.transactions.run('setUp', async (to) => {
       await assertEmpty(to);
-      await new Settings(to).retainFrom(await new Settings(from).retainedFromMs());
+      const [settings] = await from.send(selectSettings);
+      await to.send(raiseSetting('retained_from_ms', settings!.retained_from_ms));
+      await to.send(raiseSetting('last_removed_seq', settings!.last_removed_seq));
       const counts = [];
       for (const [step, table] of Object.entries(COPIED)) {
         counts.push([
           step,
           await copyTable(from, to, table, (done, total) => report({ step, done, total })),
         ]);
+        for (const statement of compiler.engine.schema.resumeSerial(compiler.nameOf(table)))
+          await to.send(query(() => statement));
       }
       return Object.fromEntries(counts) as CopyCounts;
     }),
@@ -58,12 +63,12 @@ export async function copy(
 
 async function assertEmpty(session: Session): Promise<void> {
   for (const table of Object.values(COPIED)) {
-    if ((await extentOf(session, table)).through > 0) {
-      throw new FoldGateError(
-        'INVALID_CONFIG',
-        `The destination is not empty: ${table} has rows. Copy into a new database, or merge with export and import.`,
-      );
-    }
+    const rows = await session.send(query(({ db }) => db.selectFrom(table).select('seq').limit(1)));
+    if (rows.length === 0) continue;
+    throw new FoldGateError(
+      'INVALID_CONFIG',
+      `The destination is not empty: ${table} has rows. Copy into a new database, or merge with export and import.`,
+    );
   }
 }
 
@@ -73,25 +78,19 @@ async function copyTable(
   table: TableName,
   report: (done: number, total: number) => void,
 ): Promise<number> {
-  // `seq` is the first column of every table.
-  const columns = Object.keys(TABLES[table]) as ColumnName<TableName>[];
-  const insert: Statement = (builder) => builder.insertEach(table, columns);
-  const page = from.builder.db
-    .selectFrom(table)
-    .select(columns)
-    .orderBy('seq')
-    .limit(WHOLE_ROWS_PER_PAGE);
-
-  const extent = await extentOf(from, table);
+  const limit = WHOLE_ROWS_PER_PAGE;
+  const read = (span: Span) =>
+    query(({ db }) =>
+      db.selectFrom(table).selectAll().where(within(span)).orderBy('seq').limit(limit),
+    );
   let count = 0;
-  for (let after = extent.after; after < extent.through; await nextTurn()) {
-    const rows = await from.run(page.where('seq', '>', after));
-    await to.each(insert, rows);
-    count += rows.length;
-    after = Number(rows.at(-1)![0]);
-    report(after - extent.after, extent.through - extent.after);
-  }
-  for (const statement of to.builder.engine.schema.resumeSerial(to.builder.nameOf(table)))
-    await to.run(statement);
+  let page: Page<Tables[TableName]> | undefined;
+  do {
+    page = await pageOf(from, table, page?.next, read, { limit });
+    await to.send(insert(table, page.rows));
+    count += page.rows.length;
+    if (page.total > 0) report(page.done, page.total);
+    await nextTurn();
+  } while (!page.isLast);
   return count;
 }

@@ -1,10 +1,10 @@
+import { performance } from 'node:perf_hooks';
 import { FoldGateError } from '../../domain/fold-gate-error';
 import { assertSamePolicy, type Policy, type PolicyOptions } from '../../domain/gate/policy';
+import { connect, type Location } from '../engines/location';
 import { Settings } from '../repositories/settings';
-import type { Durability } from '../sql/connection';
-import { AUTOCOMMIT, WRITE } from '../sql/frames';
-import { Transactions } from '../sql/transactions';
-import { builderFor, connect, engineOf, type Location } from './location';
+import type { Durability } from '../sql/driver';
+import { pauseBeforeRetry, type Transactions } from '../sql/transactions';
 import { assertCurrentSchema, migrate, SCHEMA_VERSION } from './migrator';
 
 export interface DatabaseOptions {
@@ -25,36 +25,32 @@ export class Database {
   ) {}
 
   static async open(options: DatabaseOptions): Promise<Database> {
-    const builder = builderFor(engineOf(options.database), options.schema);
-    const source = await connect(options.database, builder, {
-      durability: options.durability,
-      create: options.migrate,
-    });
-    const transactions = new Transactions(source, builder, options.lockTimeoutMs);
+    const transactions = await connect(options.database, { ...options, create: options.migrate });
     try {
       return new Database(options, transactions, await prepare(transactions, options));
     } catch (error) {
-      await source.close();
+      await transactions.driver.close();
       throw error;
     }
   }
 
   /** Makes sure that erased content is in no side file of a database that we opened. */
   async scrub(): Promise<void> {
-    const { scrub } = this.transactions.builder.engine.schema;
-    if (!scrub || typeof this.options.database !== 'string') return;
-    await this.transactions.run(AUTOCOMMIT, async (session) => {
-      const [result] = await session.run(scrub);
-      if (result?.[0] === 0) return;
+    const { driver, compiler, lockTimeoutMs } = this.transactions;
+    const deadlineMs = performance.now() + lockTimeoutMs;
+    const scrubbed = () =>
+      driver.scrub?.().catch((error) => Promise.reject(compiler.engine.explain(error)));
+    for (; (await scrubbed()) === false; await pauseBeforeRetry()) {
+      if (performance.now() < deadlineMs) continue;
       throw new FoldGateError(
         'BUSY',
         'The rows are erased, but a long read keeps copies of them in the write-ahead log. Erase again when it has ended.',
       );
-    });
+    }
   }
 
   close(): Promise<void> {
-    return this.transactions.source.close();
+    return this.transactions.driver.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -63,24 +59,18 @@ export class Database {
 }
 
 async function prepare(transactions: Transactions, options: DatabaseOptions): Promise<Policy> {
-  const settings = <T>(read: (settings: Settings) => Promise<T>) =>
-    transactions.run(AUTOCOMMIT, (session) => read(new Settings(session)));
+  const read = () => transactions.run('snapshot', (session) => new Settings(session).stored());
 
-  const found = await settings((stored) => stored.schemaVersion());
-  const needsMigration = options.migrate && found < SCHEMA_VERSION;
-  // Checked first, so that a database which is refused is also left as it was.
-  if (!needsMigration) assertCurrentSchema(found);
-  if (typeof options.database === 'string') {
-    for (const statement of transactions.builder.engine.schema.adopt) {
-      await transactions.run(AUTOCOMMIT, (session) => session.run(statement));
-    }
+  let stored = await read();
+  if (options.migrate && (stored?.schemaVersion ?? 0) < SCHEMA_VERSION) {
+    // Checked first, so that a database which is refused is also left as it was.
+    if (stored) assertSamePolicy(stored.policy, options.policy);
+    await transactions.run('setUp', (session) => migrate(session, options.policy));
+    stored = await read();
   }
-  if (needsMigration) {
-    await transactions.run(WRITE, (session) => migrate(session, options.policy));
-    assertCurrentSchema(await settings((stored) => stored.schemaVersion()));
-  }
+  assertCurrentSchema(stored?.schemaVersion ?? 0);
 
-  const policy = await settings((stored) => stored.policy());
+  const { policy } = stored!;
   assertSamePolicy(policy, options.policy);
   return Object.freeze({ ...policy, prior: Object.freeze(policy.prior) });
 }

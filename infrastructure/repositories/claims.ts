@@ -1,83 +1,67 @@
-import { sql, type SqlBool } from 'kysely';
+import { sql } from 'kysely';
 import type { FeedbackEvent } from '../../domain/gate/feedback-event';
-import type { Claimant, ClaimRepository } from '../../domain/ports/repositories';
-import type { RowFilter } from '../../domain/upkeep/row-filter';
-import type { Span } from '../../domain/upkeep/span';
+import type { Claimant, ClaimRepository } from '../../domain/ports/feedback-repositories';
+import type { Cursor } from '../../domain/ports/page';
+import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Session } from '../sql/session';
-import type { Statement } from '../sql/sql-builder';
+import { bySeq, insert, lookup, query, removal } from '../sql/statements';
 import { CLAIM_COLUMNS } from './log-rows';
-import { extentOf, matches, removeSeqs, seqsWhere } from './spans';
+import { mapPage, matches, pageOf, totalsOf, type Span } from './pages';
 
 const TABLE = 'foldgate_claims';
 
-const insertClaims: Statement = (builder) =>
-  builder.insertEach(TABLE, [...CLAIM_COLUMNS, 'profile_id', 'target_id', 'at_ms']);
+const selectClaims = lookup(TABLE, CLAIM_COLUMNS, (claims) => claims.select('seq'));
+const releaseClaims = removal(TABLE, CLAIM_COLUMNS, ['seq']);
+const removeClaims = removal(TABLE, ['seq'], ['seq']);
 
-const selectClaims: Statement = (builder) =>
-  builder.selectEach(TABLE, CLAIM_COLUMNS, (namespace, scorerRunId, serveLedgerId) =>
-    builder.db
-      .selectFrom(TABLE)
-      .select('seq')
-      .where('namespace', '=', namespace)
-      .where('scorer_run_id', '=', scorerRunId)
-      .where('serve_ledger_id', '=', serveLedgerId)
-      .limit(sql.lit(1)),
-  );
-
-const claimValues = ({ namespace, claim }: Claimant) => [
+const claimRow = ({ namespace, claim }: Claimant) => ({
   namespace,
-  claim!.scorerRunId,
-  claim!.serveLedgerId,
-];
+  scorer_run_id: claim!.scorerRunId,
+  serve_ledger_id: claim!.serveLedgerId,
+});
 
 export class Claims implements ClaimRepository {
   constructor(private readonly session: Session) {}
 
   async takenAmong(claimants: readonly Claimant[]): Promise<Set<string>> {
-    const rows = await this.session.each(selectClaims, claimants.map(claimValues));
-    const taken = claimants.filter((_, index) => rows[index]);
+    const rows = await this.session.send(selectClaims(claimants.map(claimRow)));
+    const taken = rows.map(({ input }) => claimants[input]!);
     return new Set(taken.map(({ namespace, claim }) => claim!.identityIn(namespace)));
   }
 
-  add(claimants: readonly FeedbackEvent[]): Promise<void> {
-    return this.session.write(
-      insertClaims,
-      claimants.map((event) => [
-        ...claimValues(event),
-        ...(event.mode === 'bare'
-          ? [event.profileId, event.targetId, event.atMs]
-          : [null, null, null]),
-      ]),
-    );
+  async add(claimants: readonly FeedbackEvent[]): Promise<void> {
+    const rows = claimants.map((event) => {
+      const isBare = event.mode === 'bare';
+      return Object.assign(claimRow(event), {
+        profile_id: isBare ? event.profileId : null,
+        target_id: isBare ? event.targetId : null,
+        at_ms: isBare ? event.atMs : null,
+      });
+    });
+    await this.session.send(insert(TABLE, rows));
   }
 
   async release(claimants: readonly Claimant[]): Promise<number> {
-    const rows = await this.session.each(selectClaims, claimants.map(claimValues));
-    return this.remove(rows.flatMap((row) => (row ? Number(row[0]) : [])));
+    return (await this.session.send(releaseClaims(claimants.map(claimRow)))).length;
   }
 
-  async remove(seqs: readonly number[]): Promise<number> {
-    return (await removeSeqs(this.session, TABLE, seqs)).length;
+  async remove(rowIds: readonly number[]): Promise<number> {
+    return (await this.session.send(removeClaims(bySeq(rowIds)))).length;
   }
 
-  async matching(filter: RowFilter, span: Span): Promise<number[]> {
-    // The bare gate takes no actor.
-    if (filter.actorId !== undefined) return [];
-    return seqsWhere(
-      this.session,
-      TABLE,
-      sql<SqlBool>`at_ms is not null and ${matches(filter, span)}`,
-    );
+  async page(filter: RowFilter, cursor?: Cursor) {
+    const read = (span: Span) =>
+      query(({ db }) =>
+        db
+          .selectFrom(TABLE)
+          .select('seq')
+          .where('at_ms', 'is not', null)
+          .where(matches(filter, span)),
+      );
+    return mapPage(await pageOf(this.session, TABLE, cursor, read), ({ seq }) => seq);
   }
 
   async count(): Promise<number> {
-    const [row] = await this.session.run(
-      this.session.builder.db.selectFrom(TABLE).select(({ fn }) => fn.countAll().as('claims')),
-    );
-    return Number(row![0]);
-  }
-
-  extent(): Promise<Span> {
-    return extentOf(this.session, TABLE);
+    return (await totalsOf(this.session, TABLE, { claims: sql`count(*)` })).claims;
   }
 }

@@ -1,9 +1,17 @@
+import { Demand } from '../../domain/gate/demand';
+import type { Evidence } from '../../domain/gate/evidence';
 import type { Key } from '../../domain/gate/key';
-import type { Evidence, KeyState, SidedMass } from '../../domain/gate/key-state';
+import type { KeyState, RowCounts } from '../../domain/gate/key-state';
 import { MassAccumulator } from '../../domain/gate/mass-accumulator';
-import type { Row } from '../sql/connection';
+import { SidedMass } from '../../domain/gate/sided-mass';
+import type { VoteCounts } from '../../domain/gate/signal';
+import type { Tables } from '../sql/tables';
+
+type KeyRow = Tables['foldgate_keys'];
+type Having<Columns extends readonly (keyof KeyRow)[]> = Pick<KeyRow, Columns[number]>;
 
 export const KEY_COLUMNS = ['namespace', 'profile_id', 'target_id'] as const;
+export const VOTE_COLUMNS = ['upvotes', 'downvotes', 'corrections'] as const;
 export const MASS_COLUMNS = [
   'positive_mass',
   'positive_clock_ms',
@@ -11,77 +19,112 @@ export const MASS_COLUMNS = [
   'negative_clock_ms',
 ] as const;
 export const EVIDENCE_COLUMNS = [
+  ...VOTE_COLUMNS,
   ...MASS_COLUMNS,
   'bare_mass',
   'bare_clock_ms',
-  'upvotes',
-  'downvotes',
-  'corrections',
 ] as const;
-export const COUNT_COLUMNS = ['folded', 'clamped', 'forced_zero', 'superseded'] as const;
-export const STATE_COLUMNS = [...EVIDENCE_COLUMNS, ...COUNT_COLUMNS] as const;
+export const COUNT_COLUMNS = [
+  'folded',
+  'clamped_by_cap',
+  'clamped_by_actor',
+  'clamped_by_side',
+  'forced_zero',
+  'superseded',
+] as const;
+export const STORED_COLUMNS = [
+  'seq',
+  ...EVIDENCE_COLUMNS,
+  ...COUNT_COLUMNS,
+  'removals',
+  'day_start_ms',
+  'positive_today',
+  'negative_today',
+  'positive_earlier',
+  'negative_earlier',
+] as const;
 
-// Each reader takes a row in which its columns begin at `start`.
+export function keyOf(row: Having<typeof KEY_COLUMNS>): Key {
+  return { namespace: row.namespace, profileId: row.profile_id, targetId: row.target_id };
+}
 
-export function keyAt(row: Row, start: number): Key {
+export function keyRow(key: Key): Having<typeof KEY_COLUMNS> {
+  return { namespace: key.namespace, profile_id: key.profileId, target_id: key.targetId };
+}
+
+export function votesOf(row: Having<typeof VOTE_COLUMNS>): VoteCounts {
   return {
-    namespace: row[start] as string,
-    profileId: row[start + 1] as string,
-    targetId: row[start + 2] as string,
+    explicit_positive: row.upvotes,
+    explicit_negative: row.downvotes,
+    correction: row.corrections,
   };
 }
 
-function accumulatorAt(row: Row, start: number): MassAccumulator {
-  return new MassAccumulator(Number(row[start]), Number(row[start + 1]));
+export function sidedMassOf(row: Having<typeof MASS_COLUMNS>): SidedMass {
+  return new SidedMass(
+    new MassAccumulator(row.positive_mass, row.positive_clock_ms),
+    new MassAccumulator(row.negative_mass, row.negative_clock_ms),
+  );
 }
 
-export function massAt(row: Row, start: number): SidedMass {
-  return { positive: accumulatorAt(row, start), negative: accumulatorAt(row, start + 2) };
+export function evidenceOf(row: Having<typeof EVIDENCE_COLUMNS>): Evidence {
+  const bare = new MassAccumulator(row.bare_mass, row.bare_clock_ms);
+  return { votes: votesOf(row), implicit: sidedMassOf(row), bare };
 }
 
-export function evidenceAt(row: Row, start: number): Evidence {
-  const votes = {
-    explicit_positive: Number(row[start + 6]),
-    explicit_negative: Number(row[start + 7]),
-    correction: Number(row[start + 8]),
-  };
-  return { votes, implicit: massAt(row, start), bare: accumulatorAt(row, start + 4) };
-}
-
-export function countsAt(row: Row, start: number): KeyState['counts'] {
+export function countsOf(row: Having<typeof COUNT_COLUMNS>): RowCounts {
   return {
-    folded: Number(row[start]),
-    clamped: Number(row[start + 1]),
-    forcedZero: Number(row[start + 2]),
-    superseded: Number(row[start + 3]),
+    folded: row.folded,
+    cap: row.clamped_by_cap,
+    actorShare: row.clamped_by_actor,
+    sideShare: row.clamped_by_side,
+    forcedZero: row.forced_zero,
+    superseded: row.superseded,
   };
 }
 
-export function stateAt(row: Row, start: number): KeyState {
-  const { votes, implicit, bare } = evidenceAt(row, start);
-  return { votes, implicit, bare, counts: countsAt(row, start + EVIDENCE_COLUMNS.length) };
+export function storedKeyOf(row: Having<typeof STORED_COLUMNS>) {
+  const { votes, implicit, bare } = evidenceOf(row);
+  const demand = new Demand(
+    row.day_start_ms,
+    { positive: row.positive_today, negative: row.negative_today },
+    { positive: row.positive_earlier, negative: row.negative_earlier },
+  );
+  const state: KeyState = {
+    votes,
+    implicit,
+    bare,
+    counts: countsOf(row),
+    demand,
+    removals: row.removals,
+  };
+  return { keyId: row.seq, state };
 }
 
-export function keyValues(key: Key): string[] {
-  return [key.namespace, key.profileId, key.targetId];
-}
-
-export function massValues({ positive, negative }: SidedMass): number[] {
-  return [positive.mass, positive.clockMs, negative.mass, negative.clockMs];
-}
-
-/** For the state columns, and then `seq`. */
-export function stateValues({ implicit, bare, votes, counts }: KeyState, keyId: number): number[] {
-  return massValues(implicit).concat([
-    bare.mass,
-    bare.clockMs,
-    votes.explicit_positive,
-    votes.explicit_negative,
-    votes.correction,
-    counts.folded,
-    counts.clamped,
-    counts.forcedZero,
-    counts.superseded,
-    keyId,
-  ]);
+export function storedRow(keyId: number, state: KeyState): Having<typeof STORED_COLUMNS> {
+  const { votes, implicit, bare, counts, demand } = state;
+  return {
+    seq: keyId,
+    upvotes: votes.explicit_positive,
+    downvotes: votes.explicit_negative,
+    corrections: votes.correction,
+    positive_mass: implicit.positive.mass,
+    positive_clock_ms: implicit.positive.clockMs,
+    negative_mass: implicit.negative.mass,
+    negative_clock_ms: implicit.negative.clockMs,
+    bare_mass: bare.mass,
+    bare_clock_ms: bare.clockMs,
+    folded: counts.folded,
+    clamped_by_cap: counts.cap,
+    clamped_by_actor: counts.actorShare,
+    clamped_by_side: counts.sideShare,
+    forced_zero: counts.forcedZero,
+    superseded: counts.superseded,
+    removals: state.removals,
+    day_start_ms: demand.dayStartMs,
+    positive_today: demand.today.positive,
+    negative_today: demand.today.negative,
+    positive_earlier: demand.earlier.positive,
+    negative_earlier: demand.earlier.negative,
+  };
 }

@@ -1,140 +1,168 @@
-import type { Key } from '../../domain/gate/key';
-import { BLANK_STATE, isBlank, type Evidence, type KeyState } from '../../domain/gate/key-state';
-import type { KeyRepository, Profile, StoredKey } from '../../domain/ports/repositories';
-import type { RowFilter } from '../../domain/upkeep/row-filter';
-import type { Span } from '../../domain/upkeep/span';
-import type { Row } from '../sql/connection';
+import { performance } from 'node:perf_hooks';
+import { sql, type Expression, type SqlBool } from 'kysely';
+import type { Key, Profile } from '../../domain/gate/key';
+import { BLANK_STATE, isBlank, type KeyState } from '../../domain/gate/key-state';
+import type { KeyRange, KeyRepository, StoredKey } from '../../domain/ports/feedback-repositories';
+import type { Cursor } from '../../domain/ports/page';
+import type { RowFilter } from '../../domain/ports/row-filter';
+import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Session } from '../sql/session';
-import type { SqlBuilder, Statement } from '../sql/sql-builder';
+import {
+  bySeq,
+  insertMissing,
+  insertNumbered,
+  lookup,
+  prepared,
+  query,
+  removal,
+  update,
+  type Inputs,
+} from '../sql/statements';
+import type { Tables } from '../sql/tables';
 import {
   COUNT_COLUMNS,
-  countsAt,
+  countsOf,
   EVIDENCE_COLUMNS,
-  evidenceAt,
+  evidenceOf,
   KEY_COLUMNS,
-  keyAt,
-  keyValues,
-  STATE_COLUMNS,
-  stateAt,
-  stateValues,
+  keyOf,
+  keyRow,
+  STORED_COLUMNS,
+  storedKeyOf,
+  storedRow,
 } from './key-rows';
-import { extentOf, matches, removeSeqs, within } from './spans';
+import { mapPage, matches, pageOf, totalsOf, within } from './pages';
+import { recalledKeyOf, selectRecalled } from './recall';
 
 const TABLE = 'foldgate_keys';
-const STORED_COLUMNS = ['seq', ...STATE_COLUMNS] as const;
 
-const ofProfile = (builder: SqlBuilder) =>
-  builder.db
-    .selectFrom(TABLE)
-    .where('namespace', '=', builder.parameter(1))
-    .where('profile_id', '=', builder.parameter(2));
+type KeyColumns = ReturnType<typeof keyRow>;
+type StoredRow = ReturnType<typeof storedRow>;
 
-const lockKeys: Statement = (builder) => builder.lockEach(TABLE, KEY_COLUMNS, STORED_COLUMNS);
-const createKeys: Statement = (builder) => builder.insertEach(TABLE, KEY_COLUMNS);
-const updateStates: Statement = (builder) => builder.updateEach(TABLE, STATE_COLUMNS);
-const selectKey: Statement = (builder) =>
-  ofProfile(builder).where('target_id', '=', builder.parameter(3)).select(STORED_COLUMNS);
-const selectEvidence: Statement = (builder) =>
-  builder.engine.batch.selectAny('target_id', builder.parameter(3), (isWanted) =>
-    ofProfile(builder)
-      .where(isWanted)
-      .select(['target_id', ...EVIDENCE_COLUMNS]),
+/** The other columns have defaults. */
+const createKeys = (keys: readonly KeyColumns[]) =>
+  insertNumbered(TABLE, keys as Tables[typeof TABLE][]);
+const createMissing = insertMissing(TABLE, KEY_COLUMNS);
+const lockKeys = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS), { lock: true });
+const selectKeys = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS));
+const selectEvidence = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(EVIDENCE_COLUMNS));
+const removeKeys = removal(TABLE, ['seq'], ['seq']);
+
+const selectOfProfile = prepared(
+  ({ db }, input: Inputs<Profile & { afterTargetId: string; limit: number }>) =>
+    db
+      .selectFrom(TABLE)
+      .select([...STORED_COLUMNS, 'target_id'])
+      .where('namespace', '=', input.namespace)
+      .where('profile_id', '=', input.profileId)
+      .where('target_id', '>', input.afterTargetId)
+      .orderBy('target_id')
+      .limit(input.limit),
+);
+
+const selectWhere = (condition: Expression<SqlBool>) =>
+  query(({ db }) =>
+    db
+      .selectFrom(TABLE)
+      .select([...STORED_COLUMNS, ...KEY_COLUMNS])
+      .where(condition)
+      .orderBy('seq'),
   );
-const selectPage: Statement = (builder) =>
-  ofProfile(builder)
-    .where('target_id', '>', builder.parameter(3))
-    .select([...STORED_COLUMNS, 'target_id'])
-    .orderBy('target_id')
-    .limit(builder.parameter(4));
 
-const storedKeyOf = (row: Row): StoredKey => ({ keyId: Number(row[0]), state: stateAt(row, 1) });
+const keyRowsOf = ({ namespace, profileId }: Profile, targetIds: readonly string[]) =>
+  targetIds.map((targetId) => keyRow({ namespace, profileId, targetId }));
+
+/** Puts each row at the position of its input. */
+function inOrder<Row extends { input: number }, Mapped>(
+  count: number,
+  rows: readonly Row[],
+  map: (row: Row) => Mapped,
+): (Mapped | undefined)[] {
+  const ordered = new Array<Mapped | undefined>(count).fill(undefined);
+  for (const row of rows) ordered[row.input] = map(row);
+  return ordered;
+}
 
 export class Keys implements KeyRepository {
+  /** The rows as they were locked, so that `save` can leave out the columns that stay the same. */
+  private readonly locked = new Map<number, StoredRow>();
+
   constructor(private readonly session: Session) {}
 
   async lock(keys: readonly Key[]): Promise<StoredKey[]> {
-    const inputs = keys.map(keyValues);
-    const found = await this.session.lockEach(lockKeys, inputs);
-    const created = await this.session.each(
-      createKeys,
-      inputs.filter((_, index) => !found[index]),
+    const { session } = this;
+    const rows = await session.compiler.engine.lockOrCreate<KeyColumns, StoredRow>(
+      keys.map(keyRow),
+      {
+        lock: async (inputs) =>
+          inOrder(inputs.length, await session.send(lockKeys(inputs)), (row) => row),
+        create: async (inputs) =>
+          (await session.send(createKeys(inputs))).map(({ seq }) => storedRow(seq, BLANK_STATE)),
+        createMissing: (inputs) => session.send(createMissing(inputs)),
+      },
     );
-    let next = 0;
-    return found.map((row) =>
-      row ? storedKeyOf(row) : { keyId: Number(created[next++]![0]), state: BLANK_STATE },
-    );
+    session.lockedAtMs = performance.now();
+    for (const row of rows) this.locked.set(row.seq, row);
+    return rows.map(storedKeyOf);
   }
 
   async save(states: ReadonlyMap<number, KeyState>): Promise<void> {
-    const updates: number[][] = [];
-    const blank: number[] = [];
+    const [rows, blank]: [StoredRow[], number[]] = [[], []];
     for (const [keyId, state] of states) {
       if (isBlank(state)) blank.push(keyId);
-      else updates.push(stateValues(state, keyId));
+      else rows.push(storedRow(keyId, state));
     }
-    await this.session.write(updateStates, updates);
-    if (blank.length > 0) await removeSeqs(this.session, TABLE, blank);
+    const before = rows.map(({ seq }) => this.locked.get(seq));
+    const changed = STORED_COLUMNS.filter((name) =>
+      rows.some((row, index) => row[name] !== before[index]?.[name]),
+    );
+    for (const row of rows) this.locked.set(row.seq, row);
+    await Promise.all([
+      this.session.send(update(TABLE, rows, 'set', [...new Set(['seq', 'folded', ...changed])])),
+      this.session.send(removeKeys(bySeq(blank))),
+    ]);
   }
 
   async find(key: Key): Promise<StoredKey | undefined> {
-    const [row] = await this.session.prepared(selectKey, keyValues(key));
+    const [row] = await this.session.send(selectKeys([keyRow(key)]));
     return row && storedKeyOf(row);
   }
 
-  async evidenceOf(profile: Profile, targetIds: readonly string[]): Promise<Map<string, Evidence>> {
-    const targets = this.session.builder.engine.batch.listOf(targetIds);
-    const rows = await this.session.prepared(selectEvidence, [
-      profile.namespace,
-      profile.profileId,
-      targets,
-    ]);
-    return new Map(rows.map((row) => [row[0] as string, evidenceAt(row, 1)]));
+  async evidenceOf(profile: Profile, targetIds: readonly string[]) {
+    const rows = await this.session.send(selectEvidence(keyRowsOf(profile, targetIds)));
+    return inOrder(targetIds.length, rows, evidenceOf);
   }
 
-  async pageOfProfile({ namespace, profileId }: Profile, afterTargetId: string, limit: number) {
-    const rows = await this.session.prepared(selectPage, [
-      namespace,
-      profileId,
-      afterTargetId,
-      limit,
-    ]);
-    return rows.map((row) => Object.assign(storedKeyOf(row), { targetId: row.at(-1) as string }));
+  async recall(profile: Profile, targetIds: readonly string[], recall: Recall) {
+    const rows = await this.session.send(selectRecalled(keyRowsOf(profile, targetIds), recall));
+    return inOrder(targetIds.length, rows, recalledKeyOf);
   }
 
-  async matching(filter: RowFilter, span: Span): Promise<(StoredKey & Key)[]> {
-    const rows = await this.session.run(
-      this.table.select([...STORED_COLUMNS, ...KEY_COLUMNS]).where(matches(filter, span)),
+  async ofProfile({ namespace, profileId }: Profile, afterTargetId: string, limit: number) {
+    const rows = await this.session.send(
+      selectOfProfile({ namespace, profileId, afterTargetId, limit }),
     );
-    return rows.map((row) => Object.assign(storedKeyOf(row), keyAt(row, STORED_COLUMNS.length)));
+    return rows.map((row) => Object.assign(storedKeyOf(row), { targetId: row.target_id }));
   }
 
-  async firstKeysOf(span: Span, count: number): Promise<Span> {
-    const [last] = await this.session.run(
-      this.table
-        .select('seq')
-        .where(within(span))
-        .orderBy('seq')
-        .limit(1)
-        .offset(count - 1),
+  async page(filter: RowFilter, cursor?: Cursor) {
+    const page = await pageOf(this.session, TABLE, cursor, (span) =>
+      selectWhere(matches(filter, span)),
     );
-    return { after: span.after, through: last ? Number(last[0]) : span.through };
+    return mapPage(page, (row) => Object.assign(storedKeyOf(row), keyOf(row)));
+  }
+
+  async inRange(range: KeyRange) {
+    const rows = await this.session.send(selectWhere(within(range)));
+    return rows.map((row) => Object.assign(storedKeyOf(row), keyOf(row)));
   }
 
   async totals() {
-    const [row = []] = await this.session.run(
-      this.table.select(({ fn }) => [
-        fn.countAll().as('keys'),
-        ...COUNT_COLUMNS.map((column) => fn.sum(column).as(column)),
-      ]),
-    );
-    return { keys: Number(row[0]), counts: countsAt(row, 1) };
-  }
-
-  extent(): Promise<Span> {
-    return extentOf(this.session, TABLE);
-  }
-
-  private get table() {
-    return this.session.builder.db.selectFrom(TABLE);
+    const sums = COUNT_COLUMNS.map((column) => [column, sql`sum(${sql.id(column)})`]);
+    const totals = await totalsOf(this.session, TABLE, {
+      ...(Object.fromEntries(sums) as Record<(typeof COUNT_COLUMNS)[number], Expression<unknown>>),
+      keys: sql`count(*)`,
+    });
+    return { keys: totals.keys, counts: countsOf(totals) };
   }
 }

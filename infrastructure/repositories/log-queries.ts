@@ -1,44 +1,41 @@
-import { sql, type Expression, type SqlBool } from 'kysely';
-import type { RowFilter } from '../../domain/upkeep/row-filter';
-import { SEGMENT_BITS, type Span } from '../../domain/upkeep/span';
-import type { SqlBuilder, Statement } from '../sql/sql-builder';
-import {
-  CLAIM_COLUMNS,
-  DETAIL_COLUMNS,
-  ENTRY_COLUMNS,
-  FIRST_EXPLICIT_CODE,
-  FOLDED_CODE,
-} from './log-rows';
-import { inSegmentOf, matches, SEGMENT } from './spans';
+import { sql, type Expression, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import type { RowFilter } from '../../domain/ports/row-filter';
+import type { Recall } from '../../domain/ranking/question-evidence';
+import type { Compiler } from '../sql/compiler';
+import { lookup, prepared, type Inputs } from '../sql/statements';
+import type { Tables } from '../sql/tables';
+import { CLAIM_COLUMNS, DETAIL_COLUMNS, ENTRY_COLUMNS, IS_FOLDED, IS_IMPLICIT } from './log-rows';
+import { inSegmentOf, matches, SEGMENT, SEGMENT_BITS, type Span } from './pages';
+import { queryText } from './queries';
+import { latestAdmitted } from './recall';
 
 export const LOG = 'foldgate_events';
+type Events = SelectQueryBuilder<Tables, typeof LOG, object>;
 
 /** Not a join, which a planner could answer by reading every key for each segment. */
-const keyPart = (builder: SqlBuilder, column: 'profile_id' | 'target_id') =>
-  builder.db
+const keyPart = <Column extends 'profile_id' | 'target_id'>({ db }: Compiler, column: Column) =>
+  db
     .selectFrom('foldgate_keys as key')
-    .select(column)
+    .select(sql.ref<string>(column).as('part'))
     .where('key.seq', '=', sql.ref<number>('key_seq'));
 
-export const keyedEntries = (builder: SqlBuilder) =>
-  builder.db
-    .selectFrom(LOG)
-    .select(['seq', ...ENTRY_COLUMNS, ...CLAIM_COLUMNS])
+export const keyedEntries = (events: Events, compiler: Compiler) =>
+  events
+    .select([...ENTRY_COLUMNS, ...CLAIM_COLUMNS, 'query_seq'])
     .select([
-      keyPart(builder, 'profile_id').as('profile_id'),
-      keyPart(builder, 'target_id').as('target_id'),
+      keyPart(compiler, 'profile_id').as('profile_id'),
+      keyPart(compiler, 'target_id').as('target_id'),
     ]);
 
-export function logMatches(
-  builder: SqlBuilder,
-  filter: RowFilter,
-  span: Span,
-): Expression<SqlBool> {
+export const wholeRows = (events: Events, compiler: Compiler) =>
+  keyedEntries(events, compiler).select(DETAIL_COLUMNS).select(queryText(compiler).as('query'));
+
+export function matchingEvents(compiler: Compiler, filter: RowFilter, span: Span): Events {
   const { profileId, targetId, ...ownColumns } = filter;
   const conditions = [matches(ownColumns, span)];
-  if (filter.beforeMs !== undefined) conditions.push(sql`signal < ${FIRST_EXPLICIT_CODE}`);
+  if (filter.beforeMs !== undefined) conditions.push(IS_IMPLICIT);
   if (filter.namespace !== undefined && profileId !== undefined && targetId !== undefined) {
-    const key = builder.db
+    const key = compiler.db
       .selectFrom('foldgate_keys')
       .select('seq')
       .where((where) =>
@@ -47,66 +44,61 @@ export function logMatches(
     conditions.push(sql`${inSegmentOf(span)} and key_seq = ${key}`);
   } else {
     if (profileId !== undefined)
-      conditions.push(sql`${keyPart(builder, 'profile_id')} = ${profileId}`);
+      conditions.push(sql`${keyPart(compiler, 'profile_id')} = ${profileId}`);
     if (targetId !== undefined)
-      conditions.push(sql`${keyPart(builder, 'target_id')} = ${targetId}`);
+      conditions.push(sql`${keyPart(compiler, 'target_id')} = ${targetId}`);
   }
-  return sql`${sql.join(conditions, sql` and `)}`;
+  return compiler.db
+    .selectFrom(LOG)
+    .where((where) => where.and(conditions))
+    .orderBy('seq');
 }
 
-export const reserveSeqs: Statement = (builder) =>
-  builder.engine.batch.reserveSeqs({
-    table: builder.nameOf(LOG),
-    floor: sql`last_removed_seq`,
-    other: sql`retained_from_ms`,
-    from: sql`${builder.table('foldgate_settings')} where seq = 1`,
-  });
+export const reserveSeqs = prepared((compiler, { count }: Inputs<{ count: number }>) => {
+  const floor = compiler.db.selectFrom('foldgate_settings').select('last_removed_seq').$asScalar();
+  return compiler.engine.batch.reserve(compiler.table(LOG), compiler.nameOf(LOG), { count, floor });
+});
 
-export const insertRows: Statement = (builder) =>
-  builder.insertEach(LOG, ['seq', ...ENTRY_COLUMNS, ...CLAIM_COLUMNS, ...DETAIL_COLUMNS]);
+export const selectByIds = lookup(LOG, ['namespace', 'id'], keyedEntries);
+export const selectBySeqs = lookup(LOG, ['seq'], wholeRows);
 
-export const selectIdentities: Statement = (builder) =>
-  builder.selectEach(LOG, ['namespace', 'id'], (namespace, id) =>
-    keyedEntries(builder).where('namespace', '=', namespace).where('id', '=', id).limit(sql.lit(1)),
-  );
+export const selectHeld = lookup(
+  LOG,
+  ['key_seq', 'actor_id'],
+  (events, _, { sinceMs }: Inputs<{ sinceMs: number }>) =>
+    events
+      .select(['weight', 'at_ms'])
+      .where(IS_IMPLICIT)
+      .where(IS_FOLDED)
+      .where('at_ms', '>=', sinceMs),
+);
 
-export const selectVotes: Statement = (builder) =>
-  builder.selectEach(LOG, ['key_seq', 'actor_id'], (keySeq, actorId) =>
-    builder.db
-      .selectFrom(LOG)
-      .select(['signal', 'at_ms'])
-      .where('key_seq', '=', keySeq)
-      .where('actor_id', '=', actorId)
-      .where('signal', '>=', sql.lit(FIRST_EXPLICIT_CODE))
-      .where('outcome', '=', sql.lit(FOLDED_CODE))
-      .orderBy('seq', 'desc')
-      .limit(sql.lit(1)),
-  );
+export const selectRecalledRows = prepared((compiler, input: Inputs<Recall & { keyId: number }>) =>
+  wholeRows(latestAdmitted(compiler, input.keyId, input), compiler),
+);
 
 /**
- * Takes the key, the `seq` to stay below, and the limit. It steps back through the segments, one
- * index probe each, until it has passed enough of the key's rows.
+ * Steps back through the segments that have any row, one index probe each, until it has passed
+ * enough of the key's rows.
  */
-export const selectNewest: Statement = (builder) => {
-  const log = builder.table(LOG);
-  const [keySeq, before, limit] = [1, 2, 3].map(
-    (position) => sql`cast(${builder.parameter(position)} as bigint)`,
-  );
-  const bits = sql.lit(SEGMENT_BITS);
-  const ofKey = sql`key_seq = (select key_seq from wanted) and seq < (select below from wanted)`;
-  const newest = sql`
-    with recursive
-      wanted (key_seq, below, total) as (select ${keySeq}, ${before}, ${limit}),
-      walk (segment, found) as (
-        select (max(seq) >> ${bits}) + 1, cast(0 as bigint) from ${log} where seq < (select below from wanted)
+export const selectNewest = prepared(
+  (compiler, input: Inputs<Record<'keyId' | 'beforeSeq' | 'limit', number>>) => {
+    const [log, bits] = [compiler.table(LOG), sql.lit(SEGMENT_BITS)];
+    const segmentBelow = (seq: Expression<unknown>) =>
+      sql`(select max(seq) from ${log} where seq < ${seq}) >> ${bits}`;
+    const ofKey = sql`key_seq = ${input.keyId} and seq < ${input.beforeSeq}`;
+    const newest = sql`
+      with recursive walk (segment, found) as (
+        select ${segmentBelow(input.beforeSeq)}, cast(0 as bigint)
         union all
-        select segment - 1, found + (select count(*) from ${log} where ${SEGMENT} = segment - 1 and ${ofKey})
-        from walk where segment > 0 and found < (select total from wanted)
+        select ${segmentBelow(sql`(segment << ${bits})`)},
+          found + (select count(*) from ${log} where ${SEGMENT} = segment and ${ofKey})
+        from walk where segment is not null and found < ${input.limit}
       )
-    select seq from ${log} where ${SEGMENT} in (select segment from walk) and ${ofKey}
-    order by ${SEGMENT} desc, seq desc limit (select total from wanted)`;
-  return keyedEntries(builder)
-    .select(DETAIL_COLUMNS)
-    .where(sql<SqlBool>`seq in (${newest})`)
-    .orderBy('seq', 'desc');
-};
+      select seq from ${log} where ${SEGMENT} in (select segment from walk) and ${ofKey}
+      order by ${SEGMENT} desc, seq desc limit ${input.limit}`;
+    return wholeRows(compiler.db.selectFrom(LOG), compiler)
+      .where(sql<SqlBool>`seq in (${newest})`)
+      .orderBy('seq', 'desc');
+  },
+);

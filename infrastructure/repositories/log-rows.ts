@@ -1,12 +1,14 @@
-import type { LogEntry, LogRow, NewLogRow } from '../../domain/gate/feedback-event';
-import type { LoggedKind } from '../../domain/gate/gate-outcome';
+import { sql, type SqlBool } from 'kysely';
+import type { KeyedEntry, LogEntry, LogRow, NewLogRow } from '../../domain/gate/feedback-event';
+import type { ClampReason, LoggedKind } from '../../domain/gate/gate-outcome';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
-import type { Signal } from '../../domain/gate/signal';
-import type { KeyedEntry } from '../../domain/ports/repositories';
-import type { Input, Row } from '../sql/connection';
+import { isVote, type Signal } from '../../domain/gate/signal';
+import type { Tables } from '../sql/tables';
+
+type EventRow = Tables['foldgate_events'];
 
 // Stored by position, so new names may only be added at the end.
-const SIGNAL_CODES: readonly Signal[] = [
+export const SIGNAL_CODES: readonly Signal[] = [
   'implicit_positive',
   'implicit_negative',
   'explicit_positive',
@@ -14,18 +16,29 @@ const SIGNAL_CODES: readonly Signal[] = [
   'correction',
   'retraction',
 ];
-const OUTCOME_CODES: readonly LoggedKind[] = ['folded', 'clamped', 'forcedZero', 'superseded'];
+const OUTCOME_CODES: readonly { kind: LoggedKind; reason?: ClampReason }[] = [
+  { kind: 'folded' },
+  { kind: 'clamped', reason: 'cap' },
+  { kind: 'forcedZero' },
+  { kind: 'superseded' },
+  { kind: 'clamped', reason: 'actorShare' },
+  { kind: 'clamped', reason: 'sideShare' },
+];
 
-export const FIRST_EXPLICIT_CODE = SIGNAL_CODES.indexOf('explicit_positive');
-export const FOLDED_CODE = OUTCOME_CODES.indexOf('folded');
+// Spelled exactly as in the partial indexes, or those would not be used.
+export const IS_IMPLICIT = sql<SqlBool>`signal < 2`;
+export const IS_FOLDED = sql<SqlBool>`outcome = 0`;
 
 export const ENTRY_COLUMNS = [
+  'seq',
   'key_seq',
   'signal',
   'outcome',
   'weight',
   'at_ms',
   'actor_id',
+  'request_id',
+  'fingerprint',
 ] as const;
 export const CLAIM_COLUMNS = ['namespace', 'scorer_run_id', 'serve_ledger_id'] as const;
 export const DETAIL_COLUMNS = [
@@ -33,64 +46,86 @@ export const DETAIL_COLUMNS = [
   'mass_before',
   'mass_after',
   'id',
+  'words',
   'metadata',
 ] as const;
 
-export const signalOf = (code: unknown): Signal => SIGNAL_CODES[Number(code)]!;
-export const optionalText = (value: unknown) => (value ?? undefined) as string | undefined;
-const optionalNumber = (value: unknown) => (value === null ? undefined : Number(value));
+type EntryRow = Pick<EventRow, (typeof ENTRY_COLUMNS)[number]>;
+type KeyedRow = EntryRow &
+  Pick<EventRow, (typeof CLAIM_COLUMNS)[number] | 'query_seq'> &
+  Record<'profile_id' | 'target_id', string | null>;
+type WholeRow = KeyedRow &
+  Pick<EventRow, (typeof DETAIL_COLUMNS)[number]> & { query: string | null };
 
-/** For `seq` and the entry, claim and detail columns. */
-export function logValues(seq: number, { keyId, event, verdict, metadata }: NewLogRow): Input {
-  return [
-    seq,
-    keyId,
-    SIGNAL_CODES.indexOf(event.signal),
-    OUTCOME_CODES.indexOf(verdict.kind),
-    event.weight,
-    event.atMs,
-    event.actorId ?? null,
-    event.namespace,
-    event.claim?.scorerRunId ?? null,
-    event.claim?.serveLedgerId ?? null,
-    event.receivedAtMs,
-    verdict.massBefore ?? null,
-    verdict.massAfter ?? null,
-    event.id ?? null,
-    metadata ?? null,
-  ];
-}
-
-/** From `seq` and the entry columns. */
-export function entryOf(row: Row): LogEntry {
+export function eventRow(
+  { eventId, keyId, event, verdict, metadata }: NewLogRow,
+  queryIds: ReadonlyMap<string, number>,
+): EventRow {
+  const { query, signal } = event;
+  const { kind, reason } = verdict;
+  // Ranking reads these two, so only an event with weight has them.
+  const question = verdict.effectiveWeight > 0 ? query : undefined;
   return {
-    seq: Number(row[0]),
-    keyId: Number(row[1]),
-    signal: signalOf(row[2]),
-    kind: OUTCOME_CODES[Number(row[3])]!,
-    weight: Number(row[4]),
-    atMs: Number(row[5]),
-    actorId: optionalText(row[6]),
+    seq: eventId,
+    key_seq: keyId,
+    signal: SIGNAL_CODES.indexOf(signal),
+    outcome: OUTCOME_CODES.findIndex((code) => code.kind === kind && code.reason === reason),
+    weight: event.weight,
+    at_ms: event.atMs,
+    received_at_ms: event.receivedAtMs,
+    mass_before: verdict.massBefore ?? null,
+    mass_after: verdict.massAfter ?? null,
+    namespace: event.namespace,
+    id: event.id ?? null,
+    actor_id: event.actorId ?? null,
+    scorer_run_id: event.claim?.scorerRunId ?? null,
+    serve_ledger_id: event.claim?.serveLedgerId ?? null,
+    metadata: metadata ?? null,
+    request_id: event.requestId ?? null,
+    query_seq: !query ? null : 'text' in query ? queryIds.get(query.text)! : query.queryId,
+    asker_id: query && 'askerId' in query ? (query.askerId ?? null) : null,
+    words: question?.words ?? null,
+    fingerprint: question && isVote(signal) ? question.fingerprint : null,
   };
 }
 
-/** From those, the claim columns, the profile and the target. */
-export function keyedEntryOf(row: Row): KeyedEntry {
+export function entryOf(row: EntryRow): LogEntry {
+  const { kind, reason } = OUTCOME_CODES[row.outcome]!;
+  return {
+    eventId: row.seq,
+    keyId: row.key_seq,
+    signal: SIGNAL_CODES[row.signal]!,
+    kind,
+    reason,
+    weight: row.weight,
+    atMs: row.at_ms,
+    actorId: row.actor_id ?? undefined,
+    requestId: row.request_id ?? undefined,
+    fingerprint: row.fingerprint ?? undefined,
+  };
+}
+
+export function keyedEntryOf(row: KeyedRow): KeyedEntry {
   return Object.assign(entryOf(row), {
-    namespace: row[7] as string,
-    claim: row[8] === null ? undefined : new ScorerClaim(row[8] as string, row[9] as string),
-    profileId: row[10] as string,
-    targetId: row[11] as string,
+    namespace: row.namespace,
+    profileId: row.profile_id!,
+    targetId: row.target_id!,
+    claim:
+      row.scorer_run_id === null
+        ? undefined
+        : new ScorerClaim(row.scorer_run_id, row.serve_ledger_id!),
+    queryId: row.query_seq ?? undefined,
   });
 }
 
-/** From all those and the detail columns. */
-export function logRowOf(row: Row): LogRow {
+export function logRowOf(row: WholeRow): LogRow {
   return Object.assign(keyedEntryOf(row), {
-    receivedAtMs: Number(row[12]),
-    massBefore: optionalNumber(row[13]),
-    massAfter: optionalNumber(row[14]),
-    id: optionalText(row[15]),
-    metadata: optionalText(row[16]),
+    receivedAtMs: row.received_at_ms,
+    massBefore: row.mass_before ?? undefined,
+    massAfter: row.mass_after ?? undefined,
+    id: row.id ?? undefined,
+    query: row.query ?? undefined,
+    words: row.words ?? undefined,
+    metadata: row.metadata ?? undefined,
   });
 }

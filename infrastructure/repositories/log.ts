@@ -1,133 +1,122 @@
+import type { Holder } from '../../domain/gate/admission';
 import {
   eventIdentity,
-  voterIdentity,
+  idInNamespace,
   type FeedbackEvent,
-  type LogEntry,
-  type LogRow,
   type NewLogRow,
-  type Vote,
-  type Voter,
 } from '../../domain/gate/feedback-event';
-import { idInNamespace } from '../../domain/gate/fold';
-import type { KeyedEntry, LogRepository } from '../../domain/ports/repositories';
-import type { RowFilter } from '../../domain/upkeep/row-filter';
-import { EVERY_ROW, type Span } from '../../domain/upkeep/span';
+import type { KeyRange, LogRepository } from '../../domain/ports/feedback-repositories';
+import type { Cursor } from '../../domain/ports/page';
+import type { RowFilter } from '../../domain/ports/row-filter';
+import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Session } from '../sql/session';
+import { bySeq, insert, query, removal, update } from '../sql/statements';
 import {
-  insertRows,
   keyedEntries,
   LOG,
-  logMatches,
+  matchingEvents,
   reserveSeqs,
-  selectIdentities,
+  selectByIds,
+  selectBySeqs,
+  selectHeld,
   selectNewest,
-  selectVotes,
+  selectRecalledRows,
+  wholeRows,
 } from './log-queries';
-import {
-  DETAIL_COLUMNS,
-  ENTRY_COLUMNS,
-  entryOf,
-  keyedEntryOf,
-  logRowOf,
-  logValues,
-  signalOf,
-} from './log-rows';
-import { Settings } from './settings';
-import { extentOf, inSegmentOf, removeSeqs, within } from './spans';
+import { ENTRY_COLUMNS, entryOf, eventRow, keyedEntryOf, logRowOf } from './log-rows';
+import { inSegmentOf, mapPage, pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } from './pages';
+import { raiseSetting } from './settings';
+
+const removeRows = removal(LOG, ['seq'], ['seq']);
 
 export class Log implements LogRepository {
   constructor(private readonly session: Session) {}
 
-  async reserve(count: number) {
-    const rows = await this.session.prepared(reserveSeqs, [count]);
-    const seqs = rows.map(([seq]) => Number(seq));
-    while (seqs.length < count) seqs.push(seqs.at(-1)! - 1);
-    seqs.sort((a, b) => a - b);
-    return { seqs, retainedFromMs: Number(rows[0]![1]) };
+  async reserve(count: number): Promise<number[]> {
+    const eventIds: number[] = [];
+    for (const { first, last } of await this.session.send(reserveSeqs({ count })))
+      for (let seq = first; seq <= last; seq++) eventIds.push(seq);
+    return eventIds;
   }
 
-  append(rows: readonly NewLogRow[], seqs: readonly number[]): Promise<void> {
-    return this.session.write(
-      insertRows,
-      rows.map((row, index) => logValues(seqs[index]!, row)),
+  async append(rows: readonly NewLogRow[], queryIds: ReadonlyMap<string, number>): Promise<void> {
+    await this.session.send(
+      insert(
+        LOG,
+        rows.map((row) => eventRow(row, queryIds)),
+      ),
     );
   }
 
-  async identitiesOf(
-    events: readonly Pick<FeedbackEvent, 'namespace' | 'id'>[],
-  ): Promise<Map<string, string>> {
-    const rows = await this.session.each(
-      selectIdentities,
-      events.map(({ namespace, id }) => [namespace, id]),
+  async identitiesOf(events: readonly Pick<FeedbackEvent, 'namespace' | 'id'>[]) {
+    const inputs = events.map(({ namespace, id }) => ({ namespace, id: id! }));
+    const rows = await this.session.send(selectByIds(inputs));
+    return new Map(
+      rows.map((row) => [idInNamespace(inputs[row.input]!), eventIdentity(keyedEntryOf(row))]),
     );
-    const identities = new Map<string, string>();
-    rows.forEach((row, index) => {
-      if (row) identities.set(idInNamespace(events[index]!), eventIdentity(keyedEntryOf(row)));
-    });
-    return identities;
   }
 
-  async votesOf(voters: readonly Voter[]): Promise<Map<string, Vote>> {
-    const rows = await this.session.each(
-      selectVotes,
-      voters.map(({ keyId, actorId }) => [keyId, actorId]),
-    );
-    const votes = new Map<string, Vote>();
-    rows.forEach((row, index) => {
-      if (row)
-        votes.set(voterIdentity(voters[index]!), {
-          signal: signalOf(row[0]),
-          atMs: Number(row[1]),
-        });
-    });
-    return votes;
+  async heldBy(holders: readonly Holder[], sinceMs: number) {
+    const inputs = holders.map(({ keyId, actorId }) => ({ key_seq: keyId, actor_id: actorId }));
+    const rows = await this.session.send(selectHeld(inputs, { sinceMs }));
+    return rows.map((row) => ({
+      holder: holders[row.input]!,
+      weight: row.weight,
+      atMs: row.at_ms,
+    }));
   }
 
-  async newestOfKey(
-    keyId: number,
-    limit: number,
-    beforeSeq = EVERY_ROW.through,
-  ): Promise<LogRow[]> {
-    return (await this.session.prepared(selectNewest, [keyId, beforeSeq, limit])).map(logRowOf);
+  async rowsOf(eventIds: readonly number[]) {
+    return (await this.session.send(selectBySeqs(bySeq(eventIds)))).map(logRowOf);
   }
 
-  async rowsMatching(filter: RowFilter, span: Span, limit: number): Promise<LogRow[]> {
-    const query = this.matchingQuery(filter, span).select(DETAIL_COLUMNS).limit(limit);
-    return (await this.session.run(query)).map(logRowOf);
+  async newestOfKey(keyId: number, limit: number, beforeSeq = Number.MAX_SAFE_INTEGER) {
+    return (await this.session.send(selectNewest({ keyId, beforeSeq, limit }))).map(logRowOf);
   }
 
-  async matching(filter: RowFilter, span: Span): Promise<KeyedEntry[]> {
-    return (await this.session.run(this.matchingQuery(filter, span))).map(keyedEntryOf);
+  async recalledRows(keyId: number, recall: Recall) {
+    return (await this.session.send(selectRecalledRows({ keyId, ...recall }))).map(logRowOf);
   }
 
-  async entriesOfKeys(keys: Span, span: Span): Promise<LogEntry[]> {
-    const rows = await this.session.run(
-      this.session.builder.db
-        .selectFrom(LOG)
-        .select(['seq', ...ENTRY_COLUMNS])
-        .where(inSegmentOf(span))
-        .where(within(keys, 'key_seq'))
-        .where(within(span))
-        .orderBy('key_seq')
-        .orderBy('seq'),
-    );
-    return rows.map(entryOf);
+  async pageOfRows(filter: RowFilter, cursor?: Cursor) {
+    const limit = WHOLE_ROWS_PER_PAGE;
+    const read = (span: Span) =>
+      query((compiler) => wholeRows(matchingEvents(compiler, filter, span), compiler).limit(limit));
+    return mapPage(await pageOf(this.session, LOG, cursor, read, { limit }), logRowOf);
   }
 
-  async remove(seqs: readonly number[]): Promise<number[]> {
-    const removed = await removeSeqs(this.session, LOG, seqs);
-    await new Settings(this.session).noteRemoved(Math.max(0, ...removed));
-    return removed;
+  async page(filter: RowFilter, cursor?: Cursor) {
+    const read = (span: Span) =>
+      query((compiler) => keyedEntries(matchingEvents(compiler, filter, span), compiler));
+    return mapPage(await pageOf(this.session, LOG, cursor, read), keyedEntryOf);
   }
 
-  extent(): Promise<Span> {
-    return extentOf(this.session, LOG);
+  async pageOfKeys(keys: KeyRange, cursor?: Cursor) {
+    const read = (span: Span) =>
+      query(({ db }) =>
+        db
+          .selectFrom(LOG)
+          .select(ENTRY_COLUMNS)
+          .where(inSegmentOf(span))
+          .where(within(keys, 'key_seq'))
+          .where(within(span))
+          .orderBy('key_seq')
+          .orderBy('seq'),
+      );
+    return mapPage(await pageOf(this.session, LOG, cursor, read), entryOf);
   }
 
-  private matchingQuery(filter: RowFilter, span: Span) {
-    const { builder } = this.session;
-    return keyedEntries(builder)
-      .where(logMatches(builder, filter, span))
-      .orderBy('seq');
+  async remove(eventIds: readonly number[]): Promise<number[]> {
+    const [removed] = await Promise.all([
+      this.session.send(removeRows(bySeq(eventIds))),
+      // This keeps the number of a removed row from being given out again.
+      this.session.send(raiseSetting('last_removed_seq', Math.max(0, ...eventIds))),
+    ]);
+    return removed.map(({ seq }) => seq);
+  }
+
+  async removeQueries(eventIds: readonly number[]): Promise<void> {
+    const rows = eventIds.map((seq) => ({ seq, query_seq: null, asker_id: null, words: null }));
+    await this.session.send(update(LOG, rows));
   }
 }

@@ -1,40 +1,37 @@
-import { hasNoMass, type SidedMass } from '../../domain/gate/key-state';
-import type { RemainderRepository } from '../../domain/ports/repositories';
+import type { SidedMass } from '../../domain/gate/sided-mass';
+import type { RemainderRepository } from '../../domain/ports/feedback-repositories';
 import type { Session } from '../sql/session';
-import type { Statement } from '../sql/sql-builder';
-import { MASS_COLUMNS, massAt, massValues } from './key-rows';
-import { removeSeqs } from './spans';
+import { bySeq, lookup, removal, upsert } from '../sql/statements';
+import { MASS_COLUMNS, sidedMassOf } from './key-rows';
 
+/** A row has the `seq` of its key. */
 const TABLE = 'foldgate_remainders';
-/** `seq` is the key's. */
-const COLUMNS = [...MASS_COLUMNS, 'seq'] as const;
 
-const insertRemainders: Statement = (builder) => builder.insertEach(TABLE, COLUMNS);
-const updateRemainders: Statement = (builder) => builder.updateEach(TABLE, MASS_COLUMNS);
+const selectRemainders = lookup(TABLE, ['seq'], (rows) => rows.select(['seq', ...MASS_COLUMNS]));
+const removeRemainders = removal(TABLE, ['seq'], ['seq']);
 
 export class Remainders implements RemainderRepository {
   constructor(private readonly session: Session) {}
 
   async of(keyIds: readonly number[]): Promise<Map<number, SidedMass>> {
-    const { builder } = this.session;
-    const rows = await this.session.run(
-      builder.db.selectFrom(TABLE).select(COLUMNS).where(builder.isAnyOf('seq', keyIds)),
-    );
-    return new Map(rows.map((row) => [Number(row.at(-1)), massAt(row, 0)]));
+    const rows = await this.session.send(selectRemainders(bySeq(keyIds)));
+    return new Map(rows.map((row) => [row.seq, sidedMassOf(row)]));
   }
 
-  /** Updates in place: on PostgreSQL, replacing the rows would slow a long prune with dead ones. */
   async save(remainders: ReadonlyMap<number, SidedMass>): Promise<void> {
-    const stored = await this.of([...remainders.keys()]);
-    const emptied: number[] = [];
-    const updates: number[][] = [];
-    const inserts: number[][] = [];
-    for (const [keyId, mass] of remainders) {
-      if (hasNoMass(mass)) emptied.push(keyId);
-      else (stored.has(keyId) ? updates : inserts).push([...massValues(mass), keyId]);
-    }
-    await removeSeqs(this.session, TABLE, emptied);
-    await this.session.write(updateRemainders, updates);
-    await this.session.write(insertRemainders, inserts);
+    const emptied = [...remainders].filter(([, mass]) => mass.isEmpty).map(([keyId]) => keyId);
+    const rows = [...remainders]
+      .filter(([, mass]) => !mass.isEmpty)
+      .map(([keyId, { positive, negative }]) => ({
+        seq: keyId,
+        positive_mass: positive.mass,
+        positive_clock_ms: positive.clockMs,
+        negative_mass: negative.mass,
+        negative_clock_ms: negative.clockMs,
+      }));
+    await Promise.all([
+      this.session.send(removeRemainders(bySeq(emptied))),
+      this.session.send(upsert(TABLE, ['seq'], rows)),
+    ]);
   }
 }

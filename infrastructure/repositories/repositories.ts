@@ -2,18 +2,26 @@ import type { Unit } from '../../domain/ports/sql-access';
 import type { Session } from '../sql/session';
 import { Claims } from './claims';
 import { Keys } from './keys';
+import { Links } from './links';
 import { Log } from './log';
+import { Queries } from './queries';
 import { Remainders } from './remainders';
+import { Requests } from './requests';
 import { Serves } from './serves';
 import { Settings } from './settings';
+import { Votes } from './votes';
 
 export function repositoriesOf(session: Session): Unit {
   return {
     keys: new Keys(session),
     log: new Log(session),
+    votes: new Votes(session),
     claims: new Claims(session),
+    requests: new Requests(session),
     serves: new Serves(session),
+    queries: new Queries(session),
     remainders: new Remainders(session),
     settings: new Settings(session),
+    links: new Links(session),
   };
 }

@@ -1,171 +1,117 @@
 import { sql } from 'kysely';
-import type { ServeRepository } from '../../domain/ports/repositories';
-import type { Grade } from '../../domain/serves/grading';
-import type { LedgerRow, ServeRef, Serving, UngradedServe } from '../../domain/serves/serving';
-import type { RowFilter } from '../../domain/upkeep/row-filter';
-import type { Span } from '../../domain/upkeep/span';
+import type { ServeRepository } from '../../domain/ports/request-repositories';
+import type { RowFilter } from '../../domain/ports/row-filter';
+import type {
+  NewRequest,
+  ServeRef,
+  StoredServe,
+  UngradedServe,
+} from '../../domain/requests/request';
 import type { Session } from '../sql/session';
-import type { Statement } from '../sql/sql-builder';
-import { optionalText } from './log-rows';
-import { extentOf, matches, seqsWhere } from './spans';
+import { bySeq, insert, lookup, prepared, removal, update, type Inputs } from '../sql/statements';
+import { totalsOf } from './pages';
+import { askedOf, selectListed, SERVE_COLUMNS, SERVES, storedServeOf } from './request-rows';
 
-const TABLE = 'foldgate_serves';
-/** A query is stored once, however many targets were served for it. */
-const QUERIES = 'foldgate_queries';
-const COLUMNS = [
-  'namespace',
-  'id',
-  'profile_id',
-  'target_id',
-  'position',
-  'actor_id',
-  'consumer_kind',
-  'at_ms',
-] as const;
+const LOCK = { lock: true };
+const lockByIds = lookup(
+  SERVES,
+  ['namespace', 'id'],
+  (serves) => serves.select(SERVE_COLUMNS),
+  LOCK,
+);
+const lockByRequests = lookup(
+  SERVES,
+  ['request_seq'],
+  (serves) => serves.select(SERVE_COLUMNS),
+  LOCK,
+);
+const selectKeys = lookup(SERVES, ['request_seq'], (serves) =>
+  serves.select(['seq', 'profile_id', 'target_id']),
+);
+const removeServes = removal(SERVES, ['seq'], SERVE_COLUMNS);
 
-const insertQueries: Statement = (builder) => builder.insertEach(QUERIES, ['query']);
-const insertServes: Statement = (builder) => builder.insertEach(TABLE, [...COLUMNS, 'query_seq']);
-const updateGrades: Statement = (builder) => builder.updateEach(TABLE, ['grade']);
-const updateProfiles: Statement = (builder) => builder.updateEach(TABLE, ['profile_id', 'grade']);
+const selectUngraded = prepared(
+  ({ db }, input: Inputs<{ namespace: string; afterId: string; limit: number }>) =>
+    db
+      .selectFrom(SERVES)
+      .select(['id', 'request_seq', 'profile_id', 'target_id', 'position'])
+      .where('namespace', '=', input.namespace)
+      .where('id', '>', input.afterId)
+      .where('grade', 'is', null)
+      .orderBy('id')
+      .limit(input.limit),
+);
 
-const lockServes: Statement = (builder) =>
-  builder.selectEach(TABLE, ['namespace', 'id'], (namespace, id) =>
-    builder.db
-      .selectFrom(TABLE)
-      .select(['seq', 'profile_id', 'target_id', 'actor_id', 'at_ms'])
-      .where('namespace', '=', namespace)
-      .where('id', '=', id)
-      .limit(sql.lit(1))
-      .modifyEnd(builder.engine.batch.forUpdate),
-  );
-
-const selectUngraded: Statement = (builder) =>
-  builder.db
-    .selectFrom(TABLE)
-    .select([...COLUMNS, 'query_seq'])
-    .where('namespace', '=', builder.parameter(1))
-    .where('id', '>', builder.parameter(2))
-    .where('grade', 'is', null)
-    .orderBy('id')
-    .limit(builder.parameter(3));
+const byRequest = (rowIds: readonly number[]) => rowIds.map((seq) => ({ request_seq: seq }));
 
 export class Serves implements ServeRepository {
   constructor(private readonly session: Session) {}
 
-  async add(servings: readonly Serving[]): Promise<void> {
-    const queries = servings.flatMap(({ query }) => (query === undefined ? [] : [[query]]));
-    const querySeqs = await this.session.each(insertQueries, queries);
-    const inputs = servings.flatMap((serving) => {
-      const { namespace, profileId = null, actorId = null, consumerKind = null, atMs } = serving;
-      const querySeq = serving.query === undefined ? null : querySeqs.shift()![0];
-      return serving.serves.map(({ serveLedgerId, targetId, position }) => [
+  async add(requests: readonly NewRequest[], requestRowIds: readonly number[]): Promise<void> {
+    const rows = requests.flatMap(({ namespace, profileId, serves }, index) =>
+      serves.map(({ serveLedgerId, targetId, position }) => ({
         namespace,
-        serveLedgerId,
-        profileId,
-        targetId,
+        id: serveLedgerId,
+        request_seq: requestRowIds[index]!,
+        profile_id: profileId ?? null,
+        target_id: targetId,
         position,
-        actorId,
-        consumerKind,
-        atMs,
-        querySeq,
-      ]);
-    });
-    await this.session.write(insertServes, inputs);
+        grade: null,
+        click: null,
+      })),
+    );
+    await this.session.send(insert(SERVES, rows));
   }
 
-  async lock(refs: readonly ServeRef[]): Promise<(LedgerRow | undefined)[]> {
-    const rows = await this.session.lockEach(
-      lockServes,
-      refs.map((ref) => [ref.namespace, ref.serveLedgerId]),
-    );
-    return rows.map(
-      (row) =>
-        row && {
-          seq: Number(row[0]),
-          profileId: optionalText(row[1]),
-          targetId: row[2] as string,
-          actorId: optionalText(row[3]),
-          atMs: Number(row[4]),
-        },
-    );
+  async lock(refs: readonly ServeRef[]): Promise<StoredServe[]> {
+    const inputs = refs.map(({ namespace, serveLedgerId }) => ({ namespace, id: serveLedgerId }));
+    return (await this.session.send(lockByIds(inputs))).map(storedServeOf);
   }
 
-  async setGrades(gradeBySeq: ReadonlyMap<number, Grade>): Promise<void> {
-    await this.session.write(
-      updateGrades,
-      Array.from(gradeBySeq, ([seq, grade]) => [grade, seq]),
-    );
+  async lockOfRequests(requestRowIds: readonly number[]): Promise<StoredServe[]> {
+    return (await this.session.send(lockByRequests(byRequest(requestRowIds)))).map(storedServeOf);
   }
 
-  async attribute(seq: number, profileId: string): Promise<void> {
-    await this.session.write(updateProfiles, [[profileId, null, seq]]);
+  async save(serves: readonly StoredServe[]): Promise<void> {
+    const rows = serves.map(({ rowId, profileId, grade, click }) => ({
+      seq: rowId,
+      profile_id: profileId ?? null,
+      grade: grade ?? null,
+      click: click ?? null,
+    }));
+    await this.session.send(update(SERVES, rows));
   }
 
   async ungraded(namespace: string, afterId: string, limit: number): Promise<UngradedServe[]> {
-    const rows = await this.session.prepared(selectUngraded, [namespace, afterId, limit]);
-    const queries = await this.queriesOf(rows.map((row) => row[8]));
+    const rows = await this.session.send(selectUngraded({ namespace, afterId, limit }));
+    const requests = await this.session.send(
+      selectListed(bySeq([...new Set(rows.map((row) => row.request_seq))])),
+    );
+    const asked = new Map(requests.map((request) => [request.seq, askedOf(request)]));
     return rows.map((row) => ({
-      serveLedgerId: row[1] as string,
-      namespace,
-      profileId: row[2] as string | null,
-      targetId: row[3] as string,
-      position: Number(row[4]),
-      actorId: row[5] as string | null,
-      consumerKind: row[6] as string | null,
-      at: Number(row[7]),
-      query: queries.get(row[8]) ?? null,
+      serveLedgerId: row.id,
+      profileId: row.profile_id,
+      targetId: row.target_id,
+      position: row.position,
+      ...asked.get(row.request_seq)!,
     }));
   }
 
-  async remove(seqs: readonly number[]): Promise<number> {
-    const { builder } = this.session;
-    const removed = await this.session.run(
-      builder.db.deleteFrom(TABLE).where(builder.isAnyOf('seq', seqs)).returning('query_seq'),
-    );
-    const stillUsed = builder.db
-      .selectFrom(TABLE)
-      .select('seq')
-      .where('query_seq', '=', sql.ref<number>(`${QUERIES}.seq`));
-    await this.session.run(
-      builder.db
-        .deleteFrom(QUERIES)
-        .where(this.isAnyQueryOf(removed.map(([querySeq]) => querySeq)))
-        .where((where) => where.not(where.exists(stillUsed))),
-    );
-    return removed.length;
+  async matching(requestRowIds: readonly number[], { profileId, targetId }: RowFilter) {
+    return (await this.session.send(selectKeys(byRequest(requestRowIds))))
+      .filter((row) => row.profile_id === (profileId ?? row.profile_id))
+      .filter((row) => row.target_id === (targetId ?? row.target_id))
+      .map(({ seq }) => seq);
   }
 
-  matching(filter: RowFilter, span: Span): Promise<number[]> {
-    return seqsWhere(this.session, TABLE, matches(filter, span));
+  async remove(rowIds: readonly number[]): Promise<StoredServe[]> {
+    return (await this.session.send(removeServes(bySeq(rowIds)))).map(storedServeOf);
   }
 
-  async totals() {
-    const [row] = await this.session.run(
-      this.session.builder.db
-        .selectFrom(TABLE)
-        .select(({ fn }) => [fn.countAll().as('serves'), fn.count('grade').as('graded')]),
-    );
-    return { serves: Number(row![0]), ungraded: Number(row![0]) - Number(row![1]) };
-  }
-
-  extent(): Promise<Span> {
-    return extentOf(this.session, TABLE);
-  }
-
-  private async queriesOf(querySeqs: readonly unknown[]): Promise<Map<unknown, string>> {
-    const rows = await this.session.run(
-      this.session.builder.db
-        .selectFrom(QUERIES)
-        .select(['seq', 'query'])
-        .where(this.isAnyQueryOf(querySeqs)),
-    );
-    return new Map(rows as [unknown, string][]);
-  }
-
-  private isAnyQueryOf(querySeqs: readonly unknown[]) {
-    return this.session.builder.isAnyOf(
-      'seq',
-      [...new Set(querySeqs)].filter((seq) => seq !== null).map(Number),
-    );
+  totals() {
+    return totalsOf(this.session, SERVES, {
+      serves: sql`count(*)`,
+      ungraded: sql`count(*) - count(grade)`,
+    });
   }
 }

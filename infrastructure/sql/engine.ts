@@ -1,67 +1,68 @@
-import type { Dialect, Expression, RawBuilder, SqlBool } from 'kysely';
+import type { Dialect, Expression, Kysely, RawBuilder, SelectQueryBuilder } from 'kysely';
 import type { FoldGateError } from '../../domain/fold-gate-error';
 import type { SchemaDialect } from '../../migrations/migration';
-import type { Connection, Input, Row } from './connection';
-import type { ColumnType } from './tables';
+import type { Connection, Mode } from './driver';
+import type { Column } from './tables';
 
-export type EngineName = 'sqlite' | 'postgres';
+export type Values = Readonly<Record<string, unknown>>;
 
-type Subquery = Expression<unknown> & { limit(rows: Expression<number>): Expression<unknown> };
-
-export interface BatchShape {
-  readonly table: Expression<unknown>;
-  /** The columns that each input gives values for, in order. */
-  readonly columns: readonly { readonly name: string; readonly type: ColumnType }[];
+/** Stands for a parameter in a statement that is compiled once. Its value comes by name. */
+export class Placeholder {
+  constructor(readonly name: string) {}
 }
 
-/** Statements that apply to each of many inputs, however the engine does that fastest. */
+type AnyTables = Record<string, Record<string, unknown>>;
+export type AnyDb = Kysely<AnyTables>;
+export type AnySelect = SelectQueryBuilder<AnyTables, string, object>;
+
+/** SQL for many rows at once, however the engine does that fastest. */
+export interface Batch {
+  readonly sql: RawBuilder<unknown>;
+  /** For each run of the statement, the values of its placeholders. */
+  runsOf(rows: readonly Values[]): readonly Values[];
+}
+
+/** The table, and the columns that each row of a batch has values for. */
+export interface Shape {
+  readonly db: AnyDb;
+  readonly table: string;
+  /** The table's name, quoted and with its schema. */
+  readonly quoted: RawBuilder<unknown>;
+  readonly columns: readonly Column[];
+}
+
 export interface BatchSql {
-  /** `lookup` must use the inputs once each and in order, and find at most one row. */
-  selectEach(
-    shape: BatchShape,
-    lookup: (inputs: Expression<never>[]) => Expression<unknown>,
-  ): RawBuilder<unknown>;
-  /** One statement that looks up each text in `list`. `matches` is the condition on its column. */
-  selectAny(
-    column: string,
-    list: Expression<never>,
-    lookup: (matches: Expression<SqlBool>) => Subquery,
-  ): RawBuilder<unknown>;
-  /** Answers with each new row's `seq`, unless that is one of the columns. */
-  insertEach(shape: BatchShape): RawBuilder<unknown>;
-  /** The last column is the row's `seq`. */
-  updateEach(shape: BatchShape): RawBuilder<unknown>;
-  /** Reads and locks rows by a unique key. An engine with row locks also creates the missing ones. */
-  lockEach(shape: BatchShape, selected: readonly string[]): RawBuilder<unknown>;
   /**
-   * Takes a count, and gives that many new numbers for `table`, all above `floor`, each beside the
-   * `other` value of the one row `from`. Numbers that form a run may be given as their last alone.
+   * Selects the table's rows that equal an input, each with that input's position as `input`.
+   * With `lock`, they stay as they are until the commit.
    */
-  reserveSeqs(
-    parts: { table: string } & Record<'floor' | 'other' | 'from', Expression<unknown>>,
-  ): RawBuilder<unknown>;
-  /** Ends a select whose rows are to stay as they are until the commit. */
-  readonly forUpdate: Expression<unknown>;
-  /** A parameter, counted from 1. Use each once and in order. */
-  parameter(position: number): Expression<never>;
-  /** `list` is a parameter whose value came from `listOf`. */
-  isAnyOf(column: string, list: unknown): Expression<SqlBool>;
-  listOf(values: readonly (string | number)[]): unknown;
-  /** `Connection.queryEach`, given only a way to run one statement. */
-  queryEach(
-    query: (sql: string, parameters: Input) => Promise<Row[]>,
-    sql: string,
-    inputs: readonly Input[],
-  ): Promise<(Row | undefined)[]>;
+  lookup(shape: Shape, select: (matching: AnySelect) => AnySelect, lock: boolean): Batch;
+  /** An "on conflict" or "returning" clause may follow it. */
+  insert(shape: Shape): Batch;
+  /** Inserts those rows that the table lacks. The columns are a unique key. */
+  insertMissing(shape: Shape): Batch;
+  /** One of the columns is `seq`. `assign` makes a column's new value from its old and given ones. */
+  update(
+    shape: Shape,
+    assign: (old: Expression<unknown>, given: Expression<unknown>) => Expression<unknown>,
+  ): Batch;
+  /** Gives `count` unused values for `seq`, all above `floor`, as runs from `first` to `last`. */
+  reserve(
+    table: RawBuilder<unknown>,
+    name: string,
+    parts: Record<'count' | 'floor', Expression<number>>,
+  ): RawBuilder<{ first: number; last: number }>;
+  /** A condition that finds its rows through the column's index. */
+  isAmong(column: string, select: RawBuilder<unknown>): RawBuilder<boolean>;
+  /** An aggregate: the values as one text, with commas between them. */
+  joined(value: Expression<unknown>): RawBuilder<string | null>;
 }
 
-export interface TransactionSql {
-  /** Whether a unit locks only its own rows. It then has to take them in sorted order. */
-  readonly locksRows: boolean;
-  beginWrite(connection: Connection, waitMs: number): unknown;
-  readonly beginSnapshot: string;
-  /** What a unit inside the host's transaction runs first. */
-  readonly firstInHost: string;
+/** What a repository can do towards locking rows by a unique key. Results are in the keys' order. */
+export interface LockSteps<Key, Row> {
+  lock(keys: readonly Key[]): Promise<(Row | undefined)[]>;
+  create(keys: readonly Key[]): Promise<Row[]>;
+  createMissing(keys: readonly Key[]): Promise<unknown>;
 }
 
 export interface SchemaSql extends SchemaDialect {
@@ -69,19 +70,26 @@ export interface SchemaSql extends SchemaDialect {
   findTable(name: string, schema: string | undefined): RawBuilder<unknown>;
   /** Runs before migrations, in their transaction. */
   preamble(schema: string | undefined): string[];
-  /** Runs after rows were inserted with their own `seq`. */
-  resumeSerial(table: string): RawBuilder<unknown>[];
-  /** Settings of a database that we opened and that is, or is about to be, ours. */
-  readonly adopt: readonly string[];
-  /** Clears deleted content out of side files. Its first value is not 0 if that has to wait. */
-  readonly scrub?: string;
 }
 
+/** How a unit begins on the host's Kysely instance. */
+export interface HostSql {
+  /** Absent where the engine has only one. */
+  isolationOf(mode: Mode): 'read committed' | 'repeatable read' | undefined;
+  /** Runs first in a transaction that Kysely began for us. */
+  begin(connection: Connection, mode: Mode, waitMs: number): Promise<unknown>;
+  /** Runs first in a savepoint of the host's own transaction. */
+  beginSavepoint(connection: Connection): unknown;
+}
+
+/** All that differs between the databases. */
 export interface Engine {
   /** Only compiles: statements run on a `Connection`. */
   readonly dialect: Dialect;
   readonly batch: BatchSql;
-  readonly transaction: TransactionSql;
   readonly schema: SchemaSql;
+  readonly host: HostSql;
+  /** Shuts other writers out of the keys' rows until the commit, and creates the missing ones. */
+  lockOrCreate<Key, Row>(keys: readonly Key[], steps: LockSteps<Key, Row>): Promise<Row[]>;
   explain(error: unknown, wasCommitting?: boolean): FoldGateError;
 }

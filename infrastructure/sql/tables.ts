@@ -5,7 +5,9 @@ const SIDED_MASS = {
   negative_clock_ms: 'integer',
 } as const;
 
-/** The current schema. A PostgreSQL batch needs the types for its casts, and `copy` the names. */
+const VOTE_COUNTS = { upvotes: 'integer', downvotes: 'integer', corrections: 'integer' } as const;
+
+/** The current schema. The row types, the casts of a PostgreSQL batch and `copy` all follow it. */
 export const TABLES = {
   foldgate_settings: {
     seq: 'integer',
@@ -19,16 +21,22 @@ export const TABLES = {
     namespace: 'text',
     profile_id: 'text',
     target_id: 'text',
-    upvotes: 'integer',
-    downvotes: 'integer',
-    corrections: 'integer',
+    ...VOTE_COUNTS,
     ...SIDED_MASS,
     bare_mass: 'real',
     bare_clock_ms: 'integer',
     folded: 'integer',
-    clamped: 'integer',
+    clamped_by_cap: 'integer',
+    clamped_by_actor: 'integer',
+    clamped_by_side: 'integer',
     forced_zero: 'integer',
     superseded: 'integer',
+    removals: 'integer',
+    day_start_ms: 'integer',
+    positive_today: 'real',
+    negative_today: 'real',
+    positive_earlier: 'real',
+    negative_earlier: 'real',
   },
   foldgate_events: {
     seq: 'integer',
@@ -38,14 +46,34 @@ export const TABLES = {
     weight: 'real',
     at_ms: 'integer',
     received_at_ms: 'integer',
-    mass_before: 'real',
-    mass_after: 'real',
+    mass_before: 'real?',
+    mass_after: 'real?',
     namespace: 'text',
-    id: 'text',
-    actor_id: 'text',
-    scorer_run_id: 'text',
-    serve_ledger_id: 'text',
-    metadata: 'text',
+    id: 'text?',
+    actor_id: 'text?',
+    scorer_run_id: 'text?',
+    serve_ledger_id: 'text?',
+    metadata: 'text?',
+    request_id: 'text?',
+    query_seq: 'integer?',
+    asker_id: 'text?',
+    words: 'text?',
+    fingerprint: 'text?',
+  },
+  foldgate_votes: {
+    seq: 'integer',
+    key_seq: 'integer',
+    voter_id: 'text',
+    signal: 'integer',
+    at_ms: 'integer',
+    request_id: 'text?',
+    fingerprint: 'text?',
+  },
+  foldgate_question_votes: {
+    seq: 'integer',
+    key_seq: 'integer',
+    fingerprint: 'text',
+    ...VOTE_COUNTS,
   },
   foldgate_remainders: { seq: 'integer', ...SIDED_MASS },
   foldgate_claims: {
@@ -53,33 +81,62 @@ export const TABLES = {
     namespace: 'text',
     scorer_run_id: 'text',
     serve_ledger_id: 'text',
-    profile_id: 'text',
-    target_id: 'text',
-    at_ms: 'integer',
+    profile_id: 'text?',
+    target_id: 'text?',
+    at_ms: 'integer?',
   },
-  foldgate_queries: { seq: 'integer', query: 'text' },
+  foldgate_queries: { seq: 'integer', query: 'text', words: 'text?', fingerprint: 'text?' },
+  foldgate_requests: {
+    seq: 'integer',
+    namespace: 'text',
+    id: 'text',
+    profile_id: 'text?',
+    actor_id: 'text?',
+    consumer_kind: 'text?',
+    variant: 'text?',
+    query_seq: 'integer?',
+    at_ms: 'integer',
+    ungraded: 'integer',
+    metadata: 'text?',
+  },
   foldgate_serves: {
     seq: 'integer',
     namespace: 'text',
     id: 'text',
-    profile_id: 'text',
+    request_seq: 'integer',
+    profile_id: 'text?',
     target_id: 'text',
     position: 'integer',
-    actor_id: 'text',
-    consumer_kind: 'text',
-    query_seq: 'integer',
-    at_ms: 'integer',
-    grade: 'text',
+    grade: 'text?',
+    click: 'text?',
   },
 } as const;
 
-export type TableName = keyof typeof TABLES;
-export type ColumnName<Table extends TableName> = keyof (typeof TABLES)[Table] & string;
-export type ColumnType = 'text' | 'integer' | 'real';
+interface ValueTypes {
+  text: string;
+  integer: number;
+  real: number;
+  'text?': string | null;
+  'integer?': number | null;
+  'real?': number | null;
+}
 
 export type Tables = {
-  [Table in TableName]: {
-    [Column in ColumnName<Table>]:
-      ((typeof TABLES)[Table][Column] extends 'text' ? string : number) | null;
+  [Table in keyof typeof TABLES]: {
+    -readonly [Column in keyof (typeof TABLES)[Table]]: ValueTypes[(typeof TABLES)[Table][Column] &
+      keyof ValueTypes];
   };
 };
+
+export type TableName = keyof Tables;
+export type ColumnName<Table extends TableName> = keyof Tables[Table] & string;
+
+export interface Column {
+  readonly name: string;
+  readonly type: 'text' | 'integer' | 'real';
+}
+
+export function columnsOf(table: TableName, names = Object.keys(TABLES[table])): Column[] {
+  const types: Record<string, string> = TABLES[table];
+  return names.map((name) => ({ name, type: types[name]!.replace('?', '') as Column['type'] }));
+}

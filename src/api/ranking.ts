@@ -1,29 +1,49 @@
 import { createHash } from 'node:crypto';
-import { posteriorsOf, type Posterior } from '../../domain/feedback/posterior';
+import type { Evidence } from '../../domain/gate/evidence';
+import type { Profile } from '../../domain/gate/key';
+import { BLANK_STATE } from '../../domain/gate/key-state';
+import { posteriorOf, type Posterior } from '../../domain/gate/posterior';
+import { questionOf } from '../../domain/question';
+import { evidenceFor } from '../../domain/ranking/question-evidence';
 import {
-  adjustedScore,
-  bestFirst,
   DEFAULT_INFLUENCE,
+  moveEverywhere,
+  moveForQuestion,
+  moveToExplore,
+  ranked,
+  spreadOf,
   type Ranked,
+  type Spread,
 } from '../../domain/ranking/rank';
-import { top, type TopTarget } from '../../domain/ranking/top';
+import { recall } from '../../domain/reading/recall';
+import { top, type TopTarget } from '../../domain/reading/top';
 import { checked, expected, fields, invalid, parse } from '../input/parse';
-import { anyList, callback, idProblem, limit, numberWhere, profileFields } from '../input/values';
+import {
+  anyList,
+  callback,
+  idProblem,
+  limit,
+  numberWhere,
+  profileFields,
+  query,
+} from '../input/values';
 import type { Context, ProfileInput } from './context';
 
 export interface RankOptions<Item> extends ProfileInput {
   id: (candidate: Item) => string;
   /** The host's own score, higher being better. Default 1 for all. */
   score?: (candidate: Item) => number;
+  /** With it, feedback counts by how like its own query is to this one. */
+  query?: string;
   /** How far feedback moves a score. Default 0.3; 0 keeps the host's scores. */
   influence?: number;
   limit?: number;
-  /** Ranks by a draw from each posterior instead of its mean. The same seed gives the same draws. */
+  /** Also moves each score by a draw from its posterior. The same seed gives the same draws. */
   explore?: { seed: number | string };
 }
 
 export interface Ranking {
-  /** Best first, from one read. Equal scores keep their order. */
+  /** Best first. Equal scores keep their order. */
   rank<Item>(candidates: readonly Item[], options: RankOptions<Item>): Promise<Ranked<Item>[]>;
   /** A profile's best-rated targets, 20 by default. It reads every key of the profile. */
   top(input: ProfileInput & { limit?: number }): Promise<TopTarget[]>;
@@ -38,6 +58,7 @@ const rankOptions = fields({
   ...profileFields,
   id: callback<(candidate: unknown) => string>(),
   score: callback<(candidate: unknown) => number>().optional(),
+  query: query.optional(),
   influence: numberWhere('a number of 0 or more', (value) => value >= 0).default(DEFAULT_INFLUENCE),
   limit: limit.optional(),
   explore: fields({ seed }).optional(),
@@ -45,6 +66,29 @@ const rankOptions = fields({
 const topOptions = fields({ ...profileFields, limit: limit.default(20) });
 
 export function ranking({ reads, policy, clock }: Context): Ranking {
+  async function movesOf(
+    asked: Profile & { query?: string },
+    targetIds: readonly string[],
+    spread: Spread,
+    nowMs: number,
+  ): Promise<{ evidence: Evidence; move: number }[]> {
+    const question = questionOf(asked.query);
+    if (!question) {
+      const found = await reads.read(({ keys }) => keys.evidenceOf(asked, targetIds));
+      return found.map((evidence = BLANK_STATE) => ({
+        evidence,
+        move: moveEverywhere(evidence, spread, nowMs, policy),
+      }));
+    }
+    const recalled = await reads.snapshot((readers) =>
+      recall(readers, asked, targetIds, { question, nowMs }, policy),
+    );
+    return evidenceFor(question, recalled, nowMs, policy).map((weight, index) => ({
+      evidence: recalled[index]!.evidence,
+      move: moveForQuestion(weight, spread),
+    }));
+  }
+
   return {
     async rank(candidates, given) {
       const items = [...parse(anyList, candidates, ['candidates'])] as typeof candidates;
@@ -53,16 +97,15 @@ export function ranking({ reads, policy, clock }: Context): Ranking {
       const targetIds = items.map((item, index) => checkedId(id(item), index));
       const baseScores = items.map((item, index) => (score ? checkedScore(score(item), index) : 1));
 
-      const evidence = await reads.read(({ keys }) => keys.evidenceOf(options, targetIds));
-      const estimate = explore ? await sampler(explore.seed) : ({ mean }: Posterior) => mean;
-      const ranked = posteriorsOf(targetIds, evidence, clock.now(), policy).map(
-        (posterior, index) => {
-          const baseScore = baseScores[index]!;
-          const score = adjustedScore(baseScore, estimate(posterior), influence, policy);
-          return { item: items[index]!, score, baseScore, posterior };
-        },
-      );
-      return bestFirst(ranked, options.limit);
+      const [spread, nowMs] = [spreadOf(baseScores), clock.now()];
+      const moves = await movesOf(options, targetIds, spread, nowMs);
+      const draw = explore && (await sampler(explore.seed));
+      const moved = moves.map(({ evidence, move }, index) => {
+        const posterior = posteriorOf(evidence, nowMs, policy);
+        if (draw) move += moveToExplore(draw(posterior), posterior, spread);
+        return { item: items[index]!, baseScore: baseScores[index]!, posterior, move };
+      });
+      return ranked(moved, influence).slice(0, options.limit);
     },
 
     top(input) {

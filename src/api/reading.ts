@@ -1,11 +1,15 @@
-import { explanationOf, type Explanation } from '../../domain/feedback/explanation';
-import { loggedEventOf, type LoggedEvent } from '../../domain/feedback/logged-event';
-import { posteriorOf, posteriorsOf, type Posterior } from '../../domain/feedback/posterior';
-import type { Key } from '../../domain/gate/key';
-import { BLANK_STATE, isVote } from '../../domain/gate/key-state';
+import { countedVote, voterOf } from '../../domain/gate/ballot';
+import { BLANK_STATE, rowCountOf } from '../../domain/gate/key-state';
+import { posteriorOf, type Posterior } from '../../domain/gate/posterior';
 import type { VoteSignal } from '../../domain/gate/signal';
+import type { StoredKey } from '../../domain/ports/feedback-repositories';
+import type { Readers } from '../../domain/ports/read-access';
+import { questionOf } from '../../domain/question';
+import { explanationOf, type Explanation } from '../../domain/reading/explanation';
+import { loggedEventOf, type LoggedEvent } from '../../domain/reading/logged-event';
+import { weightiestEvents } from '../../domain/reading/weightiest-events';
 import { checked, expected, fields, parse } from '../input/parse';
-import { id, keyFields, limit, listOf, profileFields } from '../input/values';
+import { id, keyFields, limit, listOf, profileFields, query } from '../input/values';
 import type { Context, KeyInput, ProfileInput } from './context';
 
 export interface History {
@@ -23,8 +27,8 @@ export interface Reading {
   voteOf(input: KeyInput & { actorId: string }): Promise<VoteSignal | null>;
   /** `limit` defaults to 100. */
   history(key: KeyInput, options?: { limit?: number; before?: string }): Promise<History>;
-  /** `limit` is the number of latest events, 10 by default. */
-  explain(key: KeyInput, options?: { limit?: number }): Promise<Explanation>;
+  /** Lists the 10 latest events, or with a `query` those that weigh most for it. */
+  explain(key: KeyInput, options?: { limit?: number; query?: string }): Promise<Explanation>;
 }
 
 const oneKey = fields(keyFields);
@@ -36,57 +40,74 @@ const eventId = checked<string>((value) =>
     : expected("an earlier page's next", value),
 );
 const historyOptions = fields({ limit: limit.default(100), before: eventId.optional() });
-const explainOptions = fields({ limit: limit.default(10) });
+const explainOptions = fields({ limit: limit.default(10), query: query.optional() });
 
 export function reading({ reads, policy, clock }: Context): Reading {
-  const stateAndEvents = (key: Key, count: number, beforeSeq?: number) =>
-    reads.snapshot(async ({ keys, log }) => {
-      const stored = await keys.find(key);
-      const rows = stored ? await log.newestOfKey(stored.keyId, count, beforeSeq) : [];
-      return {
-        state: stored?.state ?? BLANK_STATE,
-        events: rows.map((row) => loggedEventOf(row, policy)),
-      };
-    });
+  async function latestEvents(
+    { log }: Readers,
+    key: StoredKey | undefined,
+    limit: number,
+    before?: number,
+  ) {
+    if (!key) return [];
+    // Asking for no more than there are spares a search through the whole log.
+    const count = Math.min(limit, rowCountOf(key.state.counts));
+    const rows = await log.newestOfKey(key.keyId, count, before);
+    return rows.map((row) => loggedEventOf(row, policy));
+  }
 
   return {
     async posterior(input) {
       const key = parse(oneKey, input);
-      const stored = await reads.read(({ keys }) => keys.find(key));
-      return posteriorOf(stored?.state ?? BLANK_STATE, clock.now(), policy);
+      const [evidence] = await reads.read(({ keys }) => keys.evidenceOf(key, [key.targetId]));
+      return posteriorOf(evidence ?? BLANK_STATE, clock.now(), policy);
     },
 
     async posteriors(input) {
       const { targetIds, ...profile } = parse(manyTargets, input);
-      const evidence = await reads.read(({ keys }) => keys.evidenceOf(profile, targetIds));
-      return posteriorsOf(targetIds, evidence, clock.now(), policy);
+      const found = await reads.read(({ keys }) => keys.evidenceOf(profile, targetIds));
+      const nowMs = clock.now();
+      return found.map((evidence) => posteriorOf(evidence ?? BLANK_STATE, nowMs, policy));
     },
 
     async voteOf(input) {
       const { actorId, ...key } = parse(voter, input);
-      const [vote] = await reads.snapshot(async ({ keys, log }) => {
+      const [ballot = []] = await reads.snapshot(async ({ keys, votes }) => {
         const stored = await keys.find(key);
-        return stored ? (await log.votesOf([{ keyId: stored.keyId, actorId }])).values() : [];
+        return stored
+          ? (await votes.ballotsOf([voterOf(stored.keyId, { actorId }, 0)])).values()
+          : [];
       });
-      return isVote(vote?.signal) ? vote.signal : null;
+      return (countedVote(ballot)?.signal as VoteSignal | undefined) ?? null;
     },
 
     async history(input, options = {}) {
+      const key = parse(oneKey, input);
       const { limit, before } = parse(historyOptions, options, ['options']);
-      const beforeSeq = before === undefined ? undefined : Number(before);
+      const beforeId = before === undefined ? undefined : Number(before);
       // One more than asked tells whether there is another page.
-      const { events } = await stateAndEvents(parse(oneKey, input), limit + 1, beforeSeq);
+      const events = await reads.snapshot(async (readers) =>
+        latestEvents(readers, await readers.keys.find(key), limit + 1, beforeId),
+      );
       return events.length > limit
         ? { events: events.slice(0, limit), next: events[limit - 1]!.eventId }
         : { events };
     },
 
     async explain(input, options = {}) {
-      const { limit } = parse(explainOptions, options, ['options']);
-      const found = await stateAndEvents(parse(oneKey, input), limit);
+      const key = parse(oneKey, input);
+      const { limit, query } = parse(explainOptions, options, ['options']);
+      const [question, nowMs] = [questionOf(query), clock.now()];
+      const found = await reads.snapshot(async (readers) => {
+        const stored = await readers.keys.find(key);
+        const events = await (question
+          ? weightiestEvents(readers, key, { question, nowMs, limit }, policy)
+          : latestEvents(readers, stored, limit));
+        return { state: stored?.state ?? BLANK_STATE, events };
+      });
       // Loaded on first use: it takes longer to load than the rest of foldgate.
       const { default: quantile } = await import('@stdlib/stats-base-dists-beta-quantile');
-      return explanationOf(found, clock.now(), policy, quantile);
+      return explanationOf(found, nowMs, policy, quantile);
     },
   };
 }

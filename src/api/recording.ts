@@ -1,9 +1,11 @@
-import type { FeedbackEvent } from '../../domain/gate/feedback-event';
+import { eventBytes, type FeedbackEvent } from '../../domain/gate/feedback-event';
 import type { GateNumbers, GateOutcome } from '../../domain/gate/gate-outcome';
 import { IMPLICIT_SIGNALS, type ImplicitSignal, type Signal } from '../../domain/gate/signal';
+import { MAX_BYTES_PER_CALL } from '../../domain/limits';
+import { enterUnit } from '../../infrastructure/access/nesting';
 import { feedbackEvent, gateFields, mode, recordFields } from '../input/event';
 import { metadataText } from '../input/metadata';
-import { fields, parse } from '../input/parse';
+import { fields, invalid, parse } from '../input/parse';
 import { callback, keyFields, listOf, oneOf } from '../input/values';
 import type { Context, KeyInput } from './context';
 
@@ -13,8 +15,12 @@ export interface EventInput extends KeyInput {
   at?: Date | number;
   /** Unique in the namespace. It makes sending the event again harmless. */
   id?: string;
-  /** Who acted. Each actor has one vote on a key. */
+  /** Who acted. Each actor has one vote on a key, and holds only a share of its cap. */
   actorId?: string;
+  /** The question that the feedback is about. `rank` weighs the event by it. */
+  query?: string;
+  /** For an implicit signal: above 0 and at most the cap. Default: the policy's implicit weight. */
+  weight?: number;
   /** Any JSON, up to 64 KiB. */
   metadata?: unknown;
 }
@@ -56,17 +62,23 @@ const only = (outcomes: GateOutcome[]) => outcomes[0]!;
 
 export function recording({ writer, policy, clock }: Context): Recording {
   const writeOne = (event: FeedbackEvent) =>
-    writer.write({ kind: 'events', events: [event] }).then(only);
+    writer.write({ kind: 'record', events: [event] }).then(only);
 
   return {
     record: (input) => writeOne(feedbackEvent(parse(oneEvent, input), clock.now(), policy)),
 
     recordMany(inputs) {
       const nowMs = clock.now();
-      const events = parse(manyEvents, inputs, ['events']).map((input, index) =>
-        feedbackEvent(input, nowMs, policy, index),
-      );
-      return writer.write({ kind: 'events', events });
+      let bytes = 0;
+      const events = parse(manyEvents, inputs, ['events']).map((input, index) => {
+        const event = feedbackEvent(input, nowMs, policy, index);
+        if ((bytes += eventBytes(event)) <= MAX_BYTES_PER_CALL) return event;
+        throw invalid(
+          ['events', index],
+          `takes the call's metadata and queries past the limit of ${MAX_BYTES_PER_CALL} bytes. Split it`,
+        );
+      });
+      return writer.write({ kind: 'record', events });
     },
 
     applyFoldGate(input) {
@@ -76,14 +88,20 @@ export function recording({ writer, policy, clock }: Context): Recording {
         signal: 'implicit_positive',
         mode: 'bare',
       } as const;
-      return writeOne(feedbackEvent(bare, clock.now(), policy));
+      return writeOne({ ...feedbackEvent(bare, clock.now(), policy), ignoresShares: true });
     },
 
     applyFoldGateAndAppendEvent(input, buildMetadata) {
       const event = feedbackEvent(parse(gatedEvent, input), clock.now(), policy);
       const build = parse(metadataBuilder, buildMetadata, ['buildMetadata']);
-      const metadata = build && writer.callback((gate: GateNumbers) => metadataText(build(gate)));
-      return writeOne({ ...event, metadata });
+      const metadata =
+        build &&
+        ((gate: GateNumbers) => {
+          const { result, leave } = enterUnit(() => metadataText(build(gate)));
+          leave();
+          return result;
+        });
+      return writeOne({ ...event, metadata, ignoresShares: true });
     },
   };
 }

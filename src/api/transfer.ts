@@ -1,11 +1,11 @@
-import type { LoggedEvent } from '../../domain/feedback/logged-event';
+import type { LoggedEvent } from '../../domain/reading/logged-event';
 import { exportPages } from '../../domain/upkeep/export-events';
 import {
   importEvents,
   type ImportCounts,
   type InvalidRow,
 } from '../../domain/upkeep/import-events';
-import type { Progress } from '../../domain/upkeep/job';
+import type { CopyCounts, Progress } from '../../domain/upkeep/job';
 import { SqliteSpool } from '../../infrastructure/engines/sqlite/spool';
 import { checkedBatches } from '../input/import-rows';
 import { location, schemaName } from '../input/options';
@@ -19,7 +19,7 @@ import type { JobOptions, Selector } from './upkeep';
 
 /** An event, an exported one, or a row that its source could not read. `line` is for messages. */
 export type ImportRow =
-  | (EventInput & Pick<GatedEventInput, 'mode' | 'weight' | 'claim'> & { line?: number })
+  | (EventInput & Pick<GatedEventInput, 'mode' | 'claim'> & { requestId?: string; line?: number })
   | LoggedEvent
   | InvalidRow;
 
@@ -36,10 +36,6 @@ export interface ImportOptions extends JobOptions {
 }
 
 export type Destination = Pick<FoldGateOptions, 'database' | 'schema'>;
-export type CopyCounts = Record<
-  'keys' | 'events' | 'remainders' | 'claims' | 'queries' | 'serves',
-  number
->;
 
 export interface Transfer {
   /** Checks all rows, then folds them in time order. Running it again adds nothing twice. */
@@ -85,7 +81,7 @@ export function transfer(
             ...options,
             report,
             spool,
-            write: (events) => writer.write({ kind: 'events', events }),
+            write: (events) => writer.write({ kind: 'record', events }),
           },
           batches,
         );

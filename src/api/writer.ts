@@ -1,58 +1,51 @@
-import {
-  isRepeatable,
-  sizeOf,
-  writeCalls,
-  type WriteCall,
-} from '../../domain/feedback/write-calls';
 import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import type { GateOutcome } from '../../domain/gate/gate-outcome';
 import type { Policy } from '../../domain/gate/policy';
 import type { SqlAccess, Unit } from '../../domain/ports/sql-access';
-import { nestedUnit } from '../../infrastructure/access/nesting';
+import { Refusal } from '../../domain/refusal';
+import { isRepeatable, loadOf, locksOf, type WriteCall } from '../../domain/writing/write-call';
+import { writeCalls, type Answer, type Answers } from '../../domain/writing/write-calls';
 
 /** Hands each write to the `SqlAccess` port, as a unit that may be shared with other callers. */
 export class Writer {
-  private isInCallback = false;
-
   constructor(
     private readonly access: SqlAccess,
     private readonly policy: Policy,
     private readonly onOutcomes?: (outcomes: readonly GateOutcome[]) => void,
   ) {}
 
-  async write(call: WriteCall): Promise<GateOutcome[]> {
-    if (this.isInCallback) throw nestedUnit();
-    const size = sizeOf(call);
-    if (size === 0) return [];
+  write<Call extends WriteCall>(call: Call): Promise<Answers[Call['kind']]> {
+    const { size, bytes } = loadOf(call);
+    if (size === 0) return Promise.resolve([]);
     const { runTogether } = this;
-    const alone = async (unit: Unit) => (await runTogether(unit, [call]))[0]!;
-    try {
-      const outcomes = await this.access.atomicUnit(alone, { call, size, runTogether });
-      if (outcomes.length > 0) this.onOutcomes?.(outcomes);
-      return outcomes;
-    } catch (error) {
-      if (!hasCode(error, 'COMMIT_UNKNOWN') || !isRepeatable(call)) throw error;
-      throw new FoldGateError(error.code, error.message, { cause: error.cause, retryable: true });
-    }
+    const answer = this.access.atomicUnit(async (unit) => (await runTogether(unit, [call]))[0]!, {
+      call,
+      size,
+      bytes,
+      runTogether,
+      locksOf,
+    });
+    // Nothing may hold on to the call from here, or a flood that is refused would fill the heap.
+    const onAnswer = call.kind === 'serve' ? unlessRefused : this.observed;
+    return answer.then(onAnswer, isRepeatable(call) ? asRetryable : undefined) as Promise<never>;
   }
 
-  /** Wraps the host's code for use inside a unit. Once it has thrown, its call fails in every rerun. */
-  callback<Argument, T>(hosts: (argument: Argument) => T): (argument: Argument) => T {
-    let failure: { error: unknown } | undefined;
-    return (argument) => {
-      if (failure) throw failure.error;
-      this.isInCallback = true;
-      try {
-        return hosts(argument);
-      } catch (error) {
-        failure = { error };
-        throw error;
-      } finally {
-        this.isInCallback = false;
-      }
-    };
-  }
+  private readonly observed = (answer: Answer) => {
+    const outcomes = unlessRefused(answer) as GateOutcome[];
+    if (outcomes.length > 0) this.onOutcomes?.(outcomes);
+    return outcomes;
+  };
 
   private readonly runTogether = (unit: Unit, calls: WriteCall[]) =>
     writeCalls(unit, calls, this.policy);
+}
+
+function unlessRefused(answer: Answer) {
+  if (answer instanceof Refusal) throw answer.error;
+  return answer;
+}
+
+function asRetryable(error: unknown): never {
+  if (!hasCode(error, 'COMMIT_UNKNOWN')) throw error;
+  throw new FoldGateError(error.code, error.message, { cause: error.cause, retryable: true });
 }

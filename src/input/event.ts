@@ -1,13 +1,13 @@
-import { z } from 'zod';
 import type { FeedbackEvent } from '../../domain/gate/feedback-event';
 import type { Key } from '../../domain/gate/key';
-import type { Policy } from '../../domain/gate/policy';
+import { capOf, type Policy } from '../../domain/gate/policy';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
 import { isImplicit, SIGNALS, weightOf, type Signal } from '../../domain/gate/signal';
+import { askedIn } from '../../domain/question';
 import { metadataText } from './metadata';
 import { fields, invalid } from './parse';
 import { eventTime, time, type Time } from './time';
-import { id, keyFields, oneOf, positive } from './values';
+import { anything, id, keyFields, oneOf, positive, query } from './values';
 
 export const recordFields = {
   ...keyFields,
@@ -15,7 +15,9 @@ export const recordFields = {
   at: time.optional(),
   id: id.optional(),
   actorId: id.optional(),
-  metadata: z.unknown().optional(),
+  query: query.optional(),
+  weight: positive.optional(),
+  metadata: anything,
 };
 
 export const gateFields = {
@@ -33,6 +35,8 @@ interface ParsedEvent extends Key {
   at?: Time;
   id?: string;
   actorId?: string;
+  requestId?: string;
+  query?: string;
   claim?: Pick<ScorerClaim, 'scorerRunId' | 'serveLedgerId'>;
   metadata?: unknown;
 }
@@ -46,22 +50,24 @@ export function feedbackEvent(
 ): FeedbackEvent {
   const { signal, mode = 'nominal', weight, claim } = input;
   const path = index === undefined ? [] : ['events', index];
-  if (signal === 'retraction' && input.actorId === undefined) {
+  if (signal === 'retraction' && input.actorId === undefined && input.requestId === undefined) {
     throw invalid(
       [...path, 'actorId'],
       'is missing: a retraction takes back the vote of one actor',
     );
   }
-  if (!isImplicit(signal) && (mode !== 'nominal' || weight !== undefined || claim)) {
+  if (!isImplicit(signal) && weight !== undefined)
+    throw invalid([...path, 'weight'], `is only for implicit signals, and signal is ${signal}`);
+  if (!isImplicit(signal) && (mode !== 'nominal' || claim)) {
     throw invalid(
       [...path, 'signal'],
-      `is ${signal}, but mode, weight and claim are only for implicit signals`,
+      `is ${signal}, but mode and claim are only for implicit signals`,
     );
   }
-  if (weight !== undefined && weight > policy.explicitWeight) {
+  if (weight !== undefined && weight > capOf(policy)) {
     throw invalid(
       [...path, 'weight'],
-      `is ${weight}, above the cap of ${policy.explicitWeight}, so it could never fold`,
+      `is ${weight}, above the cap of ${capOf(policy)}, so it could never fold`,
     );
   }
   return {
@@ -75,6 +81,8 @@ export function feedbackEvent(
     receivedAtMs: nowMs,
     id: input.id,
     actorId: input.actorId,
+    requestId: input.requestId,
+    query: askedIn(input.query),
     claim: claim && new ScorerClaim(claim.scorerRunId, claim.serveLedgerId),
     metadata: metadataText(input.metadata, path),
     index,

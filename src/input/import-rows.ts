@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { hasCode } from '../../domain/fold-gate-error';
 import { NO_PROFILE } from '../../domain/gate/key';
 import type { Policy } from '../../domain/gate/policy';
@@ -7,20 +6,22 @@ import { IMPORT_BATCH_SIZE, type InvalidRow } from '../../domain/upkeep/import-e
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
 import { fields, invalid, parse } from './parse';
 import { millisecondsOf } from './time';
-import { id } from './values';
+import { anything, id } from './values';
 
 /** An export has these too. They are results, and the import works them out afresh. */
-const ignored = z.unknown().optional();
+const ignored = anything;
 
 const schema = fields({
   ...recordFields,
   ...gateFields,
   profileId: id.nullable(),
+  requestId: id.optional(),
   mode,
   line: ignored,
   eventId: ignored,
   receivedAt: ignored,
   kind: ignored,
+  reason: ignored,
   effectiveWeight: ignored,
   massBefore: ignored,
   massAfter: ignored,

@@ -1,8 +1,7 @@
 import type { z } from 'zod';
 import type { DatabaseOptions } from '../../infrastructure/database/database';
-import { engineOf, type Location } from '../../infrastructure/database/location';
-import type { HostKysely } from '../../infrastructure/engines/host/host-kysely';
-import { IN_MEMORY } from '../../infrastructure/engines/sqlite/connections';
+import { isKysely } from '../../infrastructure/engines/host/host-kysely';
+import { isInMemory, locationProblem, type Location } from '../../infrastructure/engines/location';
 import { DEFAULT_LOCK_TIMEOUT_MS } from '../../infrastructure/sql/transactions';
 import type { FoldGateOptions } from '../options';
 import { checked, expected, fields, parse } from './parse';
@@ -10,22 +9,10 @@ import { callback, flag, numberWhere, oneOf, positive } from './values';
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Another scheme, a mistyped URL or a keyword string would otherwise become a file's name. */
-const CONNECTION_STRING = /^\s*[a-z][a-z0-9+.:-]+:\/|\bpassword\s*=|:[^/\\]*@/i;
-
-export function isKysely(value: unknown): value is HostKysely {
-  return typeof (value as Partial<HostKysely> | null | undefined)?.executeQuery === 'function';
-}
-
 /** No message repeats the value, since it may hold a password. */
 export const location = checked<Location>((value) => {
   const forms = "a file path, ':memory:', a postgres:// URL or { kysely, engine }";
-  if (typeof value === 'string') {
-    if (engineOf(value) === 'postgres') return undefined;
-    return value.trim() === '' || value.includes('\0') || CONNECTION_STRING.test(value)
-      ? `must be ${forms}`
-      : undefined;
-  }
+  if (typeof value === 'string') return locationProblem(value, forms);
   const { kysely, engine, ...unknown } = Object(value) as Record<string, unknown>;
   if (!isKysely(kysely)) return `must be ${forms}. A raw driver handle cannot be shared safely`;
   if (kysely.isTransaction)
@@ -47,6 +34,7 @@ export const policy = fields({
   explicitWeight: positive,
   correctionWeight: positive,
   halfLifeMs: positive,
+  actorShare: numberWhere('a number above 0, up to 1', (share) => share > 0 && share <= 1),
   prior: fields({ alpha: positive, beta: positive }).partial(),
 })
   .partial()
@@ -83,5 +71,5 @@ export function parseOptions(options: FoldGateOptions) {
     ['options'],
     'INVALID_CONFIG',
   );
-  return { database, writerQueue: writerQueue ?? database.database !== IN_MEMORY, clock, observer };
+  return { database, writerQueue: writerQueue ?? !isInMemory(database.database), clock, observer };
 }

@@ -1,11 +1,10 @@
-import { z } from 'zod';
-import type { RowFilter } from '../../domain/upkeep/row-filter';
+import type { RowFilter } from '../../domain/ports/row-filter';
 import { fields, invalid, parse } from './parse';
-import { id } from './values';
+import { allNamespaces, id } from './values';
 
 const schema = fields({
   namespace: id.optional(),
-  allNamespaces: z.literal(true, { error: 'must be true, or left out' }).optional(),
+  allNamespaces,
   profileId: id.optional(),
   targetId: id.optional(),
   actorId: id.optional(),

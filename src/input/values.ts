@@ -53,6 +53,7 @@ export function callback<Callback>() {
 
 export const id = checked<string>(idProblem);
 export const query = checked<string>((value) => textProblem(value, MAX_QUERY_BYTES));
+export const anything = z.unknown().optional();
 export const flag = z.boolean({ error: ({ input }) => expected('true or false', input) });
 export const positive = numberWhere('a number above 0', (value) => value > 0);
 export const limit = numberWhere(
@@ -61,6 +62,7 @@ export const limit = numberWhere(
 );
 
 export const namespace = id.default(DEFAULT_NAMESPACE);
+export const allNamespaces = z.literal(true, { error: 'must be true, or left out' }).optional();
 export const profileFields = { profileId: id, namespace };
 export const keyFields = { ...profileFields, targetId: id };
 

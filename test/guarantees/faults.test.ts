@@ -1,20 +1,17 @@
-import { chmodSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { openInside } from '../support/container';
-import { runNode } from '../support/processes';
 import { ADAPTERS, CLICK, DAY, failure, KEY, newStore, START, times } from '../support/stores';
 
 const claim = { scorerRunId: 'run', serveLedgerId: 'new' };
-const fault = (engine) =>
+const fault = (engine, code = 'ECONNRESET') =>
   Object.assign(new Error('injected'), {
-    code: engine === 'sqlite' ? 'SQLITE_IOERR' : 'ECONNRESET',
+    code: engine === 'sqlite' ? 'SQLITE_IOERR' : code,
   });
 
 /** One call for each kind of unit, on the database that `seed` leaves. */
 const CALLS = {
   recordMany: (gate) =>
     gate.recordMany([
-      { ...CLICK, id: 'new', targetId: 'new' },
+      { ...CLICK, id: 'new', targetId: 'new', query: 'new' },
       { ...KEY, signal: 'correction', actorId: 'a' },
     ]),
   applyFoldGate: (gate) => gate.applyFoldGate({ ...KEY, claim }),
@@ -22,6 +19,10 @@ const CALLS = {
   serve: (gate) => gate.serve({ targetIds: ['a', 'b'], query: 'q' }),
   grade: (gate, serveLedgerId) =>
     gate.grade({ scorerRunId: 'run', grades: [{ serveLedgerId, grade: 'used' }] }),
+  used: (gate) => gate.used({ requestId: 'asked', targetIds: ['doc'] }),
+  scored: (gate) => gate.used({ requestId: 'asked', targetIds: ['doc'], scorerRunId: 'run' }),
+  vote: (gate) => gate.vote({ requestId: 'asked', signal: 'correction', metadata: 'wrong' }),
+  eraseActor: (gate) => gate.erase({ namespace: 'default', actorId: 'asker' }),
   attribute: (gate, serveLedgerId) => gate.attribute({ serveLedgerId, profileId: 'bot' }),
   prune: (gate) => gate.prune({ before: START - DAY }),
   erase: (gate) => gate.erase({ namespace: 'default', targetId: 'doc' }),
@@ -37,16 +38,21 @@ async function seed(gate) {
     claim: { ...claim, serveLedgerId: 'logged' },
   });
   await gate.applyFoldGate({ ...KEY, ...old, claim: { ...claim, serveLedgerId: 'bare' } });
+  const asked = { requestId: 'asked', profileId: 'bot', actorId: 'asker', query: 'why' };
+  await gate.serve({ ...asked, targetIds: ['above', 'doc'] });
+  await gate.vote({ requestId: 'asked', signal: 'explicit_positive', actorId: 'b' });
   return (await gate.serve({ targetIds: ['doc'], query: 'q', ...old }))[0].serveLedgerId;
 }
 
 /** How the chosen statement fails. */
 const FAULTS = {
   'is refused': { fail: (error) => error },
+  // The connection lives on, and the server does not know that anything has failed.
+  'fails in the client': { fail: () => fault('postgres', '54000'), engine: 'postgres' },
   'is refused, and so is the rollback': { fail: (error) => error, failsRollback: true },
   // As SQLite does on a full disk or an I/O error.
   'ends the transaction': {
-    fail: (error, connection) => (connection.query('rollback'), error),
+    fail: (error, exec) => (exec('rollback'), error),
     engine: 'sqlite',
   },
 };
@@ -74,13 +80,13 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
         for (const [, { fail, failsRollback }] of faults) {
           const before = await state();
           let [position, commits, hasFailed] = [undefined, 0, false];
-          inside.intercept = (sql, send, connection) => {
+          inside.intercept = (sql, send, exec) => {
             if (sql === 'rollback' && failsRollback) throw new Error('the rollback failed');
-            if (/^begin (immediate|isolation level read committed)/.test(sql)) position = 0;
+            if (/^begin (immediate|isolation.*synchronous_commit)/.test(sql)) position = 0;
             if (position === undefined || hasFailed) return send();
             if (position++ === failAt) {
               hasFailed = true;
-              throw position === 1 ? fault(engine) : fail(fault(engine), connection);
+              throw position === 1 ? fault(engine) : fail(fault(engine), exec);
             }
             if (sql === 'commit') [position, commits] = [undefined, commits + 1];
             return send();
@@ -113,10 +119,13 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
   test('a commit whose answer is lost is whole, reported as unknown, and not repeated', async () => {
     const store = newStore(engine);
     const inside = await openInside(store, { writerQueue });
-    inside.intercept = async (sql, send) => {
-      const rows = await send();
-      if (sql === 'commit') throw fault(engine);
-      return rows;
+    const lose = () => {
+      throw fault(engine);
+    };
+    inside.intercept = (sql, send) => {
+      const answer = send();
+      if (sql !== 'commit') return answer;
+      return engine === 'sqlite' ? lose() : answer.then(lose);
     };
     const results = await Promise.allSettled(times(4, () => inside.gate.record(CLICK)));
     inside.intercept = (_, send) => send();
@@ -133,8 +142,8 @@ test.each([true, false])(
   async (writerQueue) => {
     const store = newStore();
     const inside = await openInside(store, { writerQueue });
-    inside.intercept = (sql, send, connection) => {
-      if (sql === 'begin immediate') connection.query('pragma max_page_count = 200');
+    inside.intercept = (sql, send, exec) => {
+      if (sql === 'begin immediate') exec('pragma max_page_count = 200');
       return send();
     };
     const vote = { ...KEY, signal: 'explicit_positive', metadata: 'x'.repeat(3000) };
@@ -146,10 +155,7 @@ test.each([true, false])(
       }),
     );
 
-    inside.intercept = (sql, send, connection) => (
-      connection.query('pragma max_page_count = 100000'),
-      send()
-    );
+    inside.intercept = (sql, send, exec) => (exec('pragma max_page_count = 100000'), send());
     await inside.gate.record(vote);
     expect(await inside.gate.posterior(KEY)).toMatchObject({
       alpha: 1 + 1.5 * (101 - refused.length),
@@ -157,28 +163,3 @@ test.each([true, false])(
     expect(await inside.gate.verify()).toMatchObject({ ok: true });
   },
 );
-
-test('a read-only file can be read, and refuses writes with the remedy', async () => {
-  const store = newStore();
-  const gate = await store.open();
-  await gate.record({ ...KEY, signal: 'correction' });
-  await gate.close();
-  chmodSync(store.options.database, 0o444);
-  chmodSync(dirname(store.options.database), 0o777);
-
-  // Root may write to any file, so the child gives that up once its modules are loaded.
-  const program = `const { createFoldGate } = require('foldgate');
-    createFoldGate({ database: ':memory:' }).then(async () => {
-      if (process.getuid() === 0) process.setuid('nobody');
-      const gate = await createFoldGate(${JSON.stringify(store.options)});
-      const { code, retryable, message } = await gate.record(${JSON.stringify(CLICK)}).catch((error) => error);
-      console.log(JSON.stringify({ code, retryable, message, ...(await gate.posterior(${JSON.stringify(KEY)})) }));
-    })`;
-  const { stdout } = await runNode(['-e', program]);
-  expect(JSON.parse(stdout)).toMatchObject({
-    code: 'STORAGE',
-    retryable: false,
-    message: expect.stringContaining('write access'),
-    beta: 3,
-  });
-});

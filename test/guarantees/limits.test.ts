@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { writeFileSync } from 'node:fs';
 import { CLI, runNode } from '../support/processes';
-import { newFolder } from '../support/stores';
+import { CLICK, ENGINES, newFolder, newStore } from '../support/stores';
 
 const HEAP_CAP = '--max-old-space-size=256';
 
@@ -38,6 +38,50 @@ test('input past each limit is refused within a 256 MB heap', async () => {
   );
   expect(status).toBe(0);
 });
+
+test.each(ENGINES)('the byte limits hold a flood on %s within a 512 MB heap', async (engine) => {
+  const program = `require('foldgate').createFoldGate(${JSON.stringify(newStore(engine).options)}).then(async (gate) => {
+    const event = (metadata) => ({ profileId: 'p', targetId: 't', signal: 'implicit_positive', metadata });
+    const [plain, quotes] = [event('x'.repeat(65000)), event('"'.repeat(32000))];
+    const answer = (call) => call.then(() => 'written', (error) => error.code + ' ' + error.message);
+    const answers = [
+      await answer(gate.recordMany(Array(8300).fill(plain))),
+      await answer(gate.recordMany(Array(500).fill(quotes))),
+      await answer(gate.recordMany(Array(260).fill(quotes))),
+      ...(await Promise.all(Array.from({ length: 7000 }, () => answer(gate.record(plain))))),
+    ];
+    const imported = await gate.importEvents(Array(400).fill(plain));
+    console.log(JSON.stringify({ answers, imported, stats: await gate.stats() }));
+  })`;
+  const { status, stdout } = await runNode(['--max-old-space-size=512', '-e', program]);
+  expect(status).toBe(0);
+  const { answers, imported, stats } = JSON.parse(stdout);
+  const tooLarge = expect.stringMatching(/^INVALID_INPUT events.*16777216 bytes/);
+  expect(answers.slice(0, 4)).toEqual([tooLarge, tooLarge, 'written', 'written']);
+  expect(answers.at(-1)).toMatch(/^QUEUE_FULL.*67108864 bytes/);
+  expect(imported.folded + imported.clamped).toBe(400);
+  expect(stats.events).toBe(259 + 400 + answers.filter((each) => each === 'written').length);
+});
+
+test.each(ENGINES)(
+  'the cost of a job on %s follows the rows, not their numbers',
+  async (engine) => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.record({ ...CLICK, actorId: 'a' });
+    await gate.recordMany([CLICK, { ...CLICK, targetId: 'new', actorId: 'a' }]);
+    await store.query('update foldgate_events set seq = seq + 100000000000000 where seq > 1');
+    // In a process of its own, because a walk through every number would never give way.
+    const program = `require('foldgate').createFoldGate(${JSON.stringify(store.options)}).then(async (gate) => {
+    const lengths = [];
+    for (const targetId of ['doc', 'new']) lengths.push((await gate.history({ profileId: 'bot', targetId })).events.length);
+    console.log(...lengths, (await gate.verify()).ok, (await gate.erase({ namespace: 'default', actorId: 'a' })).events);
+  })`;
+    expect(await runNode(['-e', program], { env: { NO_COLOR: '1' } })).toMatchObject({
+      stdout: '2 1 true 2\n',
+    });
+  },
+);
 
 test.each([
   ['log.csv', 'profileId,targetId,signal\np,t,correction\np,"', 'x'],

@@ -113,16 +113,20 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
   });
 
   test('never shows a reader uncommitted rows', async () => {
-    const inside = await open();
-    const reads = [];
-    inside.intercept = (sql, send) => {
-      if (sql !== 'commit') return send();
-      inside.intercept = (_, next) => next();
-      reads.push(inside.gate.posterior(KEY));
-      return setTimeout(30).then(() => Promise.reject(new Error('no commit')));
-    };
-    await expect(inside.gate.record(CLICK)).rejects.toThrow('no commit');
-    expect(await Promise.all(reads)).toMatchObject([{ alpha: 1 }]);
+    const { access, gate } = await open();
+    let read;
+    const unit = access.atomicUnit(async ({ keys, settings }) => {
+      const [{ keyId, state }] = await keys.lock([FULL_KEY]);
+      const counts = { ...state.counts, folded: 1 };
+      await keys.save(
+        new Map([[keyId, { ...state, counts, votes: { ...state.votes, correction: 1 } }]]),
+      );
+      read = gate.posterior(KEY);
+      for (let turn = 0; turn < 50; turn++) await settings.retainedFromMs();
+      throw new Error('no commit');
+    });
+    await expect(unit).rejects.toThrow('no commit');
+    expect(await read).toMatchObject({ beta: 1 });
   });
 
   test('writes in the order of the calls, and shares commits only with the queue', async () => {

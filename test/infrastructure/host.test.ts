@@ -1,3 +1,5 @@
+import Sqlite from 'better-sqlite3';
+import { Kysely, SqliteDialect } from 'kysely';
 import { CLICK, EMPTY, ENGINES, failure, KEY, newStore } from '../support/stores';
 
 const claimed = { ...CLICK, claim: { scorerRunId: 'run', serveLedgerId: 'serve' } };
@@ -116,4 +118,46 @@ test("within() writes nothing more once SQLite has ended the host's transaction"
     });
   await expect(abandoned).rejects.toMatchObject({ message: expect.stringMatching(/transaction/) });
   expect(await store.rowCounts()).toEqual(EMPTY);
+});
+
+/** As libSQL's driver does, it runs each statement by itself unless Kysely began a transaction. */
+class AutocommitDialect extends SqliteDialect {
+  constructor(private readonly sqlite) {
+    super({ database: sqlite });
+  }
+
+  createDriver() {
+    const [driver, { sqlite }] = [super.createDriver(), this];
+    let isBegun = false;
+    const set = (statement) => async () => {
+      sqlite.exec(statement);
+      isBegun = statement === 'begin';
+    };
+    return {
+      init: () => driver.init(),
+      destroy: () => driver.destroy(),
+      releaseConnection: () => driver.releaseConnection(),
+      beginTransaction: set('begin'),
+      commitTransaction: set('commit'),
+      rollbackTransaction: set('rollback'),
+      async acquireConnection() {
+        const connection = await driver.acquireConnection();
+        const isIgnored = ({ sql }) => !isBegun && /^(begin|commit|rollback)/.test(sql);
+        return {
+          executeQuery: async (query) =>
+            isIgnored(query) ? { rows: [] } : connection.executeQuery(query),
+        };
+      },
+    };
+  }
+}
+
+test('a unit is atomic on a dialect where a raw BEGIN is no transaction', async () => {
+  const store = newStore();
+  const kysely = new Kysely({ dialect: new AutocommitDialect(new Sqlite(store.options.database)) });
+  const gate = await store.open({ database: { kysely, engine: 'sqlite' } });
+  await store.refuse('insert', 'foldgate_events', 'new.signal = 0');
+  await expect(gate.record(CLICK)).rejects.toMatchObject(failure('STORAGE', /refused/));
+  expect(await store.rowCounts()).toEqual(EMPTY);
+  await kysely.destroy();
 });

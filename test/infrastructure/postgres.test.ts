@@ -1,7 +1,6 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
+import { Client } from 'pg';
 import { createFoldGate } from '../../src';
 import { PASSWORD, postgresBin, startCluster } from '../support/postgres-cluster';
 import {
@@ -17,28 +16,6 @@ import {
 } from '../support/stores';
 
 const everythingIn = (error) => inspect(error, { depth: 10, showHidden: true });
-
-/** Forwards to the test server. Once armed, it lets the next COMMIT through and hides the answer. */
-async function commitCutter() {
-  const target = new URL(POSTGRES_URL);
-  const proxy = { isArmed: false };
-  const server = createServer((client) => {
-    const upstream = connect(Number(target.port || 5432), target.hostname);
-    let isCutting = false;
-    client.on('data', (data) => {
-      if (proxy.isArmed && data.includes('commit\0')) [isCutting, proxy.isArmed] = [true, false];
-      upstream.write(data);
-    });
-    upstream.on('data', (data) => (isCutting ? client.destroy() : client.write(data)));
-    client.on('close', () => upstream.end()).on('error', () => {});
-    upstream.on('close', () => client.destroy()).on('error', () => {});
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  afterTest(() => server.close());
-  return Object.assign(proxy, {
-    url: Object.assign(new URL(POSTGRES_URL), { host: `127.0.0.1:${server.address().port}` }).href,
-  });
-}
 
 describePostgres('PostgreSQL', () => {
   test('locks by key, so that a held key fails only its own callers', async () => {
@@ -84,21 +61,41 @@ describePostgres('PostgreSQL', () => {
     expect(await store.rowCounts()).toMatchObject({ keys: 1, events: 1, claims: 1 });
   });
 
-  test('reports a connection lost in COMMIT, and never repeats the unit', async () => {
+  test('gives out a key number only for a new key', async () => {
     const store = newStore('postgres');
-    const proxy = await commitCutter();
-    const gate = await store.open({ database: proxy.url });
-    proxy.isArmed = true;
-    const results = await Promise.allSettled([
-      gate.record({ ...CLICK, id: 'e1' }),
-      gate.record(CLICK),
-    ]);
+    const gate = await store.open();
+    for (const targetId of ['a', 'a', 'a', 'b']) await gate.record({ ...CLICK, targetId });
+    expect((await store.dump()).keys.map(({ seq }) => Number(seq))).toEqual([1, 2]);
+  });
 
-    expect(results).toMatchObject(
-      [true, false].map((retryable) => ({ reason: { ...failure('COMMIT_UNKNOWN'), retryable } })),
+  test.each([
+    ['SELF_SIGNED_CERT_IN_CHAIN', 'self-signed certificate in certificate chain', /sslrootcert/],
+    [
+      'ERR_TLS_CERT_ALTNAME_INVALID',
+      "Hostname/IP does not match certificate's altnames",
+      /sslmode/,
+    ],
+    [undefined, 'The server does not support SSL connections', /sslmode/],
+    ['42P05', 'prepared statement "foldgate_1" already exists', /max_prepared_statements/],
+    ['22P05', 'character has no equivalent in encoding "LATIN1"', /UTF8/],
+  ])('names the cause of %s: %s', async (code, message, remedy) => {
+    const gate = await newStore('postgres').open();
+    const query = jest.spyOn(Client.prototype, 'query');
+    afterTest(() => query.mockRestore());
+    query.mockRejectedValue(Object.assign(new Error(message), { code }));
+    await expect(gate.record(CLICK)).rejects.toMatchObject({
+      ...failure('STORAGE', remedy),
+      retryable: false,
+    });
+  });
+
+  test("does not drop a host's withSchema", async () => {
+    const store = newStore('postgres');
+    const database = { kysely: store.host().withSchema('tenant'), engine: 'postgres' };
+    await expect(store.open({ database, schema: undefined })).rejects.toMatchObject(
+      failure('INVALID_CONFIG', /withSchema\("tenant"\).*schema/),
     );
-    expect(await gate.record({ ...CLICK, id: 'e1' })).toEqual({ kind: 'deduped' });
-    expect(await store.rowCounts()).toMatchObject({ events: 2 });
+    expect(await (await store.open({ database })).record(CLICK)).toMatchObject({ kind: 'folded' });
   });
 
   test('commits synchronously on a server that would not', async () => {

@@ -49,17 +49,6 @@ test('an SqlAccess needs nothing but atomicUnit(work), and the clock can be swap
   await expect(gate.posterior(KEY)).rejects.toMatchObject(failure('CLOSED'));
 });
 
-test.each([
-  [undefined, 2],
-  ['normal', 1],
-])('durability %s sets synchronous to %d, in WAL mode', async (durability, level) => {
-  const { source } = await openInside(newStore(), { durability });
-  const pragmas = await source.lend(async (connection) =>
-    ['synchronous', 'journal_mode'].map((name) => connection.query(`pragma ${name}`)),
-  );
-  expect(pragmas.flat(2)).toEqual([level, 'wal']);
-});
-
 test('an observer that throws or rejects fails no call', async () => {
   const observer = {
     onOutcomes: jest.fn(() => Promise.reject(new Error('no'))),

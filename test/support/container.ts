@@ -1,4 +1,6 @@
+import Sqlite from 'better-sqlite3';
 import { Container, ContainerModule } from 'inversify';
+import { Client } from 'pg';
 import { foldGateBindings, TOKENS } from '../../src';
 import { afterTest } from './stores';
 
@@ -11,32 +13,34 @@ export async function containerFor(store, options = {}) {
   return container;
 }
 
-/** A gate with its insides: the access port, and a hook that sees every statement before it is sent. */
+/**
+ * A gate with its access port, and a hook that sees each statement on its way into the database's
+ * client library, whoever sends it. The hook's third argument runs SQL on the same connection.
+ */
 export async function openInside(store, options) {
   const container = await containerFor(store, options);
-  const gate = await container.getAsync(TOKENS.FoldGate);
-  const { source } = (await container.getAsync(Symbol.for('foldgate.Database'))).transactions;
   const inside = {
-    gate,
+    gate: await container.getAsync(TOKENS.FoldGate),
     access: await container.getAsync(TOKENS.SqlAccess),
-    source,
     intercept: (sql, send) => send(),
   };
 
-  const lend = source.lend.bind(source);
-  source.lend = (borrower, waitMs) =>
-    lend(
-      (connection) =>
-        borrower({
-          durability: connection.durability,
-          isPipelined: connection.isPipelined,
-          discard: () => connection.discard(),
-          query: (sql, parameters) =>
-            inside.intercept(sql, () => connection.query(sql, parameters), connection),
-          queryEach: (sql, inputs) =>
-            inside.intercept(sql, () => connection.queryEach(sql, inputs), connection),
-        }),
-      waitMs,
+  const patch = (prototype, method, intercepted) => {
+    const original = prototype[method];
+    prototype[method] = function (...args) {
+      return intercepted(this, args, () => original.apply(this, args));
+    };
+    afterTest(() => (prototype[method] = original));
+  };
+  const scratch = new Sqlite(':memory:');
+  for (const method of ['run', 'all']) {
+    patch(Object.getPrototypeOf(scratch.prepare('select 1')), method, (statement, _, send) =>
+      inside.intercept(statement.source, send, (sql) => statement.database.exec(sql)),
     );
+  }
+  scratch.close();
+  patch(Client.prototype, 'query', async (_, [config], send) =>
+    inside.intercept(config.text ?? config, send),
+  );
   return inside;
 }

@@ -22,7 +22,17 @@ export const START = Date.UTC(2025, 0, 1);
 export const KEY = { profileId: 'bot', targetId: 'doc' };
 export const CLICK = { ...KEY, signal: 'implicit_positive' };
 
-const TABLES = ['keys', 'events', 'claims', 'serves', 'queries', 'remainders'];
+const TABLES = [
+  'keys',
+  'events',
+  'votes',
+  'question_votes',
+  'claims',
+  'requests',
+  'serves',
+  'queries',
+  'remainders',
+];
 export const EMPTY = Object.fromEntries(TABLES.map((table) => [table, 0]));
 
 const cleanups = [];
@@ -52,7 +62,9 @@ export function newStore(engine = 'sqlite') {
             connectionString: POSTGRES_URL,
             options: `-c search_path=${schema}`,
             ...extra,
-          }),
+          })
+            .on('error', () => {})
+            .on('connect', (client) => client.on('error', () => {})),
         })
       : new SqliteDialect({ database: async () => new Sqlite(options.database, extra) });
     return new Kysely({ dialect, plugins: [new CamelCasePlugin()] });

@@ -1,67 +1,88 @@
 import { sql } from 'kysely';
-import type { Input } from '../../sql/connection';
-import type { BatchShape, BatchSql } from '../../sql/engine';
-import { IS_IN_UNIT } from './transaction-sql';
+import { Placeholder, type BatchSql, type Shape, type Values } from '../../sql/engine';
+import type { Column } from '../../sql/tables';
 
-const ARRAY_TYPES = { text: 'text[]', integer: 'int8[]', real: 'float8[]' };
+const namesOf = ({ columns }: Shape) => sql.join(columns.map(({ name }) => sql.id(name)));
 
-const ids = (names: readonly string[]) => sql.join(names.map((name) => sql.id(name)));
-const names = ({ columns }: BatchShape) => ids(columns.map(({ name }) => name));
-
-function unnest({ columns }: BatchShape) {
-  const arrays = columns.map(({ type }, index) => `$${index + 1}::${ARRAY_TYPES[type]}`);
-  return sql.raw(`unnest(${arrays.join(', ')})`);
+// Each column travels as one text that JSON.stringify made. Left to the driver, an array of strings
+// that are full of quotes takes many times their size in memory.
+function valuesOf({ name, type }: Column) {
+  const text = sql`${new Placeholder(name)}::text`;
+  if (type === 'text') return sql`json_array_elements_text(${text}::json)`;
+  return sql`unnest(${text}::${sql.raw(type === 'integer' ? 'int8' : 'float8')}[])`;
 }
 
-function columnsOf(inputs: readonly Input[]): Input {
-  return inputs[0]!.map((_, column) => inputs.map((input) => input[column]));
+function encoded({ name, type }: Column, rows: readonly Values[]): string {
+  const json = JSON.stringify(rows.map((row) => row[name]));
+  return type === 'text' ? json : `{${json.slice(1, -1)}}`;
 }
 
-/** One statement for all inputs, each column an array. Its rows come back in the inputs' order. */
+const byColumn =
+  ({ columns }: Shape) =>
+  (rows: readonly Values[]) => [
+    Object.fromEntries(columns.map((column) => [column.name, encoded(column, rows)])),
+  ];
+
+/** The rows of a batch as a table, each with its `place` from 1. */
+const given = (shape: Shape) =>
+  sql`rows from (${sql.join(shape.columns.map(valuesOf))}) with ordinality as given (${namesOf(shape)}, place)`;
+
+/** Everyone takes locks in this one order, which rules out deadlocks. */
+const inLockOrder = ({ columns }: Shape) =>
+  sql`order by ${sql.join(columns.map(({ name, type }) => sql`${sql.id('given', name)} ${sql.raw(type === 'text' ? 'collate "C"' : '')}`))}`;
+
+/** "offset 0" makes the planner probe the index for each input, whatever it thinks of the table. */
+const matching = ({ db, table, columns }: Shape) =>
+  columns
+    .reduce(
+      (query, { name }) => query.where(sql.ref(`${table}.${name}`), '=', sql.id('given', name)),
+      db.selectFrom(table),
+    )
+    .offset(sql.lit(0));
+
 export const batchSql: BatchSql = {
-  selectEach(shape, lookup) {
-    // Named apart from the table's columns, so that the lookup needs no qualifiers.
-    const aliases = shape.columns.map(({ name }) => `input_${name}`);
-    const found = lookup(aliases.map((alias) => sql.id(alias).$castTo<never>()));
-    return sql`select found.* from ${unnest(shape)} with ordinality as input (${ids(aliases)}, input_order) left join lateral ${found} as found on true order by input_order`;
+  lookup(shape, select, lock) {
+    const [inputs, found] = lock
+      ? [
+          sql`(select * from ${given(shape)} ${inLockOrder(shape)}) as given`,
+          select(matching(shape)).forUpdate(),
+        ]
+      : [given(shape), select(matching(shape))];
+    return {
+      sql: sql`select given.place - 1 as input, found.* from ${inputs}, lateral ${found} as found`,
+      runsOf: byColumn(shape),
+    };
   },
 
-  // With "= any" and no statistics yet, the planner reads a whole index range and filters it.
-  selectAny(column, list, lookup) {
-    const found = lookup(sql`${sql.ref(column)} = wanted`).limit(sql.lit(1));
-    return sql`select found.* from unnest(${list}::text[]) as wanted, lateral ${found} as found`;
-  },
+  insert: (shape) => ({
+    sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select ${namesOf(shape)} from ${given(shape)}`,
+    runsOf: byColumn(shape),
+  }),
 
-  insertEach(shape) {
-    const returning = shape.columns.some(({ name }) => name === 'seq') ? sql`` : sql`returning seq`;
-    return sql`insert into ${shape.table} (${names(shape)}) select * from ${unnest(shape)} ${returning}`;
-  },
+  // Leaving the rows that exist to "on conflict" would use up a number for each of them.
+  insertMissing: (shape) => ({
+    sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select ${namesOf(shape)} from ${given(shape)} where not exists ${matching(shape).select('seq')} ${inLockOrder(shape)} on conflict (${namesOf(shape)}) do nothing`,
+    runsOf: byColumn(shape),
+  }),
 
-  updateEach(shape) {
-    const assigned = shape.columns
-      .slice(0, -1)
-      .map(({ name }) => sql`${sql.id(name)} = ${sql.id('input', name)}`);
+  update(shape, assign) {
+    const assignments = shape.columns
+      .filter(({ name }) => name !== 'seq')
+      .map(
+        ({ name }) =>
+          sql`${sql.id(name)} = ${assign(sql.id('target', name), sql.id('given', name))}`,
+      );
     // The second condition keeps a plan that was made for a tiny table from reading all of a large one.
-    const seqs = sql.raw(`$${shape.columns.length}::int8[]`);
-    return sql`update ${shape.table} as target set ${sql.join(assigned)} from ${unnest(shape)} as input (${names(shape)}) where target.seq = input.seq and target.seq = any(${seqs})`;
+    return {
+      sql: sql`update ${shape.quoted} as target set ${sql.join(assignments)} from ${given(shape)} where target.seq = given.seq and target.seq = any(${new Placeholder('seq')}::text::int8[])`,
+      runsOf: byColumn(shape),
+    };
   },
 
-  // FOR UPDATE locks nothing where there is no row yet. An upsert locks the row either way.
-  lockEach: (shape, selected) =>
-    sql`insert into ${shape.table} as target (${names(shape)}) select * from ${unnest(shape)} where ${sql.raw(IS_IN_UNIT)} on conflict (${names(shape)}) do update set seq = target.seq returning ${ids(selected)}`,
+  // A sequence never goes back, so it needs no floor. Other writers' numbers may fall between ours.
+  reserve: (_, name, { count }) =>
+    sql`select min(seq) as first, max(seq) as last from (select place, nextval((select pg_get_serial_sequence(${sql.lit(name)}, 'seq')::regclass)) as seq from generate_series(1, ${count}::int) as place) as reserved group by seq - place order by first`,
 
-  // A sequence never goes back, so it needs no floor.
-  reserveSeqs: ({ table, other, from }) =>
-    sql`select nextval((select pg_get_serial_sequence(${sql.lit(table)}, 'seq')::regclass)), ${other} from generate_series(1, $1::int), ${from}`,
-
-  forUpdate: sql`for update`,
-  parameter: (position) => sql.raw<never>(`$${position}`),
-  isAnyOf: (column, list) => sql`${sql.ref(column)} = any(${list})`,
-  listOf: (values) => values,
-
-  async queryEach(query, text, inputs) {
-    const rows = await query(text, columnsOf(inputs));
-    // A lookup that found nothing left a row of nulls. No statement selects a null first.
-    return rows.map((row) => (row[0] === null ? undefined : row));
-  },
+  isAmong: (column, select) => sql`${sql.id(column)} = any(array(${select}))`,
+  joined: (value) => sql`string_agg(${value}::text, ',')`,
 };

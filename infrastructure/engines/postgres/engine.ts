@@ -1,9 +1,10 @@
 import { DummyDriver, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
 import type { Engine } from '../../sql/engine';
+import { busy } from '../../sql/errors';
 import { batchSql } from './batch-sql';
 import { explain } from './errors';
+import { hostSql } from './host-sql';
 import { schemaSql } from './schema-sql';
-import { transactionSql } from './transaction-sql';
 
 export const postgres: Engine = {
   dialect: {
@@ -13,7 +14,15 @@ export const postgres: Engine = {
     createQueryCompiler: () => new PostgresQueryCompiler(),
   },
   batch: batchSql,
-  transaction: transactionSql,
   schema: schemaSql,
+  host: hostSql,
   explain,
+
+  // FOR UPDATE locks nothing where there is no row, so the missing ones are inserted first.
+  async lockOrCreate(keys, steps) {
+    const [, rows] = await Promise.all([steps.createMissing(keys), steps.lock(keys)]);
+    // Locking it now would come after the reads that were sent behind us, so the unit starts again.
+    if (!rows.every((row) => row !== undefined)) throw busy('a key was erased while it was locked');
+    return rows;
+  },
 };

@@ -1,31 +1,53 @@
 import { FoldGateError } from '../../../domain/fold-gate-error';
-import { busy, commitUnknown, driverError, tablesMissing } from '../driver-errors';
+import { busy, commitUnknown, driverError, tablesMissing } from '../../sql/errors';
 
 /** Lock timeout, deadlock, serialization failure, and an id or claim taken under another key's lock. */
 const CONTENTION = new Set(['55P03', '40P01', '40001', '23505']);
 const UNDEFINED_TABLE = '42P01';
+const READ_ONLY = '25006';
 const SQLSTATE = /^(?!E)[0-9A-Z]{5}$/;
-/** Connection failures and server shutdown. */
-const DISCONNECTED = /^(08|57P0[1235])/;
-/** Out of disk, memory or connections, a cancelled statement, or a standby not yet promoted. */
-const PASSING = /^(53|57014|25006)/;
+/** Connection failures, server shutdown, and a transaction that the server gave up on. */
+const DISCONNECTED = /^(08|57P0[1235]|25P03)/;
+/** Out of disk, memory or connections, an I/O error, or a cancelled statement. */
+const PASSING = /^(53|58030|57014)/;
+/** Node's codes for a certificate that it refuses, and the driver's words for a server with no TLS. */
+const TLS_MISTAKE = /CERT|^ERR_(TLS|SSL)_|^UNABLE_TO_VERIFY|does not support SSL/;
+
+const POOLER =
+  'Behind PgBouncer, set max_prepared_statements above 0, or pass your own Kysely instance.';
+const ENCODING = 'The database cannot hold this text. Use one whose encoding is UTF8.';
+const REMEDIES: [RegExp, string][] = [
+  [/^(42P05|26000)/, POOLER],
+  [/^(22P05|22021)/, ENCODING],
+  [/^(28|3D000)/, 'Check the user, the password, the database and the sslmode in the URL.'],
+  [/^42501/, "Check the role's rights."],
+];
+
+function isDisconnected(error: unknown): boolean {
+  const { code } = driverError(error);
+  return !SQLSTATE.test(code) || DISCONNECTED.test(code);
+}
+
+/** After a failover, a connection to the old primary stays read-only for as long as it lasts. */
+export function isServerLost(error: unknown): boolean {
+  return isDisconnected(error) || driverError(error).code === READ_ONLY;
+}
 
 export function explain(error: unknown, wasCommitting = false): FoldGateError {
   if (error instanceof FoldGateError) return error;
   const { code, message } = driverError(error);
   // The driver's own error can hold its client, and with it the password.
   const cause = Object.assign(new Error(message), { code });
+  const failed = (remedy: string, retryable: boolean) =>
+    new FoldGateError('STORAGE', `PostgreSQL failed: ${message}. ${remedy}`, { cause, retryable });
 
   if (CONTENTION.has(code)) return busy(message, cause);
+  // Only a conflict or a broken constraint is sure to have come before the commit was written.
+  if (wasCommitting && !/^(23|P0)/.test(code)) return commitUnknown(message, cause);
   if (code === UNDEFINED_TABLE) return tablesMissing(cause);
-  const isDisconnected = !SQLSTATE.test(code) || DISCONNECTED.test(code);
-  if (isDisconnected && wasCommitting) return commitUnknown(message, cause);
-  const retryable = isDisconnected || PASSING.test(code);
-  const remedy = retryable
-    ? 'Check that the server is up, and try again.'
-    : "Check the URL and the role's rights.";
-  return new FoldGateError('STORAGE', `PostgreSQL failed: ${message}. ${remedy}`, {
-    cause,
-    retryable,
-  });
+  if (TLS_MISTAKE.test(code || message))
+    return failed("Check sslmode and sslrootcert in the URL, and the server's certificate.", false);
+  if (isServerLost(error) || PASSING.test(code))
+    return failed('Check that the server is up and can write, and try again.', true);
+  return failed(REMEDIES.find(([codes]) => codes.test(code))?.[1] ?? 'See the cause.', false);
 }

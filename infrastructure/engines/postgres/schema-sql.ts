@@ -31,8 +31,6 @@ export const schemaSql: SchemaSql = {
   },
 
   resumeSerial: (table) => [
-    sql`select setval(pg_get_serial_sequence(${table}, 'seq'), max(seq)) from ${sql.raw(table)}`,
+    sql`select setval(pg_get_serial_sequence(${sql.lit(table)}, 'seq'), max(seq)) from ${sql.raw(table)}`,
   ],
-
-  adopt: [],
 };

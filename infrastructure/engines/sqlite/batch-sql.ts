@@ -1,40 +1,59 @@
 import { sql } from 'kysely';
-import type { BatchShape, BatchSql } from '../../sql/engine';
+import { Placeholder, type BatchSql, type Shape, type Values } from '../../sql/engine';
 
-const parameter = sql<never>`?`;
-const names = ({ columns }: BatchShape) => columns.map(({ name }) => sql.id(name));
-const equalities = (shape: BatchShape) => names(shape).map((name) => sql`${name} = ?`);
+const placeholder = (name: string) => sql.val(new Placeholder(name));
+const namesOf = ({ columns }: Shape) => sql.join(columns.map(({ name }) => sql.id(name)));
 
-/** A statement for one input, run once for each. In process, that beats any multi-row form. */
+/** Inputs that are only compared travel as one JSON text, so that one statement serves them all. */
+const inputs = sql`(select key as input, value from json_each(${placeholder('inputs')}))`.as(
+  'inputs',
+);
+const inputAt = (index: number) => sql`inputs.value ->> ${sql.lit(index)}`;
+const asJson =
+  ({ columns }: Shape) =>
+  (rows: readonly Values[]) => [
+    { inputs: JSON.stringify(rows.map((row) => columns.map(({ name }) => row[name]))) },
+  ];
+
+/** Rows are written by running a statement for each. In process, that beats any multi-row form. */
+const oneByOne = (rows: readonly Values[]) => rows;
+
 export const batchSql: BatchSql = {
-  // A subquery comes in brackets, which a whole statement may not.
-  selectEach: (shape, lookup) => sql`select * from ${lookup(shape.columns.map(() => parameter))}`,
-
-  selectAny: (column, list, lookup) => sql`select * from ${lookup(batchSql.isAnyOf(column, list))}`,
-
-  insertEach: (shape) =>
-    sql`insert into ${shape.table} (${sql.join(names(shape))}) values (${sql.join(shape.columns.map(() => parameter))})`,
-
-  updateEach(shape) {
-    const assignments = equalities(shape);
-    const condition = assignments.pop();
-    return sql`update ${shape.table} set ${sql.join(assignments)} where ${condition}`;
+  // A unit holds the whole database, so no row needs a lock of its own.
+  lookup(shape, select) {
+    const matching = shape.columns.reduce(
+      (query, { name }, index) =>
+        query.where(sql.ref(`${shape.table}.${name}`), '=', inputAt(index)),
+      shape.db.selectFrom(inputs).crossJoin(shape.table).select('input'),
+    );
+    // A subquery comes in brackets, which a whole statement may not.
+    return { sql: sql`select * from ${select(matching as never)}`, runsOf: asJson(shape) };
   },
 
-  lockEach: (shape, selected) =>
-    sql`select ${sql.join(selected.map((name) => sql.id(name)))} from ${shape.table} where ${sql.join(equalities(shape), sql` and `)}`,
+  insert: (shape) => ({
+    sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) values (${sql.join(shape.columns.map(({ name }) => placeholder(name)))})`,
+    runsOf: oneByOne,
+  }),
 
-  reserveSeqs: ({ table, floor, other, from }) =>
-    sql`select ? + max(${floor}, coalesce((select max(seq) from ${sql.raw(table)}), 0)) as last, ${other} from ${from}`,
+  // The "where" keeps "on conflict" from being read as part of a join.
+  insertMissing: (shape) => ({
+    sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select ${sql.join(shape.columns.map((_, index) => inputAt(index)))} from ${inputs} where true on conflict (${namesOf(shape)}) do nothing`,
+    runsOf: asJson(shape),
+  }),
 
-  forUpdate: sql``,
-  parameter: () => parameter,
-  isAnyOf: (column, list) => sql`${sql.ref(column)} in (select value from json_each(${list}))`,
-  listOf: (values) => JSON.stringify(values),
-
-  async queryEach(query, text, inputs) {
-    const rows = [];
-    for (const input of inputs) rows.push((await query(text, input))[0]);
-    return rows;
+  update(shape, assign) {
+    const assignments = shape.columns
+      .filter(({ name }) => name !== 'seq')
+      .map(({ name }) => sql`${sql.id(name)} = ${assign(sql.id(name), placeholder(name))}`);
+    return {
+      sql: sql`update ${shape.quoted} set ${sql.join(assignments)} where seq = ${placeholder('seq')}`,
+      runsOf: oneByOne,
+    };
   },
+
+  reserve: (table, _, { count, floor }) =>
+    sql`select used + 1 as first, used + ${count} as last from (select max(${floor}, coalesce((select max(seq) from ${table}), 0)) as used)`,
+
+  isAmong: (column, select) => sql`${sql.id(column)} in (${select})`,
+  joined: (value) => sql`group_concat(${value})`,
 };

@@ -2,8 +2,8 @@ import { DummyDriver, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } f
 import type { Engine } from '../../sql/engine';
 import { batchSql } from './batch-sql';
 import { explain } from './errors';
+import { hostSql } from './host-sql';
 import { schemaSql } from './schema-sql';
-import { transactionSql } from './transaction-sql';
 
 export const sqlite: Engine = {
   dialect: {
@@ -13,7 +13,14 @@ export const sqlite: Engine = {
     createQueryCompiler: () => new SqliteQueryCompiler(),
   },
   batch: batchSql,
-  transaction: transactionSql,
   schema: schemaSql,
+  host: hostSql,
   explain,
+
+  // The unit holds the whole database, so a row that is missing now cannot appear.
+  async lockOrCreate(keys, steps) {
+    const found = await steps.lock(keys);
+    const created = (await steps.create(keys.filter((_, index) => !found[index]))).reverse();
+    return found.map((row) => row ?? created.pop()!);
+  },
 };

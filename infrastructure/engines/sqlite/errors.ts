@@ -1,5 +1,5 @@
 import { FoldGateError } from '../../../domain/fold-gate-error';
-import { busy, commitUnknown, driverError, tablesMissing } from '../driver-errors';
+import { busy, commitUnknown, driverError, tablesMissing } from '../../sql/errors';
 
 const REMEDIES: Record<string, string> = {
   SQLITE_NOTADB: 'Check the path: it must name a SQLite database or a new file.',

@@ -1,8 +1,13 @@
 import { createHash, hash } from 'node:crypto';
 import Sqlite from 'better-sqlite3';
-import { eventIdentity, type FeedbackEvent } from '../../../domain/gate/feedback-event';
+import {
+  eventIdentity,
+  queryTextOf,
+  type FeedbackEvent,
+} from '../../../domain/gate/feedback-event';
 import { ScorerClaim } from '../../../domain/gate/scorer-claim';
 import type { ImportSpool, SpooledRow } from '../../../domain/ports/import-spool';
+import { askedIn } from '../../../domain/question';
 
 /** The ids of imported rows are hashes of this, so a change here would import old files twice. */
 type Content = [
@@ -17,7 +22,9 @@ type Content = [
   claim: [scorerRunId: string, serveLedgerId: string] | null,
   metadata: string | null,
 ];
-type Stored = [atMs: number, id: string | null, content: string];
+/** The query and the request stay out of the id, so that mapping them later adds nothing twice. */
+type Asked = [query: string | null, requestId: string | null];
+type Stored = [atMs: number, id: string | null, content: string, ...Asked];
 
 /** 96 bits, and only rows of the same millisecond can collide. */
 const FINGERPRINT_LENGTH = 16;
@@ -27,12 +34,12 @@ export class SqliteSpool implements ImportSpool {
   private readonly db = new Sqlite('').exec(`
     pragma journal_mode = off;
     pragma cache_size = -32000;
-    create table rows (at_ms, id, content);
+    create table rows (at_ms, id, content, query, request_id);
     create index by_time on rows (at_ms);
     create table ids (namespace, id, identity, line, primary key (namespace, id)) without rowid;
     create table occurrences (fingerprint primary key, count) without rowid;
     begin`);
-  private readonly insertRow = this.db.prepare('insert into rows values (?, ?, ?)');
+  private readonly insertRow = this.db.prepare('insert into rows values (?, ?, ?, ?, ?)');
   private readonly insertId = this.db.prepare(
     'insert into ids values (?, ?, ?, ?) on conflict do nothing',
   );
@@ -66,7 +73,8 @@ export class SqliteSpool implements ImportSpool {
       (event.metadata as string | undefined) ?? null,
     ] satisfies Content);
     if (statedAtMs === undefined) this.untimedRows.update(content);
-    this.insertRow.run(statedAtMs ?? this.nowMs, id ?? null, content);
+    const asked: Asked = [queryTextOf(event) ?? null, event.requestId ?? null];
+    this.insertRow.run(statedAtMs ?? this.nowMs, id ?? null, content, ...asked);
     return undefined;
   }
 
@@ -85,7 +93,7 @@ export class SqliteSpool implements ImportSpool {
       const last = rows.at(-1);
       if (!last) return;
       yield this.eventsOf(rows, lastAtMs, sourceId);
-      [lastAtMs, , , lastRow] = last;
+      [lastAtMs, , , , , lastRow] = last;
     }
   }
 
@@ -101,9 +109,10 @@ export class SqliteSpool implements ImportSpool {
   ): FeedbackEvent[] {
     const counts = new Map<string, number>();
     const lastAtMs = rows.at(-1)![0];
-    return rows.map(([atMs, id, text]) => {
+    return rows.map(([atMs, id, text, query, requestId]) => {
+      const asked: Asked = [query, requestId];
       const content = JSON.parse(text) as Content;
-      if (id !== null) return this.eventOf(content, atMs, id);
+      if (id !== null) return this.eventOf(content, asked, atMs, id);
 
       const [statedAtMs] = content;
       const digest = hash('sha256', statedAtMs === null ? sourceId + text : text, 'base64url');
@@ -115,11 +124,16 @@ export class SqliteSpool implements ImportSpool {
       const count = (earlier ?? 0) + 1;
       counts.set(fingerprint, count);
       if (atMs === lastAtMs) this.saveCount.run(fingerprint, count);
-      return this.eventOf(content, atMs, `import:${fingerprint}:${count}`);
+      return this.eventOf(content, asked, atMs, `import:${fingerprint}:${count}`);
     });
   }
 
-  private eventOf(content: Content, atMs: number, id: string): FeedbackEvent {
+  private eventOf(
+    content: Content,
+    [query, requestId]: Asked,
+    atMs: number,
+    id: string,
+  ): FeedbackEvent {
     const [, namespace, profileId, targetId, signal, mode, weight, actorId, claim, metadata] =
       content;
     return {
@@ -133,6 +147,8 @@ export class SqliteSpool implements ImportSpool {
       receivedAtMs: this.nowMs,
       id,
       actorId: actorId ?? undefined,
+      requestId: requestId ?? undefined,
+      query: askedIn(query ?? undefined),
       claim: claim ? new ScorerClaim(...claim) : undefined,
       metadata: metadata ?? undefined,
     };

@@ -9,6 +9,8 @@ const FIELDS = [
   'at',
   'id',
   'actorId',
+  'query',
+  'requestId',
   'metadata',
   'mode',
   'weight',
@@ -32,7 +34,15 @@ export interface ColumnOptions {
 }
 
 /** An export has these beside the fields. */
-const RESULTS = ['eventid', 'receivedat', 'kind', 'effectiveweight', 'massbefore', 'massafter'];
+const RESULTS = [
+  'eventid',
+  'receivedat',
+  'kind',
+  'reason',
+  'effectiveweight',
+  'massbefore',
+  'massafter',
+];
 const LOOKS_LIKE_TIME =
   /timestamp|datetime|^(event)?(time|date)|^(ts|when|created(at|on)?|occurredat)$/;
 

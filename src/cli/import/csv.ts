@@ -14,6 +14,7 @@ const MAX_EXTRA_CELLS = 20_000;
 const LINE_BREAK = /\r\n?|\n/g;
 /** How databases and spreadsheets write "nobody". As an id, it would merge all such rows into one. */
 const NO_VALUE = new Set(['NULL', 'null', '\\N', 'NA', 'N/A', 'n/a', '#N/A', 'NaN']);
+const OPTIONAL_TEXTS = new Set<Field>(['id', 'actorId', 'requestId', 'query']);
 const ROUNDED_NUMBER = /^-?\d[.,]\d+E\+\d+$/;
 
 const CSV_OPTIONS: Options = {
@@ -116,13 +117,13 @@ function recordOf(
   for (const [field, position] of fields) {
     const cell = cells[position] ?? '';
     if (cell.includes(UNDECODABLE)) return { line, problem: UNDECODABLE_PROBLEM };
-    if (ROUNDED_NUMBER.test(cell)) {
+    if (field !== 'query' && ROUNDED_NUMBER.test(cell)) {
       return {
         line,
         problem: `${field} is ${cell}, a number that a spreadsheet has rounded. Export that column as text.`,
       };
     }
-    if ((field === 'id' || field === 'actorId') && NO_VALUE.has(cell)) continue;
+    if (OPTIONAL_TEXTS.has(field) && NO_VALUE.has(cell)) continue;
     try {
       values[field] =
         (field === 'metadata' || field === 'claim') && /^[{[]/.test(cell) ? parseJson(cell) : cell;

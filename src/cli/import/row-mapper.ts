@@ -92,6 +92,8 @@ export class RowMapper {
       at: at === undefined ? undefined : this.readTime(at),
       id: idOf(values.id),
       actorId: idOf(values.actorId),
+      query: idOf(values.query),
+      requestId: idOf(values.requestId),
       metadata: present(values.metadata),
       mode,
       weight: weight === undefined ? undefined : Number(weight.replace(',', '.')),

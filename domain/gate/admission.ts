@@ -1,0 +1,87 @@
+import { massOf } from './evidence';
+import type { FeedbackEvent } from './feedback-event';
+import { gateDecision, TOLERANCE } from './gate-decision';
+import type { ClampReason, GateNumbers } from './gate-outcome';
+import { compositeId } from './key';
+import type { KeyState } from './key-state';
+import { decayedMass, type MassAccumulator } from './mass-accumulator';
+import { capOf, type Policy } from './policy';
+import { isImplicit, sideOf } from './signal';
+
+type Offer = Pick<FeedbackEvent, 'signal' | 'mode' | 'weight' | 'atMs' | 'ignoresShares'>;
+
+/** An actor who may hold part of a key's mass. */
+export interface Holder {
+  readonly keyId: number;
+  readonly actorId: string;
+}
+
+/** After this many half-lives, what is left of an actor's share is below the gate's tolerance. */
+export const HOLDING_HALF_LIVES = 30;
+
+/** The actor whose share limits this event, if any does. */
+export function holderOf(keyId: number, event: FeedbackEvent, policy: Policy): Holder | undefined {
+  const { actorId } = event;
+  const isLimited = policy.actorShare < 1 && isImplicit(event.signal) && event.mode === 'nominal';
+  return isLimited && actorId !== undefined ? { keyId, actorId } : undefined;
+}
+
+export function holderIdentity({ keyId, actorId }: Holder): string {
+  return compositeId(keyId, actorId);
+}
+
+/**
+ * Decides an implicit event. `held` is the admitted weight of its actor, if their share applies.
+ * A late event is checked at its full weight, and adds only what is left of it by the key's clock.
+ */
+export function admit(
+  offer: Offer,
+  state: KeyState,
+  held: MassAccumulator | undefined,
+  policy: Policy,
+): GateNumbers {
+  const mass = massOf(state, offer.atMs, policy);
+  const massBefore = mass.total;
+  if (offer.mode === 'forcedZero')
+    return { kind: 'forcedZero', effectiveWeight: 0, massBefore, massAfter: massBefore };
+
+  const [{ weight }, side, cap] = [offer, sideOf(offer.signal), capOf(policy)];
+  const left = decayedMass(weight, mass.atMs - offer.atMs, policy.halfLifeMs);
+
+  const actorsRoom = Math.max(cap * policy.actorShare, weight);
+  if (held && gateDecision(held.massAt(mass.atMs, policy), weight, actorsRoom).kind === 'clamped')
+    return clamped('actorShare', massBefore);
+  if (gateDecision(massBefore, weight, cap).kind === 'clamped') return clamped('cap', massBefore);
+  if (!offer.ignoresShares && state.demand.isContested(side)) {
+    const share = state.demand.with(side, left, mass.atMs, policy).shareOf(side, policy);
+    // Half the weight, so that a side's room is rounded to the nearest whole event.
+    if (mass[side] + weight / 2 > cap * share + TOLERANCE) return clamped('sideShare', massBefore);
+  }
+  return { kind: 'folded', effectiveWeight: weight, massBefore, massAfter: massBefore + left };
+}
+
+function clamped(reason: ClampReason, mass: number): GateNumbers {
+  return { kind: 'clamped', reason, effectiveWeight: 0, massBefore: mass, massAfter: mass };
+}
+
+/** The first moment from `nowMs` on at which an event from a new actor would fold. */
+export function nextFoldAt(
+  signal: Offer['signal'],
+  state: KeyState,
+  nowMs: number,
+  policy: Policy,
+): number {
+  const folds = (atMs: number) => {
+    const offer = { signal, mode: 'nominal', weight: policy.implicitWeight, atMs } as const;
+    return admit(offer, state, undefined, policy).kind === 'folded';
+  };
+  if (folds(nowMs)) return nowMs;
+  // Waiting only ever makes room, so the moment can be found by halving.
+  let [tooEarly, soonEnough] = [nowMs, Number.MAX_SAFE_INTEGER];
+  while (soonEnough - tooEarly > 1) {
+    const middle = tooEarly + Math.floor((soonEnough - tooEarly) / 2);
+    if (folds(middle)) soonEnough = middle;
+    else tooEarly = middle;
+  }
+  return soonEnough;
+}

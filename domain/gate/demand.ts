@@ -1,0 +1,84 @@
+import { TOLERANCE } from './gate-decision';
+import { decayedMass } from './mass-accumulator';
+import { capOf, type Policy } from './policy';
+import type { Side } from './signal';
+
+type BySide = Readonly<Record<Side, number>>;
+
+const NOTHING: BySide = { positive: 0, negative: 0 };
+const DAY_MS = 86_400_000;
+
+/** A day, unless the half-life is so short that a day's events would be stale by its end. */
+function dayLengthMs(policy: Policy): number {
+  return Math.min(DAY_MS, Math.ceil(policy.halfLifeMs / 7));
+}
+
+function plus(weights: BySide, side: Side, weight: number): BySide {
+  return side === 'positive'
+    ? { positive: weights.positive + weight, negative: weights.negative }
+    : { positive: weights.positive, negative: weights.negative + weight };
+}
+
+/**
+ * How much weight each side has lately asked of a key, admitted or not. A day counts for at most
+ * the cap, so one flood cannot set the proportion for weeks. Immutable.
+ */
+export class Demand {
+  static readonly NONE = new Demand(0, NOTHING, NOTHING);
+
+  constructor(
+    readonly dayStartMs: number,
+    readonly today: BySide,
+    readonly earlier: BySide,
+  ) {}
+
+  /** With an event that arrives when the key's clock is at `clockMs`. */
+  with(side: Side, weight: number, clockMs: number, policy: Policy): Demand {
+    const dayStartMs = clockMs - (clockMs % dayLengthMs(policy));
+    if (dayStartMs <= this.dayStartMs)
+      return new Demand(this.dayStartMs, plus(this.today, side, weight), this.earlier);
+    const aged = (each: Side) =>
+      decayedMass(this.of(each, policy), dayStartMs - this.dayStartMs, policy.halfLifeMs);
+    const earlier = { positive: aged('positive'), negative: aged('negative') };
+    return new Demand(dayStartMs, plus(NOTHING, side, weight), earlier);
+  }
+
+  /**
+   * Without an erased event. It is not known on which day the event arrived, or how that day was
+   * scaled down, so this takes out the most that the event can have added.
+   */
+  without(side: Side, weight: number, atMs: number, policy: Policy): Demand {
+    const isToday = atMs >= this.dayStartMs;
+    const left = decayedMass(
+      weight,
+      this.dayStartMs - atMs - dayLengthMs(policy),
+      policy.halfLifeMs,
+    );
+    const fromEarlier = isToday ? 0 : Math.min(left, this.earlier[side]);
+    const fromToday = Math.min(left - fromEarlier, this.today[side]);
+    return new Demand(
+      this.dayStartMs,
+      plus(this.today, side, -fromToday),
+      plus(this.earlier, side, -fromEarlier),
+    );
+  }
+
+  /** Whether the other side has asked for anything. */
+  isContested(side: Side): boolean {
+    const other = side === 'positive' ? 'negative' : 'positive';
+    return this.today[other] + this.earlier[other] > 0;
+  }
+
+  /** The part of the cap that a side may hold. While there is room for all, that is the whole. */
+  shareOf(side: Side, policy: Policy): number {
+    const { today, earlier } = this;
+    const asked = today.positive + today.negative + earlier.positive + earlier.negative;
+    if (asked <= capOf(policy) + TOLERANCE) return 1;
+    return this.of(side, policy) / (this.of('positive', policy) + this.of('negative', policy));
+  }
+
+  private of(side: Side, policy: Policy): number {
+    const scale = Math.min(1, capOf(policy) / (this.today.positive + this.today.negative));
+    return this.earlier[side] + this.today[side] * scale;
+  }
+}

@@ -1,0 +1,40 @@
+import { FoldGateError, quoted } from '../fold-gate-error';
+import { eventIdentity, idInNamespace, type FeedbackEvent } from './feedback-event';
+
+/** The ids and claims that are taken: those stored, and those of earlier events in the batch. */
+export class Duplicates {
+  /** From `idInNamespace` to `eventIdentity`. */
+  private readonly ids: Map<string, string>;
+  private readonly claims: Set<string>;
+
+  constructor(ids: ReadonlyMap<string, string>, claims: ReadonlySet<string>) {
+    this.ids = new Map(ids);
+    this.claims = new Set(claims);
+  }
+
+  /** Takes the event's id and claim. False, with nothing taken, if it is a duplicate. */
+  take(event: FeedbackEvent): boolean {
+    const id = event.id === undefined ? undefined : idInNamespace(event);
+    const claim = event.claim?.identityIn(event.namespace);
+    const earlier = id && this.ids.get(id);
+    if (earlier && earlier !== eventIdentity(event)) throw idConflict(event);
+    if (earlier || (claim && this.claims.has(claim))) return false;
+    if (id) this.ids.set(id, eventIdentity(event));
+    if (claim) this.claims.add(claim);
+    return true;
+  }
+
+  /** Undoes a `take`, for a call that is refused. */
+  giveBack(event: FeedbackEvent): void {
+    if (event.id !== undefined) this.ids.delete(idInNamespace(event));
+    if (event.claim) this.claims.delete(event.claim.identityIn(event.namespace));
+  }
+}
+
+function idConflict({ index, id = '' }: FeedbackEvent): FoldGateError {
+  return new FoldGateError(
+    'ID_CONFLICT',
+    `${index === undefined ? '' : `events[${index}].`}id ${quoted(id)} is already used for another key, signal or actor. Give each event its own id.`,
+    { index },
+  );
+}

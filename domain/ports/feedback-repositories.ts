@@ -1,0 +1,159 @@
+import type { Holder } from '../gate/admission';
+import type { Ballot, BallotChange, QuestionVotes, Voter } from '../gate/ballot';
+import type { Evidence } from '../gate/evidence';
+import type {
+  FeedbackEvent,
+  KeyedEntry,
+  LogEntry,
+  LogRow,
+  NewLogRow,
+} from '../gate/feedback-event';
+import type { Key, Profile } from '../gate/key';
+import type { KeyState, RowCounts } from '../gate/key-state';
+import type { SidedMass } from '../gate/sided-mass';
+import type { Admitted, Recall, RecalledVote } from '../ranking/question-evidence';
+import type { Cursor, Page } from './page';
+import type { RowFilter } from './row-filter';
+
+export type Claimant = Pick<FeedbackEvent, 'namespace' | 'claim'>;
+
+export interface StoredKey {
+  readonly keyId: number;
+  readonly state: KeyState;
+}
+
+/** The keys whose ids are above `after`, up to and including `through`. */
+export interface KeyRange {
+  readonly after: number;
+  readonly through: number;
+}
+
+export interface RecalledKey {
+  readonly keyId: number;
+  readonly evidence: Evidence;
+  readonly admitted: Admitted[];
+  readonly voteIds: number[];
+}
+
+export interface KeyReader {
+  find(key: Key): Promise<StoredKey | undefined>;
+  /** In the order of the targets, with a gap for each unknown one. */
+  evidenceOf(profile: Profile, targetIds: readonly string[]): Promise<(Evidence | undefined)[]>;
+  /** The same, with each key's latest admitted events and standing votes that have a question. */
+  recall(
+    profile: Profile,
+    targetIds: readonly string[],
+    recall: Recall,
+  ): Promise<(RecalledKey | undefined)[]>;
+  ofProfile(
+    profile: Profile,
+    afterTargetId: string,
+    limit: number,
+  ): Promise<(StoredKey & Pick<Key, 'targetId'>)[]>;
+  /** In the order of their ids. */
+  page(filter: RowFilter, cursor?: Cursor): Promise<Page<StoredKey & Key>>;
+  inRange(range: KeyRange): Promise<(StoredKey & Key)[]>;
+  totals(): Promise<{ keys: number; counts: RowCounts }>;
+}
+
+export interface KeyRepository extends KeyReader {
+  /** Shuts other writers out of these distinct keys until the unit ends. Creates missing ones blank. */
+  lock(keys: readonly Key[]): Promise<StoredKey[]>;
+  /** A key whose state is blank is removed. */
+  save(states: ReadonlyMap<number, KeyState>): Promise<void>;
+}
+
+export interface LogReader {
+  /** From `idInNamespace` to `eventIdentity`, for the ids that are in the log. */
+  identitiesOf(
+    events: readonly Pick<FeedbackEvent, 'namespace' | 'id'>[],
+  ): Promise<Map<string, string>>;
+  /** The holders' admitted implicit events since then. */
+  heldBy(
+    holders: readonly Holder[],
+    sinceMs: number,
+  ): Promise<{ holder: Holder; weight: number; atMs: number }[]>;
+  rowsOf(eventIds: readonly number[]): Promise<LogRow[]>;
+  /** It stops looking once it has found `limit` rows. */
+  newestOfKey(keyId: number, limit: number, beforeEventId?: number): Promise<LogRow[]>;
+  /** The rows of the admitted events that `keys.recall` gives. */
+  recalledRows(keyId: number, recall: Recall): Promise<LogRow[]>;
+  /** In these three, each key's rows come in order of arrival. */
+  pageOfRows(filter: RowFilter, cursor?: Cursor): Promise<Page<LogRow>>;
+  page(filter: RowFilter, cursor?: Cursor): Promise<Page<KeyedEntry>>;
+  pageOfKeys(keys: KeyRange, cursor?: Cursor): Promise<Page<LogEntry>>;
+}
+
+export interface LogRepository extends LogReader {
+  /** At least `count` rising event ids that no row has ever had. */
+  reserve(count: number): Promise<number[]>;
+  /** `queryIds` has the id under which each query that an event brought is stored, by its text. */
+  append(rows: readonly NewLogRow[], queryIds: ReadonlyMap<string, number>): Promise<void>;
+  /** Gives the ids of the rows that were still there. */
+  remove(eventIds: readonly number[]): Promise<number[]>;
+  /** The rows keep only the fingerprint of their question. */
+  removeQueries(eventIds: readonly number[]): Promise<void>;
+}
+
+export interface VoteReader {
+  /** By `voterIdentity`. */
+  ballotsOf(voters: readonly Voter[]): Promise<Map<string, Ballot>>;
+  /** For each key, its ballots by voter id. */
+  ballotsOfKeys(keys: KeyRange): Promise<Map<number, Map<string, Ballot>>>;
+  countsOf(questions: readonly Omit<QuestionVotes, 'votes'>[]): Promise<QuestionVotes[]>;
+  countsOfKeys(keys: KeyRange): Promise<QuestionVotes[]>;
+  get(eventIds: readonly number[]): Promise<RecalledVote[]>;
+  /** The event ids of a key's latest standing votes for one question, or for none. */
+  latestFor(keyId: number, fingerprint: string, limit: number): Promise<number[]>;
+}
+
+export interface VoteRepository extends VoteReader {
+  /** Also keeps the counts for each question in step. */
+  save(changes: readonly BallotChange[]): Promise<void>;
+  removeOfKeys(keyIds: readonly number[]): Promise<void>;
+}
+
+export interface ClaimReader {
+  /** The identities of those claims that are already stored. */
+  takenAmong(claimants: readonly Claimant[]): Promise<Set<string>>;
+  /** The row ids of bare claims only: the others are found through their log rows. */
+  page(filter: RowFilter, cursor?: Cursor): Promise<Page<number>>;
+  count(): Promise<number>;
+}
+
+export interface ClaimRepository extends ClaimReader {
+  /** Fails if another writer has taken one meanwhile; the unit then runs again and sees it. */
+  add(claimants: readonly FeedbackEvent[]): Promise<void>;
+  /** Both give the number removed. */
+  release(claimants: readonly Claimant[]): Promise<number>;
+  remove(rowIds: readonly number[]): Promise<number>;
+}
+
+/** The weight of pruned rows, by key. */
+export interface RemainderReader {
+  of(keyIds: readonly number[]): Promise<Map<number, SidedMass>>;
+}
+
+export interface RemainderRepository extends RemainderReader {
+  /** An empty remainder is removed. */
+  save(remainders: ReadonlyMap<number, SidedMass>): Promise<void>;
+}
+
+export interface SettingsReader {
+  /** The retention cut, or 0 if nothing was ever pruned. */
+  retainedFromMs(): Promise<number>;
+}
+
+export interface SettingsRepository extends SettingsReader {
+  /** The cut only moves forward. */
+  retainFrom(cutMs: number): Promise<void>;
+}
+
+/** A reference between tables that does not hold. */
+export interface BrokenLink {
+  readonly message: string;
+}
+
+export interface LinkReader {
+  page(cursor?: Cursor): Promise<Page<BrokenLink>>;
+}

@@ -1,0 +1,62 @@
+import type { Question } from '../question';
+import type {
+  NewRequest,
+  RequestRef,
+  ServeRef,
+  StoredRequest,
+  StoredServe,
+  UngradedRequest,
+  UngradedServe,
+} from '../requests/request';
+import type { Cursor, Page } from './page';
+import type { RowFilter } from './row-filter';
+
+export interface RequestReader {
+  /** In any order, and without the unknown ones. So are the other lookups in this file. */
+  find(refs: readonly RequestRef[]): Promise<StoredRequest[]>;
+  get(rowIds: readonly number[]): Promise<StoredRequest[]>;
+  /** The namespaces that have a request of this id, up to `limit`. */
+  namespacesOf(requestId: string, limit: number): Promise<string[]>;
+  /** By time, then by arrival. With no namespace, those of all. */
+  ungraded(
+    namespace: string | undefined,
+    after: StoredRequest | undefined,
+    limit: number,
+  ): Promise<UngradedRequest[]>;
+  /** The row ids of the requests that have a matching serve, or that match and have no serve. */
+  page(filter: RowFilter, cursor?: Cursor): Promise<Page<number>>;
+}
+
+export interface RequestRepository extends RequestReader {
+  /** Gives their row ids. `queryIds` has the id under which each query is stored, by its text. */
+  add(requests: readonly NewRequest[], queryIds: ReadonlyMap<string, number>): Promise<number[]>;
+  lock(rowIds: readonly number[]): Promise<void>;
+  /** Moves each request's count of ungraded serves. */
+  addUngraded(changeByRowId: ReadonlyMap<number, number>): Promise<void>;
+  /** Removes those that have no serve left, and gives the ids of their queries. */
+  removeEmpty(rowIds: readonly number[]): Promise<number[]>;
+}
+
+export interface ServeReader {
+  ungraded(namespace: string, afterId: string, limit: number): Promise<UngradedServe[]>;
+  /** Those serves of the requests that are of the filter's profile and target. */
+  matching(requestRowIds: readonly number[], filter: RowFilter): Promise<number[]>;
+  totals(): Promise<{ serves: number; ungraded: number }>;
+}
+
+export interface ServeRepository extends ServeReader {
+  add(requests: readonly NewRequest[], requestRowIds: readonly number[]): Promise<void>;
+  lock(refs: readonly ServeRef[]): Promise<StoredServe[]>;
+  lockOfRequests(requestRowIds: readonly number[]): Promise<StoredServe[]>;
+  save(serves: readonly StoredServe[]): Promise<void>;
+  /** Gives those that were still there. */
+  remove(rowIds: readonly number[]): Promise<StoredServe[]>;
+}
+
+/** A query's text is stored once for a request and all the events that react to it. */
+export interface QueryRepository {
+  /** Gives the id of each, by its text. */
+  add(questionByText: ReadonlyMap<string, Question | undefined>): Promise<Map<string, number>>;
+  /** Removes those of them that no request and no event uses. */
+  release(queryIds: readonly number[]): Promise<void>;
+}

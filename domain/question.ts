@@ -1,0 +1,94 @@
+// Both fields of a question are stored, so a change to how they are made needs a migration.
+
+/** What ranking keeps of a query. */
+export interface Question {
+  /** A code for each distinct word, `CODE_LENGTH` characters each. */
+  readonly words: string;
+  /** Equal only for queries with the same words in the same order. */
+  readonly fingerprint: string;
+}
+
+/** The fingerprint under which votes with no query are counted. */
+export const NO_QUESTION = '';
+
+export const CODE_LENGTH = 3;
+const BITS_PER_CHARACTER = 6;
+export const CODE_COUNT = 2 ** (CODE_LENGTH * BITS_PER_CHARACTER);
+/** Codes are spelled with the 64 characters from "0" on, which hold no space and no comma. */
+const FIRST_CHARACTER = 48;
+
+const MAX_WORDS = 48;
+/** Comparing only the start of a word joins most of its inflections, in most languages. */
+const STEM_LENGTH = 5;
+
+// These scripts put no spaces between words. Pairs of their characters stand in for words, because
+// a dictionary such as Intl.Segmenter's differs from one version of Node to the next.
+const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
+const LETTER = String.raw`\p{L}\p{N}\p{M}`;
+const RUN = new RegExp(
+  `([[${UNSPACED}]&&[${LETTER}]]+)|[[\\p{L}\\p{N}]--[${UNSPACED}]][[${LETTER}]--[${UNSPACED}]]*`,
+  'gv',
+);
+/** Apostrophes, and the dot that a Turkish capital I leaves behind in lower case. */
+const IGNORED = /['’ʼ]|(?<=i)\u0307/g;
+
+/** A query with no words is no question. */
+export function questionOf(query: string | undefined): Question | undefined {
+  const words = query === undefined ? [] : wordsOf(query);
+  if (words.length === 0) return undefined;
+  // The lowest codes are a fair sample of a long query, and the same sample for one like it.
+  const codes = [...new Set(words.map(codeOf))].sort((a, b) => a - b).slice(0, MAX_WORDS);
+  const text = words.join(' ');
+  return {
+    words: codes.map(spelled).join(''),
+    fingerprint: [1, 2].map((seed) => hashOf(text, seed).toString(36)).join('.'),
+  };
+}
+
+/** The query with its question, if it is one. */
+export function askedIn(text: string | undefined): (Question & { text: string }) | undefined {
+  const question = questionOf(text);
+  return question && { ...question, text: text! };
+}
+
+function wordsOf(query: string): string[] {
+  // Ending in upper case also joins ß with ss, and the two Greek sigmas.
+  const text = query.normalize('NFKC').toLowerCase().replace(IGNORED, '').toUpperCase();
+  const words: string[] = [];
+  for (const [run, unspaced] of text.matchAll(RUN)) {
+    const characters = unspaced === undefined ? [] : [...unspaced];
+    if (characters.length < 2) words.push(run);
+    for (let end = 1; end < characters.length; end++)
+      words.push(characters[end - 1]! + characters[end]!);
+  }
+  return words;
+}
+
+/** A word with a digit is an identifier, such as an error code, and every character of it matters. */
+function codeOf(word: string): number {
+  return hashOf(/\d/.test(word) ? word : word.slice(0, STEM_LENGTH), 0) % CODE_COUNT;
+}
+
+function hashOf(text: string, seed: number): number {
+  let hash = Math.imul(seed + 1, 0x9e3779b1);
+  for (let index = 0; index < text.length; index++) {
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x85ebca6b);
+    hash ^= hash >>> 15;
+  }
+  return hash >>> 0;
+}
+
+function spelled(code: number): string {
+  const character = (place: number) =>
+    FIRST_CHARACTER + ((code >> (place * BITS_PER_CHARACTER)) % 2 ** BITS_PER_CHARACTER);
+  return String.fromCharCode(character(2), character(1), character(0));
+}
+
+/** The code that begins at `start` in a question's `words`. */
+export function codeAt(words: string, start: number): number {
+  return (
+    ((words.charCodeAt(start) - FIRST_CHARACTER) << (2 * BITS_PER_CHARACTER)) |
+    ((words.charCodeAt(start + 1) - FIRST_CHARACTER) << BITS_PER_CHARACTER) |
+    (words.charCodeAt(start + 2) - FIRST_CHARACTER)
+  );
+}

@@ -1,0 +1,64 @@
+import type { LogRow } from '../gate/feedback-event';
+import type { ClampReason, LoggedKind } from '../gate/gate-outcome';
+import { publicKey } from '../gate/key';
+import { effectiveWeightOf } from '../gate/key-state';
+import type { Policy } from '../gate/policy';
+import { weightOf, type Signal } from '../gate/signal';
+
+/** A log row as `history` and `exportEvents` give it. Times are epoch milliseconds. */
+export interface LoggedEvent {
+  readonly eventId: string;
+  readonly namespace: string;
+  /** `null` for the grade of a serve that had no profile. */
+  readonly profileId: string | null;
+  readonly targetId: string;
+  readonly signal: Signal;
+  readonly at: number;
+  readonly receivedAt: number;
+  readonly mode: 'nominal' | 'forcedZero';
+  readonly kind: LoggedKind;
+  /** Only when it was clamped. */
+  readonly reason?: ClampReason;
+  readonly effectiveWeight: number;
+  readonly massBefore?: number;
+  readonly massAfter?: number;
+  /** Only where it was not the policy's. */
+  readonly weight?: number;
+  readonly id?: string;
+  readonly actorId?: string;
+  readonly requestId?: string;
+  readonly query?: string;
+  readonly claim?: { readonly scorerRunId: string; readonly serveLedgerId: string };
+  readonly metadata?: unknown;
+}
+
+export function loggedEventOf(row: LogRow, policy: Policy): LoggedEvent {
+  const { namespace, profileId, targetId } = publicKey(row);
+  const event: { -readonly [Field in keyof LoggedEvent]: LoggedEvent[Field] } = {
+    eventId: String(row.eventId),
+    namespace,
+    profileId,
+    targetId,
+    signal: row.signal,
+    at: row.atMs,
+    receivedAt: row.receivedAtMs,
+    mode: row.kind === 'forcedZero' ? 'forcedZero' : 'nominal',
+    kind: row.kind,
+    effectiveWeight: effectiveWeightOf(row),
+  };
+  if (row.reason) event.reason = row.reason;
+  if (row.massBefore !== undefined) {
+    event.massBefore = row.massBefore;
+    event.massAfter = row.massAfter;
+  }
+  if (row.weight !== weightOf(row.signal, policy)) event.weight = row.weight;
+  if (row.id !== undefined) event.id = row.id;
+  if (row.actorId !== undefined) event.actorId = row.actorId;
+  if (row.requestId !== undefined) event.requestId = row.requestId;
+  if (row.query !== undefined) event.query = row.query;
+  if (row.claim) {
+    event.claim = { scorerRunId: row.claim.scorerRunId, serveLedgerId: row.claim.serveLedgerId };
+  }
+  if (row.metadata !== undefined) event.metadata = JSON.parse(row.metadata);
+  return event;
+}

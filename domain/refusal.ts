@@ -1,0 +1,13 @@
+/** Why one call is not written. It is an answer, so that the calls beside it can still commit. */
+export class Refusal {
+  constructor(readonly error: unknown) {}
+}
+
+/** Runs a step that concerns one call, and that changes nothing if it throws. */
+export function orRefusal<T>(step: () => T): T | Refusal {
+  try {
+    return step();
+  } catch (error) {
+    return new Refusal(error);
+  }
+}

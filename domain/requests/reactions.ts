@@ -1,0 +1,156 @@
+import { FoldGateError, quoted } from '../fold-gate-error';
+import type { FeedbackEvent } from '../gate/feedback-event';
+import type { GateOutcome } from '../gate/gate-outcome';
+import { NO_PROFILE } from '../gate/key';
+import type { Policy } from '../gate/policy';
+import { ScorerClaim } from '../gate/scorer-claim';
+import { weightOf, type ImplicitSignal, type Signal } from '../gate/signal';
+import { bytesOf, MAX_BYTES_PER_CALL } from '../limits';
+import {
+  targetsNotShown,
+  type Grade,
+  type RequestRef,
+  type Shown,
+  type StoredRequest,
+  type StoredServe,
+} from './request';
+
+export interface UseCall extends RequestRef {
+  readonly kind: 'use';
+  readonly targetIds: readonly string[];
+  readonly scorerRunId?: string;
+  readonly receivedAtMs: number;
+}
+
+export interface VoteCall extends RequestRef {
+  readonly kind: 'vote';
+  readonly signal: Exclude<Signal, ImplicitSignal>;
+  readonly targetIds?: readonly string[];
+  readonly actorId?: string;
+  /** JSON text. */
+  readonly metadata?: string;
+  readonly receivedAtMs: number;
+}
+
+export interface GradeCall {
+  readonly kind: 'grade';
+  readonly namespace: string;
+  readonly scorerRunId: string;
+  readonly grades: readonly { readonly serveLedgerId: string; readonly grade: Grade }[];
+  readonly receivedAtMs: number;
+}
+
+/** What `used` and `vote` answer with for each event. */
+export type TargetOutcome = GateOutcome & { readonly targetId: string; readonly signal: Signal };
+
+/** What a call says of one serve. */
+export interface Reaction {
+  readonly serve: StoredServe;
+  readonly event: FeedbackEvent;
+  /** The serve keeps these once the event is written. */
+  readonly grade?: Grade;
+  readonly click?: StoredServe['click'];
+  /** The request has had this click before. */
+  readonly isRepeat?: boolean;
+}
+
+/** An event with the key, actor, query and time of a serve. */
+function eventOn(
+  request: StoredRequest,
+  serve: StoredServe,
+  signal: Signal,
+  receivedAtMs: number,
+  policy: Policy,
+): { -readonly [Field in keyof FeedbackEvent]: FeedbackEvent[Field] } {
+  return {
+    namespace: request.namespace,
+    profileId: serve.profileId ?? NO_PROFILE,
+    targetId: serve.targetId,
+    signal,
+    // A profile is never guessed.
+    mode: serve.profileId === undefined ? 'forcedZero' : 'nominal',
+    weight: weightOf(signal, policy),
+    atMs: request.atMs,
+    receivedAtMs,
+    actorId: request.actorId,
+    requestId: request.requestId,
+    query: request.query,
+  };
+}
+
+export function gradeOn(
+  request: StoredRequest,
+  serve: StoredServe,
+  { grade, hasWeight }: { grade: Grade; hasWeight: boolean },
+  run: { scorerRunId: string; receivedAtMs: number },
+  policy: Policy,
+): Reaction {
+  const signal = grade === 'used' ? 'implicit_positive' : 'implicit_negative';
+  const event = eventOn(request, serve, signal, run.receivedAtMs, policy);
+  event.claim = new ScorerClaim(run.scorerRunId, serve.serveLedgerId);
+  if (!hasWeight) event.mode = 'forcedZero';
+  return { serve, event, grade };
+}
+
+/** Each target's first serve, or only those of `targetIds`, in the order shown. */
+function firstServes({ request, serves }: Shown, targetIds?: readonly string[]): StoredServe[] {
+  const first = new Map<string, StoredServe>();
+  for (const serve of serves) if (!first.has(serve.targetId)) first.set(serve.targetId, serve);
+  const wanted = new Set(targetIds ?? first.keys());
+  const missing = [...wanted].filter((targetId) => !first.has(targetId));
+  if (missing.length > 0) throw targetsNotShown(request, missing);
+  return [...first.values()].filter(({ targetId }) => wanted.has(targetId));
+}
+
+/** A target that was shown above a used one was passed over. Those below may not have been seen. */
+export function usesOf(call: UseCall, shown: Shown, policy: Policy): Reaction[] {
+  const [{ scorerRunId, receivedAtMs }, { request }] = [call, shown];
+  const used = new Set(firstServes(shown, call.targetIds));
+  const lastPosition = [...used].at(-1)?.position ?? 0;
+  const seen = new Set(firstServes(shown).filter(({ position }) => position <= lastPosition));
+
+  if (scorerRunId !== undefined) {
+    return shown.serves.map((serve) => {
+      const verdict = {
+        grade: used.has(serve) ? 'used' : 'ignored',
+        hasWeight: seen.has(serve),
+      } as const;
+      return gradeOn(request, serve, verdict, { scorerRunId, receivedAtMs }, policy);
+    });
+  }
+  return [...seen]
+    .filter((serve) => used.has(serve) || serve.click !== 'used')
+    .map((serve) => {
+      const click = used.has(serve) ? 'used' : 'passedOver';
+      const signal = used.has(serve) ? 'implicit_positive' : 'implicit_negative';
+      const event = eventOn(request, serve, signal, receivedAtMs, policy);
+      return { serve, event, click, isRepeat: serve.click === click };
+    });
+}
+
+export function votesOf(call: VoteCall, shown: Shown, policy: Policy): Reaction[] {
+  const { request } = shown;
+  const { signal, metadata, receivedAtMs, actorId = request.actorId } = call;
+  const serves = firstServes(shown, call.targetIds);
+  if (serves.some(({ profileId }) => profileId === undefined)) {
+    throw new FoldGateError(
+      'INVALID_INPUT',
+      `requestId ${quoted(request.requestId)} was served with no profile, so a vote would belong to no key. Give serve() a profileId, or attribute() its serves first.`,
+    );
+  }
+  if (serves.length * bytesOf(metadata) > MAX_BYTES_PER_CALL) {
+    throw new FoldGateError(
+      'INVALID_INPUT',
+      `metadata would be stored with each of ${serves.length} targets, and a call takes at most ${MAX_BYTES_PER_CALL} bytes. Shorten it, or name fewer targetIds.`,
+    );
+  }
+  const askerId = actorId === request.actorId ? undefined : request.actorId;
+  const query = request.query && { ...request.query, askerId };
+  return serves.map((serve) => ({
+    serve,
+    event: {
+      ...eventOn(request, serve, signal, receivedAtMs, policy),
+      ...{ atMs: receivedAtMs, actorId, query, metadata, onlyIfChanged: true },
+    },
+  }));
+}

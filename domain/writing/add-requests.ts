@@ -1,0 +1,65 @@
+import { assertRetained } from '../gate/retention';
+import type { Unit } from '../ports/sql-access';
+import { orRefusal, type Refusal } from '../refusal';
+import {
+  assertSameRequest,
+  requestIdentity,
+  type NewRequest,
+  type Served,
+} from '../requests/request';
+import { Ledger } from './ledger';
+
+export interface ServeCall extends NewRequest {
+  readonly kind: 'serve';
+  /** False for an id that foldgate made up, which cannot have been sent before. */
+  readonly isNamed: boolean;
+}
+
+/** Stores the requests that are new. Answers each with its serves, as they were first stored. */
+export async function addRequests(
+  unit: Unit,
+  calls: readonly ServeCall[],
+): Promise<(readonly Served[] | Refusal)[]> {
+  if (calls.length === 0) return [];
+  const named = calls.filter(({ isNamed }) => isNamed);
+  const [ledger, retainedFromMs] = await Promise.all([
+    Ledger.lock(unit, named, []),
+    unit.settings.retainedFromMs(),
+  ]);
+
+  const added = new Map<string, ServeCall>();
+  const answers = calls.map((call) =>
+    orRefusal(() => {
+      const earlier = added.get(requestIdentity(call)) ?? asServed(ledger, call);
+      if (earlier) {
+        assertSameRequest(earlier, call);
+        return earlier.serves.map((serve) => ({ ...serve }));
+      }
+      // A request before the cut could never be graded, and would block the scorer's work list.
+      assertRetained(call, retainedFromMs);
+      added.set(requestIdentity(call), call);
+      return call.serves;
+    }),
+  );
+
+  const requests = [...added.values()];
+  const queryIds = await unit.queries.add(
+    new Map(
+      requests.flatMap(({ query, question }) => (query === undefined ? [] : [[query, question]])),
+    ),
+  );
+  await unit.serves.add(requests, await unit.requests.add(requests, queryIds));
+  return answers;
+}
+
+function asServed(ledger: Ledger, call: ServeCall) {
+  const shown = ledger.find(call);
+  if (!shown) return undefined;
+  const serves = shown.serves.map(({ serveLedgerId, targetId, position }): Served => ({
+    serveLedgerId,
+    requestId: call.requestId,
+    targetId,
+    position,
+  }));
+  return { profileId: shown.request.profileId, serves };
+}

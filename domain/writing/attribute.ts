@@ -1,0 +1,25 @@
+import type { Unit } from '../ports/sql-access';
+import { servesNotFound, type ServeRef } from '../requests/request';
+import { Ledger } from './ledger';
+
+export interface Attribution {
+  /** False if the serve already had a profile, which it keeps. */
+  readonly attributed: boolean;
+  readonly profileId: string;
+}
+
+export async function attribute(
+  unit: Unit,
+  ref: ServeRef,
+  profileId: string,
+): Promise<Attribution> {
+  const ledger = await Ledger.lock(unit, [], [ref]);
+  const serve = ledger.findServe(ref)?.serve;
+  if (!serve) throw servesNotFound(ref.namespace, [ref.serveLedgerId]);
+  if (serve.profileId !== undefined) return { attributed: false, profileId: serve.profileId };
+  // Its earlier grade and clicks had no weight, so they may be given again.
+  Object.assign(serve, { profileId, click: undefined });
+  ledger.setGrade(serve, undefined);
+  await ledger.save(unit);
+  return { attributed: true, profileId };
+}

@@ -1,0 +1,113 @@
+import { HOLDING_HALF_LIVES, holderIdentity, holderOf, type Holder } from '../gate/admission';
+import { voterIdentity, voterOf, type Ballot } from '../gate/ballot';
+import { clockOf } from '../gate/evidence';
+import { queryTextOf, type FeedbackEvent, type KeyedEvent } from '../gate/feedback-event';
+import { fold, type Folded } from '../gate/fold';
+import { distinctKeys } from '../gate/key';
+import { isBlank, type KeyState } from '../gate/key-state';
+import { MassAccumulator } from '../gate/mass-accumulator';
+import type { Policy } from '../gate/policy';
+import { isImplicit } from '../gate/signal';
+import type { Unit } from '../ports/sql-access';
+import type { Question } from '../question';
+
+/** The unit around the fold: lock and load, decide, then write each table once. */
+export async function foldEvents(
+  unit: Unit,
+  calls: readonly (readonly FeedbackEvent[])[],
+  policy: Policy,
+): Promise<Folded['answers']> {
+  const events: FeedbackEvent[] = [];
+  for (const call of calls) for (const event of call) events.push(event);
+  if (events.length === 0) return calls.map(() => []);
+
+  const { keys, positions } = distinctKeys(events);
+  // The locks come first, so that the rest sees all earlier writers of these keys. The cut comes
+  // last, so that an event whose id a prune has just removed is refused rather than counted again.
+  const [stored, ids, claims, eventIds, retainedFromMs] = await Promise.all([
+    unit.keys.lock(keys),
+    unit.log.identitiesOf(events.filter((event) => event.id !== undefined)),
+    unit.claims.takenAmong(events.filter((event) => event.claim !== undefined)),
+    unit.log.reserve(events.length),
+    unit.settings.retainedFromMs(),
+  ]);
+  const states = new Map(stored.map(({ keyId, state }) => [keyId, state]));
+  const batch = events.map((event, index) => ({ keyId: stored[positions[index]!]!.keyId, event }));
+  const [holdings, votes] = await Promise.all([
+    holdingsOf(unit, batch, states, policy),
+    standingVotesOf(unit, batch),
+  ]);
+
+  let start = 0;
+  const folded = fold(
+    calls.map(({ length }) => batch.slice(start, (start += length))),
+    { states, ids, claims, holdings, ...votes, retainedFromMs, eventIds },
+    policy,
+  );
+
+  // Locking made a row for each new key. Saving it blank removes one on which nothing was written.
+  for (const { keyId, state } of stored) {
+    if (!folded.states.has(keyId) && isBlank(state)) folded.states.set(keyId, state);
+  }
+  await save(unit, folded);
+  return folded.answers;
+}
+
+async function holdingsOf(
+  unit: Unit,
+  batch: readonly KeyedEvent[],
+  states: ReadonlyMap<number, KeyState>,
+  policy: Policy,
+): Promise<Map<string, MassAccumulator>> {
+  const holders = new Map<string, Holder>();
+  let earliestClockMs = Infinity;
+  for (const { keyId, event } of batch) {
+    const holder = holderOf(keyId, event, policy);
+    const state = holder && states.get(keyId)!;
+    if (!state || state.counts.folded === 0) continue;
+    holders.set(holderIdentity(holder), holder);
+    earliestClockMs = Math.min(earliestClockMs, clockOf(state));
+  }
+  const sinceMs = Math.max(0, Math.floor(earliestClockMs - HOLDING_HALF_LIVES * policy.halfLifeMs));
+  const holdings = new Map<string, MassAccumulator>();
+  for (const { holder, weight, atMs } of await unit.log.heldBy([...holders.values()], sinceMs)) {
+    const held = holdings.get(holderIdentity(holder)) ?? MassAccumulator.EMPTY;
+    holdings.set(holderIdentity(holder), held.plus(weight, atMs, policy));
+  }
+  return holdings;
+}
+
+async function standingVotesOf(
+  unit: Unit,
+  batch: readonly KeyedEvent[],
+): Promise<{ ballots: Map<string, Ballot>; voteMetadata: Map<number, string> }> {
+  const votes = batch
+    .filter(({ event }) => !isImplicit(event.signal) && (event.actorId ?? event.requestId))
+    .map(({ keyId, event }) => ({ voter: voterOf(keyId, event, 0), event }));
+  const ballots = await unit.votes.ballotsOf(votes.map(({ voter }) => voter));
+
+  const mayBeRepeated = votes.flatMap(({ voter, event }) => {
+    if (!event.onlyIfChanged || event.metadata === undefined) return [];
+    const ballot = ballots.get(voterIdentity(voter));
+    return ballot?.find(({ requestId }) => requestId === event.requestId)?.eventId ?? [];
+  });
+  const voteMetadata = new Map<number, string>();
+  for (const { eventId, metadata } of await unit.log.rowsOf(mayBeRepeated))
+    if (metadata !== undefined) voteMetadata.set(eventId, metadata);
+  return { ballots, voteMetadata };
+}
+
+async function save(unit: Unit, { rows, claimants, states, ballots }: Folded): Promise<void> {
+  const questions = new Map<string, Question | undefined>();
+  for (const { event } of rows) {
+    const text = queryTextOf(event);
+    if (text !== undefined) questions.set(text, event.query);
+  }
+  const queryIds = await unit.queries.add(questions);
+  await Promise.all([
+    unit.claims.add(claimants),
+    unit.keys.save(states),
+    unit.log.append(rows, queryIds),
+    unit.votes.save([...ballots.values()]),
+  ]);
+}

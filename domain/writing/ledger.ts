@@ -1,0 +1,91 @@
+import { compositeId } from '../gate/key';
+import type { Unit } from '../ports/sql-access';
+import {
+  requestIdentity,
+  type Grade,
+  type RequestRef,
+  type ServeRef,
+  type Shown,
+  type StoredRequest,
+  type StoredServe,
+} from '../requests/request';
+
+const serveIdentity = ({ namespace, serveLedgerId }: ServeRef) =>
+  compositeId(namespace, serveLedgerId);
+
+const distinct = <Item>(items: readonly Item[], identityOf: (item: Item) => unknown) => [
+  ...new Map(items.map((item) => [identityOf(item), item])).values(),
+];
+
+/** The requests and serves that one unit has locked, and its changes to them. */
+export class Ledger {
+  private readonly byRowId = new Map<number, { request: StoredRequest; serves: StoredServe[] }>();
+  private readonly requests = new Map<string, Shown>();
+  private readonly serves = new Map<string, StoredServe>();
+  private readonly changed = new Set<StoredServe>();
+  private readonly ungradedChanges = new Map<number, number>();
+
+  /** Locks all serves of the given requests, and the given single serves. */
+  static async lock(
+    unit: Unit,
+    requestRefs: readonly RequestRef[],
+    serveRefs: readonly ServeRef[],
+  ): Promise<Ledger> {
+    const [named, single] = await Promise.all([
+      unit.requests.find(distinct(requestRefs, requestIdentity)),
+      unit.serves.lock(distinct(serveRefs, serveIdentity)),
+    ]);
+    const [whole, others] = await Promise.all([
+      unit.serves.lockOfRequests(named.map(({ rowId }) => rowId)),
+      unit.requests.get([...new Set(single.map(({ requestRowId }) => requestRowId))]),
+    ]);
+    return new Ledger([...named, ...others], [...whole, ...single]);
+  }
+
+  private constructor(requests: StoredRequest[], serves: StoredServe[]) {
+    for (const request of requests) {
+      const shown = { request, serves: [] };
+      this.byRowId.set(request.rowId, shown);
+      this.requests.set(requestIdentity(request), shown);
+    }
+    for (const serve of serves.sort((a, b) => a.position - b.position)) {
+      const shown = this.byRowId.get(serve.requestRowId);
+      if (!shown || this.serves.has(serveIdentity(serve))) continue;
+      this.serves.set(serveIdentity(serve), serve);
+      shown.serves.push(serve);
+    }
+  }
+
+  find(ref: RequestRef): Shown | undefined {
+    return this.requests.get(requestIdentity(ref));
+  }
+
+  findServe(ref: ServeRef): { request: StoredRequest; serve: StoredServe } | undefined {
+    const serve = this.serves.get(serveIdentity(ref));
+    return serve && { request: this.byRowId.get(serve.requestRowId)!.request, serve };
+  }
+
+  /** Where several runs grade one serve, it keeps the last grade. */
+  setGrade(serve: StoredServe, grade: Grade | undefined): void {
+    const change = Number(grade === undefined) - Number(serve.grade === undefined);
+    const { requestRowId } = serve;
+    if (change !== 0)
+      this.ungradedChanges.set(
+        requestRowId,
+        (this.ungradedChanges.get(requestRowId) ?? 0) + change,
+      );
+    serve.grade = grade;
+    this.markChanged(serve);
+  }
+
+  markChanged(serve: StoredServe): void {
+    this.changed.add(serve);
+  }
+
+  async save(unit: Unit): Promise<void> {
+    await Promise.all([
+      unit.serves.save([...this.changed]),
+      unit.requests.addUngraded(this.ungradedChanges),
+    ]);
+  }
+}

@@ -1,0 +1,21 @@
+import type { Share, Work } from '../../domain/ports/sql-access';
+
+/** A call of `atomicUnit` that has not been answered yet. */
+export interface Waiter {
+  readonly work: Work<unknown>;
+  readonly share: Share<unknown> | undefined;
+  readonly size: number;
+  readonly bytes: number;
+  readonly joinedAtMs: number;
+  firstTriedAtMs?: number;
+  readonly resolve: (result: unknown) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** Equal for waiters that need the same locks. Where that is not known, it is the waiter itself. */
+export function locksOf(waiter: Waiter): unknown {
+  return waiter.share?.locksOf?.(waiter.share.call) ?? waiter;
+}
+
+export const sizeOf = (waiters: readonly Waiter[]) =>
+  waiters.reduce((sum, { size }) => sum + size, 0);

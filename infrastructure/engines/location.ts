@@ -1,0 +1,83 @@
+import type { Kysely } from 'kysely';
+import { FoldGateError, quoted } from '../../domain/fold-gate-error';
+import { Compiler } from '../sql/compiler';
+import type { Driver, Durability } from '../sql/driver';
+import type { Tables } from '../sql/tables';
+import { Transactions } from '../sql/transactions';
+import type { HostKysely } from './host/host-kysely';
+import { HostInstanceDriver } from './host/instance-driver';
+import { HostTransactionDriver } from './host/transaction-driver';
+import { PostgresDriver } from './postgres/driver';
+import { postgres } from './postgres/engine';
+import { IN_MEMORY, SqliteDriver } from './sqlite/driver';
+import { sqlite } from './sqlite/engine';
+
+export type EngineName = 'sqlite' | 'postgres';
+export type Location = string | { readonly kysely: HostKysely; readonly engine: EngineName };
+
+/** Another scheme, a mistyped URL or a keyword string would otherwise become a file's name. */
+const CONNECTION_STRING = /^\s*[a-z][a-z0-9+.:-]+:\/|\bpassword\s*=|:[^/\\]*@/i;
+const FILE_URL = /^\s*(file|sqlite3?):/i;
+
+export function engineOf(location: Location): EngineName {
+  if (typeof location !== 'string') return location.engine;
+  return /^postgres(ql)?:\/\//i.test(location) ? 'postgres' : 'sqlite';
+}
+
+/** What keeps a text from naming a database. It never repeats the text, which may hold a password. */
+export function locationProblem(text: string, forms: string): string | undefined {
+  if (engineOf(text) === 'postgres') return undefined;
+  if (FILE_URL.test(text))
+    return 'is a URL of a file. Give the path alone, with no scheme before it';
+  const isPath = text.trim() !== '' && !text.includes('\0') && !CONNECTION_STRING.test(text);
+  return isPath ? undefined : `must be ${forms}`;
+}
+
+export const isInMemory = (location: Location) => location === IN_MEMORY;
+
+/** Whether a gate holds just one connection, and a second can be opened beside it. */
+export function needsSecondConnection(location: Location): boolean {
+  return typeof location === 'string' && !isInMemory(location) && engineOf(location) === 'sqlite';
+}
+
+export function compilerFor(engine: EngineName, schema: string | undefined): Compiler {
+  if (engine === 'sqlite' && schema !== undefined) {
+    throw new FoldGateError('INVALID_CONFIG', 'schema is for PostgreSQL. Leave it out on SQLite.');
+  }
+  return new Compiler({ sqlite, postgres }[engine], schema);
+}
+
+export async function connect(
+  location: Location,
+  options: { schema?: string; durability: Durability; create: boolean; lockTimeoutMs: number },
+): Promise<Transactions> {
+  const compiler = compilerFor(engineOf(location), options.schema);
+  if (typeof location !== 'string') {
+    if (options.schema === undefined) assertNoSchemaOn(location.kysely);
+    return onHost(location.kysely, compiler, options.lockTimeoutMs);
+  }
+  const driver: Driver =
+    compiler.engine === postgres
+      ? await PostgresDriver.open(location, options.durability)
+      : new SqliteDriver(location, options);
+  return new Transactions(driver, compiler, options.lockTimeoutMs);
+}
+
+/** `db` is the host's instance, or one of its transactions. */
+export function onHost(db: HostKysely, compiler: Compiler, lockTimeoutMs: number): Transactions {
+  const driver = db.isTransaction
+    ? new HostTransactionDriver(db, compiler.engine)
+    : new HostInstanceDriver(db, compiler.engine, lockTimeoutMs);
+  return new Transactions(driver, compiler, lockTimeoutMs);
+}
+
+/** `withSchema` is a plugin, and goes with the others. Following it could hide existing tables. */
+function assertNoSchemaOn(db: HostKysely): void {
+  const probe = (db as unknown as Kysely<Tables>).selectFrom('foldgate_keys').selectAll();
+  const [, schema] = /from "([^"]+)"\./.exec(probe.compile().sql) ?? [];
+  if (schema === undefined) return;
+  throw new FoldGateError(
+    'INVALID_CONFIG',
+    `The Kysely instance has withSchema(${quoted(schema)}), which foldgate does not follow. On PostgreSQL, name the schema that holds foldgate's tables in the schema option. Otherwise pass the instance without it.`,
+  );
+}

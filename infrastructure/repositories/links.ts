@@ -1,0 +1,70 @@
+import { sql, type RawBuilder } from 'kysely';
+import type { BrokenLink, LinkReader } from '../../domain/ports/feedback-repositories';
+import type { Cursor, Page } from '../../domain/ports/page';
+import type { Compiler } from '../sql/compiler';
+import type { Session } from '../sql/session';
+import { query } from '../sql/statements';
+import type { TableName } from '../sql/tables';
+import { pageOf, within, type Span } from './pages';
+import { isUnusedQuery, queryOfRow } from './queries';
+
+interface Check {
+  readonly table: TableName;
+  readonly problem: string;
+  isBroken(compiler: Compiler): RawBuilder<unknown>;
+}
+
+const lacksQuery = (compiler: Compiler) =>
+  sql`query_seq is not null and not exists ${queryOfRow(compiler).select('asked.seq')}`;
+
+const CHECKS: readonly Check[] = [
+  {
+    table: 'foldgate_events',
+    problem: 'has lost its query, or has other words than its query',
+    isBroken: (compiler) =>
+      sql`query_seq is not null and (${lacksQuery(compiler)} or outcome = 0 and weight > 0 and coalesce(words, '') <> ${queryOfRow(compiler).select('asked.words')})`,
+  },
+  { table: 'foldgate_requests', problem: 'has lost its query', isBroken: lacksQuery },
+  {
+    table: 'foldgate_requests',
+    problem: 'has a wrong count of ungraded serves',
+    isBroken: (compiler) =>
+      sql`ungraded <> (select count(*) - count(grade) from ${compiler.table('foldgate_serves')} where request_seq = foldgate_requests.seq)`,
+  },
+  {
+    table: 'foldgate_serves',
+    problem: 'has lost its request',
+    isBroken: (compiler) =>
+      sql`not exists (select 1 from ${compiler.table('foldgate_requests')} as request where request.seq = request_seq)`,
+  },
+  { table: 'foldgate_queries', problem: 'belongs to no request or event', isBroken: isUnusedQuery },
+];
+
+/** What a cursor holds: which check the walk is at, and where in its table. */
+interface Place {
+  readonly check: number;
+  readonly inTable?: Cursor;
+}
+
+export class Links implements LinkReader {
+  constructor(private readonly session: Session) {}
+
+  async page(cursor?: Cursor): Promise<Page<BrokenLink>> {
+    const { check, inTable } = (cursor as unknown as Place | undefined) ?? { check: 0 };
+    const { table, problem } = CHECKS[check]!;
+    const read = (span: Span) =>
+      query<{ seq: number }>(
+        (compiler) =>
+          sql`select seq from ${compiler.table(table)} where ${within(span)} and ${CHECKS[check]!.isBroken(compiler)}`,
+      );
+    const page = await pageOf(this.session, table, inTable, read);
+    const next: Place = page.isLast ? { check: check + 1 } : { check, inTable: page.next };
+    return {
+      rows: page.rows.map(({ seq }) => ({ message: `row ${seq} of ${table} ${problem}` })),
+      next: next as unknown as Cursor,
+      isLast: next.check === CHECKS.length,
+      done: next.check,
+      total: CHECKS.length,
+    };
+  }
+}

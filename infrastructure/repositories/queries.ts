@@ -1,0 +1,46 @@
+import { sql, type SqlBool } from 'kysely';
+import type { QueryRepository } from '../../domain/ports/request-repositories';
+import type { Question } from '../../domain/question';
+import type { Compiler } from '../sql/compiler';
+import type { Session } from '../sql/session';
+import { bySeq, insertNumbered, lookup, removal } from '../sql/statements';
+
+const TABLE = 'foldgate_queries';
+
+/** The query that the outer row refers to. */
+export const queryOfRow = ({ db }: Compiler) =>
+  db.selectFrom(`${TABLE} as asked`).where('asked.seq', '=', sql.ref<number>('query_seq'));
+
+export const queryText = (compiler: Compiler) => queryOfRow(compiler).select('asked.query');
+
+export function isUnusedQuery(compiler: Compiler) {
+  const isUnusedBy = (table: string) =>
+    sql`not exists (select 1 from ${compiler.table(table)} where query_seq = ${sql.ref(`${TABLE}.seq`)})`;
+  return sql<SqlBool>`${isUnusedBy('foldgate_requests')} and ${isUnusedBy('foldgate_events')}`;
+}
+
+const lockQueries = lookup(TABLE, ['seq'], (queries) => queries.select('seq'), { lock: true });
+const removeUnused = removal(TABLE, ['seq'], ['seq'], isUnusedQuery);
+
+export class Queries implements QueryRepository {
+  constructor(private readonly session: Session) {}
+
+  async add(questionByText: ReadonlyMap<string, Question | undefined>) {
+    const rows = Array.from(questionByText, ([query, question]) => ({
+      query,
+      words: question?.words ?? null,
+      fingerprint: question?.fingerprint ?? null,
+    }));
+    const added = await this.session.send(insertNumbered(TABLE, rows));
+    return new Map(added.map(({ seq }, index) => [rows[index]!.query, seq]));
+  }
+
+  async release(queryIds: readonly number[]): Promise<void> {
+    const queries = bySeq([...new Set(queryIds)]);
+    // Without the lock, two jobs could each see the other's rows as still using a query.
+    await Promise.all([
+      this.session.send(lockQueries(queries)),
+      this.session.send(removeUnused(queries)),
+    ]);
+  }
+}

@@ -1,0 +1,146 @@
+import { v7 as timeOrderedId } from 'uuid';
+import type { GateOutcome } from '../../domain/gate/gate-outcome';
+import { VOTE_SIGNALS, type VoteSignal } from '../../domain/gate/signal';
+import { questionOf } from '../../domain/question';
+import type { TargetOutcome } from '../../domain/requests/reactions';
+import { GRADES, type Grade, type Served } from '../../domain/requests/request';
+import { attribute, type Attribution } from '../../domain/writing/attribute';
+import { metadataText } from '../input/metadata';
+import { fields, parse } from '../input/parse';
+import { eventTime, time } from '../input/time';
+import { anything, id, listOf, namespace, oneOf, query } from '../input/values';
+import type { Context } from './context';
+
+export interface ServeInput {
+  /** Unique in the namespace, and made up if absent. It makes sending the request again harmless. */
+  requestId?: string;
+  /** Leave it out if it is not known yet, and `attribute` the serves later. */
+  profileId?: string;
+  namespace?: string;
+  /** In the order shown. */
+  targetIds: readonly string[];
+  query?: string;
+  /** A label of your own for who asked, such as `'chat'`. */
+  consumerKind?: string;
+  /** A label of your own for an experiment. */
+  variant?: string;
+  actorId?: string;
+  at?: Date | number;
+  /** Any JSON, up to 64 KiB: the answer, say. */
+  metadata?: unknown;
+}
+
+export interface UsedInput {
+  namespace?: string;
+  requestId: string;
+  /** What was clicked, or what the answer drew on. */
+  targetIds: readonly string[];
+  /** Makes it this run's verdict on the whole request, rather than a live click. */
+  scorerRunId?: string;
+}
+
+export interface VoteInput {
+  namespace?: string;
+  requestId: string;
+  signal: VoteSignal | 'retraction';
+  /** Default: all that the request showed. */
+  targetIds?: readonly string[];
+  /** Default: the request's actor, or else the request itself. */
+  actorId?: string;
+  metadata?: unknown;
+}
+
+export interface GradeInput {
+  namespace?: string;
+  /** A run grades each serve once, however often it is sent. */
+  scorerRunId: string;
+  grades: readonly { serveLedgerId: string; grade: Grade }[];
+}
+
+/** Each of these is all or nothing. */
+export interface Serving {
+  /** Notes a request: one question and the list that was shown for it. */
+  serve(input: ServeInput): Promise<Served[]>;
+  /** The targets count for, and those shown above them against. It can be sent again. */
+  used(input: UsedInput): Promise<TargetOutcome[]>;
+  /** A voter has one standing vote for each request and target, so it can be sent again. */
+  vote(input: VoteInput): Promise<TargetOutcome[]>;
+  /** Grades single serves. They fold in the order served; outcomes come in the order given. */
+  grade(input: GradeInput): Promise<GateOutcome[]>;
+  /** Gives a profile to a serve that had none, and puts it back on the work lists. */
+  attribute(input: {
+    namespace?: string;
+    serveLedgerId: string;
+    profileId: string;
+  }): Promise<Attribution>;
+}
+
+const request = fields({
+  requestId: id.optional(),
+  profileId: id.optional(),
+  namespace,
+  targetIds: listOf(id),
+  query: query.optional(),
+  consumerKind: id.optional(),
+  variant: id.optional(),
+  actorId: id.optional(),
+  at: time.optional(),
+  metadata: anything,
+});
+const use = fields({ namespace, requestId: id, targetIds: listOf(id), scorerRunId: id.optional() });
+const vote = fields({
+  namespace,
+  requestId: id,
+  signal: oneOf([...VOTE_SIGNALS, 'retraction']),
+  targetIds: listOf(id).optional(),
+  actorId: id.optional(),
+  metadata: anything,
+});
+const grades = fields({
+  namespace,
+  scorerRunId: id,
+  grades: listOf(fields({ serveLedgerId: id, grade: oneOf(GRADES) })),
+});
+const attribution = fields({ namespace, serveLedgerId: id, profileId: id });
+
+export function serving({ access, writer, clock }: Context): Serving {
+  return {
+    async serve(input) {
+      const { targetIds, at, metadata, requestId: name, ...rest } = parse(request, input);
+      const requestId = name ?? timeOrderedId();
+      const call = {
+        kind: 'serve' as const,
+        ...rest,
+        requestId,
+        isNamed: name !== undefined,
+        question: questionOf(rest.query),
+        metadata: metadataText(metadata),
+        atMs: eventTime(at, clock.now()),
+        serves: targetIds.map((targetId, index) => ({
+          serveLedgerId: timeOrderedId(),
+          requestId,
+          targetId,
+          position: index + 1,
+        })),
+      };
+      // Nobody could react to an empty list whose id they never learn.
+      return call.isNamed || targetIds.length > 0 ? writer.write(call) : [];
+    },
+
+    used: (input) => writer.write({ kind: 'use', ...parse(use, input), receivedAtMs: clock.now() }),
+
+    vote(input) {
+      const parsed = parse(vote, input);
+      const metadata = metadataText(parsed.metadata);
+      return writer.write({ kind: 'vote', ...parsed, metadata, receivedAtMs: clock.now() });
+    },
+
+    grade: (input) =>
+      writer.write({ kind: 'grade', ...parse(grades, input), receivedAtMs: clock.now() }),
+
+    attribute(input) {
+      const { profileId, ...ref } = parse(attribution, input);
+      return access.atomicUnit((unit) => attribute(unit, ref, profileId));
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { DEFAULT_NAMESPACE } from '../../domain/gate/key';
+import { ungradedRequests } from '../../domain/reading/work-list';
+import type { UngradedRequest, UngradedServe } from '../../domain/requests/request';
+import { fields, invalid, parse } from '../input/parse';
+import { allNamespaces, id, limit, namespace } from '../input/values';
+import type { Context } from './context';
+
+/** Both give 100 by default, oldest first. Begin each run without `after`, and none is missed. */
+export interface WorkLists {
+  /** Whole requests that have an ungraded serve. `after` is the last of the page before, or its id. */
+  ungradedRequests(input?: {
+    namespace?: string;
+    allNamespaces?: true;
+    limit?: number;
+    after?: string | Pick<UngradedRequest, 'namespace' | 'requestId'>;
+  }): Promise<UngradedRequest[]>;
+  /** Single serves. `after` is the last `serveLedgerId` of the page before. */
+  ungraded(input?: {
+    namespace?: string;
+    limit?: number;
+    after?: string;
+  }): Promise<UngradedServe[]>;
+}
+
+const serveList = fields({ namespace, limit: limit.default(100), after: id.optional() });
+const requestList = fields({
+  namespace: id.optional(),
+  allNamespaces,
+  limit: limit.default(100),
+  after: z
+    .union(
+      [id.transform((requestId) => ({ requestId })), z.object({ namespace: id, requestId: id })],
+      {
+        error: 'must be the last request of the page before, or its requestId',
+      },
+    )
+    .optional(),
+});
+
+export function workLists({ reads }: Context): WorkLists {
+  return {
+    ungradedRequests(input = {}) {
+      const { allNamespaces, namespace: stated, ...page } = parse(requestList, input);
+      if (allNamespaces && stated !== undefined)
+        throw invalid(['allNamespaces'], 'cannot be given together with namespace');
+      const namespace = allNamespaces ? undefined : (stated ?? DEFAULT_NAMESPACE);
+      return reads.snapshot((readers) => ungradedRequests(readers, { namespace, ...page }));
+    },
+
+    ungraded(input = {}) {
+      const { namespace, after = '', limit } = parse(serveList, input);
+      return reads.snapshot(({ serves }) => serves.ungraded(namespace, after, limit));
+    },
+  };
+}
