@@ -41,8 +41,6 @@ export class FoldGateError extends Error {
     super(message, cause === undefined ? undefined : { cause });
     this.retryable = retryable ?? (code === 'BUSY' || code === 'QUEUE_FULL');
     Object.assign(this, details);
-    // Until the stack is first read, it keeps alive all that its functions could see.
-    void this.stack;
   }
 }
 

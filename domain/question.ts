@@ -14,6 +14,10 @@ export const NO_QUESTION = '';
 export const CODE_LENGTH = 3;
 const BITS_PER_CHARACTER = 6;
 export const CODE_COUNT = 2 ** (CODE_LENGTH * BITS_PER_CHARACTER);
+/** The upper half of the codes is for short words. */
+export const FIRST_SHORT_CODE = CODE_COUNT / 2;
+/** Up to three letters of an alphabet. A character from U+1100 on is mostly a syllable or a word. */
+const SHORT_WORD = /^[^\d\u1100-\uffff]{1,3}$/;
 /** Codes are spelled with the 64 characters from "0" on, which hold no space and no comma. */
 const FIRST_CHARACTER = 48;
 
@@ -66,7 +70,8 @@ function wordsOf(query: string): string[] {
 
 /** A word with a digit is an identifier, such as an error code, and every character of it matters. */
 function codeOf(word: string): number {
-  return hashOf(/\d/.test(word) ? word : word.slice(0, STEM_LENGTH), 0) % CODE_COUNT;
+  const hash = hashOf(/\d/.test(word) ? word : word.slice(0, STEM_LENGTH), 0);
+  return (hash % FIRST_SHORT_CODE) + (SHORT_WORD.test(word) ? FIRST_SHORT_CODE : 0);
 }
 
 function hashOf(text: string, seed: number): number {
@@ -84,11 +89,15 @@ function spelled(code: number): string {
   return String.fromCharCode(character(2), character(1), character(0));
 }
 
-/** The code that begins at `start` in a question's `words`. */
-export function codeAt(words: string, start: number): number {
-  return (
-    ((words.charCodeAt(start) - FIRST_CHARACTER) << (2 * BITS_PER_CHARACTER)) |
-    ((words.charCodeAt(start + 1) - FIRST_CHARACTER) << BITS_PER_CHARACTER) |
-    (words.charCodeAt(start + 2) - FIRST_CHARACTER)
-  );
+/** The codes in the `words` of one or more questions. */
+export function codesOf(words: string): Uint32Array {
+  const bytes = Buffer.from(words, 'latin1');
+  const codes = new Uint32Array(bytes.length / CODE_LENGTH);
+  for (let index = 0, byte = 0; index < codes.length; index++) {
+    codes[index] =
+      ((bytes[byte++]! - FIRST_CHARACTER) << (2 * BITS_PER_CHARACTER)) |
+      ((bytes[byte++]! - FIRST_CHARACTER) << BITS_PER_CHARACTER) |
+      (bytes[byte++]! - FIRST_CHARACTER);
+  }
+  return codes;
 }

@@ -1,39 +1,53 @@
 import { createFoldGate } from 'foldgate';
-import { ManualClock } from 'foldgate/testing';
+import { SearchIndex } from './retrieval-service/search-index';
 
-const DAY = 86_400_000;
-const profileId = 'support-bot';
+const profileId = 'help-centre';
 
 async function main() {
-  const clock = new ManualClock();
-  await using gate = await createFoldGate({ database: ':memory:', clock });
+  await using gate = await createFoldGate({ database: ':memory:' });
+  const index = new SearchIndex();
 
-  const click = (targetId: string, count: number) =>
-    gate.recordMany(
-      Array.from({ length: count }, () => ({ profileId, targetId, signal: 'implicit_positive' })),
-    );
+  async function ask(query: string, actorId: string) {
+    const ranked = await gate.rank(index.search(query), {
+      profileId,
+      query,
+      id: (hit) => hit.id,
+      score: (hit) => hit.relevance,
+      limit: 3,
+    });
+    const targetIds = ranked.map(({ item }) => item.id);
+    const requestId = crypto.randomUUID();
+    await gate.serve({ requestId, profileId, actorId, query, targetIds });
+    console.log(`  "${query}" -> ${targetIds.join(', ')}`);
+    return requestId;
+  }
 
-  const show = async (title: string) => {
-    console.log(`\n${title}`);
-    const ranked = await gate.rank(['unrated', 'clickbait', 'helpful'], { profileId, id: String });
-    for (const { item, posterior } of ranked)
-      console.log(`  ${item.padEnd(10)} ${posterior.mean.toFixed(3)}`);
-  };
+  const [question, reworded] = ['How do I reset a password?', 'I need a password reset'];
+  console.log('Search alone puts the wrong page first:');
+  const requestId = await ask(question, 'user-1');
+  await ask(reworded, 'user-2');
 
-  await click('helpful', 8);
-  await gate.record({
-    profileId,
-    targetId: 'clickbait',
-    signal: 'explicit_negative',
-    actorId: 'user-1',
-  });
-  await show('After 8 clicks on "helpful" and one thumbs-down on "clickbait":');
+  await gate.used({ requestId, targetIds: ['password-reset'] });
+  await gate.vote({ requestId, signal: 'explicit_negative', targetIds: ['password-rules'] });
+  console.log(
+    '\nOne person clicks the right page, and votes the wrong one down. The other now gets:',
+  );
+  await ask(reworded, 'user-2');
 
-  const folded = (await click('clickbait', 10_000)).filter(({ kind }) => kind === 'folded');
-  await show(`After a flood of 10,000 clicks on "clickbait", of which ${folded.length} counted:`);
-
-  clock.advance(30 * DAY);
-  await show('A month later the clicks have faded, and the thumbs-down has not:');
+  const flood = await gate.recordMany(
+    Array.from({ length: 10_000 }, () => ({
+      profileId,
+      targetId: 'password-rules',
+      query: question,
+      signal: 'implicit_positive',
+    })),
+  );
+  const counted = flood.filter(({ kind }) => kind === 'folded').length;
+  console.log(
+    `\nA bot clicks the wrong page 10,000 times, of which ${counted} count. Nothing changes:`,
+  );
+  await ask(question, 'user-3');
+  await ask(reworded, 'user-3');
 }
 
 void main();

@@ -21,7 +21,7 @@ async function main(): Promise<void> {
     for (const seed of SEEDS) {
       const { events, usefulness, spammed } = simulate(scenario, seed);
       for (const [index, [, method]] of methods.entries()) {
-        const means = await method(events, times(ITEMS, String), END);
+        const means = await method(events, times(ITEMS, String), END, usefulness);
         const top = times(ITEMS, Number)
           .sort((a, b) => means[b]! - means[a]!)
           .slice(0, SPAMMED);

@@ -4,12 +4,14 @@ import { postgresBin, startCluster } from '../../test/support/postgres-cluster';
 import { otherWrites, ranking } from './interfaces';
 import { eventLoop, growth, storage } from './load';
 import { methods } from './methods';
+import { neighbours } from './neighbours';
 import { commands, startUp } from './operations';
 import type { Engine, Settings } from './places';
+import { questions } from './questions';
 import { baselines, workloads } from './throughput';
 
 const QUICK = { baselines, otherWrites, ranking, eventLoop, storage, startUp };
-const ALL = { ...QUICK, workloads, growth, commands, methods };
+const ALL = { ...QUICK, workloads, questions, neighbours, growth, commands, methods };
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({

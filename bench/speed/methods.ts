@@ -26,17 +26,27 @@ async function timeAll(
     grade: 'used' as const,
   }));
   const unattributed = await gate.serve({ targetIds });
+  const [requestId, query] = ['long', 'a query'];
+  await gate.serve({ ...profile, requestId, query, targetIds });
+  await Promise.all(
+    targetIds.map(() => gate.serve({ namespace: 'asked', query, targetIds: ['a', 'b'] })),
+  );
   let run = 0;
 
   const calls: Record<string, () => Promise<unknown>> = {
     'recordMany, list': () => gate.recordMany(clicks),
-    'serve, list': () => gate.serve({ ...profile, targetIds, query: 'a query' }),
+    'serve, list': () => gate.serve({ ...profile, targetIds, query }),
+    'used, list': () => gate.used({ requestId, targetIds, scorerRunId: `run-${run++}` }),
+    'vote, list': () => gate.vote({ requestId, signal: 'correction', actorId: `voter-${run++}` }),
+    'ungradedRequests, list': () =>
+      gate.ungradedRequests({ namespace: 'asked', limit: targetIds.length }),
     'ungraded, list': () => gate.ungraded({ limit: targetIds.length }),
     'grade, list': () => gate.grade({ scorerRunId: `run-${run++}`, grades }),
     'posteriors, list': () => gate.posteriors({ ...profile, targetIds }),
     'rank, list': () => gate.rank(targetIds, { ...profile, id: String }),
     'rank with explore, list': () =>
       gate.rank(targetIds, { ...profile, id: String, explore: { seed: 1 } }),
+    'rank with a query, list': () => gate.rank(targetIds, { ...profile, id: String, query }),
     'top, list': () => gate.top(profile),
     attribute: () =>
       gate.attribute({ ...profile, serveLedgerId: unattributed.pop()!.serveLedgerId }),
@@ -48,6 +58,7 @@ async function timeAll(
     'voteOf, hot key': () => gate.voteOf({ ...HOT, actorId: 'nobody' }),
     'history, hot key': () => gate.history(HOT),
     'explain, hot key': () => gate.explain(HOT),
+    'explain with a query, hot key': () => gate.explain(HOT, { query }),
     'history, oldest key': () => gate.history({ ...HOT, targetId: 'cold' }),
   };
   const medians = await interleaved(

@@ -45,7 +45,9 @@ export function admit(
   if (offer.mode === 'forcedZero')
     return { kind: 'forcedZero', effectiveWeight: 0, massBefore, massAfter: massBefore };
 
-  const [{ weight }, side, cap] = [offer, sideOf(offer.signal), capOf(policy)];
+  const { weight } = offer;
+  const side = sideOf(offer.signal);
+  const cap = capOf(policy);
   const left = decayedMass(weight, mass.atMs - offer.atMs, policy.halfLifeMs);
 
   const actorsRoom = Math.max(cap * policy.actorShare, weight);

@@ -78,27 +78,29 @@ class Batch {
 
   /** A call is checked whole before its first event changes anything. */
   answer(call: readonly KeyedEvent[]): GateOutcome[] | Refusal {
-    const isNew: boolean[] = [];
-    const refuse = (refusal: Refusal) => {
-      isNew.forEach((wasTaken, index) => wasTaken && this.duplicates.giveBack(call[index]!.event));
-      return refusal;
-    };
-    const checked = orRefusal(() => {
-      for (const { event } of call) {
-        isNew.push(this.duplicates.take(event));
-        if (isNew.at(-1) && isImplicit(event.signal))
-          assertRetained(event, this.known.retainedFromMs);
+    const taken: KeyedEvent[] = [];
+    try {
+      for (const keyed of call) {
+        if (!this.duplicates.take(keyed.event)) continue;
+        taken.push(keyed);
+        if (isImplicit(keyed.event.signal)) assertRetained(keyed.event, this.known.retainedFromMs);
       }
-    });
-    if (checked instanceof Refusal) return refuse(checked);
-
-    const outcomes: GateOutcome[] = [];
-    for (const keyed of call) {
-      const outcome = isNew[outcomes.length] ? this.apply(keyed) : GateOutcome.deduped();
-      if (outcome instanceof Refusal) return refuse(outcome);
-      outcomes.push(outcome);
+    } catch (error) {
+      return this.refuse(taken, new Refusal(error));
     }
-    return outcomes;
+    let next = 0;
+    const outcomes = call.map((keyed) =>
+      keyed === taken[next] ? this.apply(taken[next++]!) : GateOutcome.deduped(),
+    );
+    // Only a metadata function can refuse by now, and its event is alone in its call.
+    return outcomes[0] instanceof Refusal
+      ? this.refuse(taken, outcomes[0])
+      : (outcomes as GateOutcome[]);
+  }
+
+  private refuse(taken: readonly KeyedEvent[], refusal: Refusal): Refusal {
+    for (const { event } of taken) this.duplicates.giveBack(event);
+    return refusal;
   }
 
   private apply(keyed: KeyedEvent): GateOutcome | Refusal {
@@ -108,7 +110,8 @@ class Batch {
   }
 
   private gate(keyed: KeyedEvent, state: KeyState): GateOutcome | Refusal {
-    const [{ keyId, event }, { policy, holdings }] = [keyed, this];
+    const { keyId, event } = keyed;
+    const { policy, holdings } = this;
     const holder = holderOf(keyId, event, policy);
     const holding = holder && holderIdentity(holder);
     const held =
@@ -129,7 +132,8 @@ class Batch {
   }
 
   private vote(keyed: KeyedEvent, state: KeyState): GateOutcome {
-    const [{ keyId, event }, eventId] = [keyed, this.nextEventId];
+    const { keyId, event } = keyed;
+    const eventId = this.nextEventId;
     const { signal, atMs, requestId } = event;
     const metadata = event.metadata as string | undefined;
     const voter = voterOf(keyId, event, eventId);
@@ -162,9 +166,9 @@ class Batch {
     verdict: Verdict,
     metadata: string | undefined,
   ): GateOutcome {
-    const [{ signal, weight, atMs }, { kind, reason }] = [event, verdict];
+    const { signal, weight, atMs } = event;
     const eventId = this.nextEventId;
-    const row = { signal, kind, reason, weight, atMs };
+    const row = { signal, kind: verdict.kind, reason: verdict.reason, weight, atMs };
     this.folded.states.set(keyId, withRow(state, row, this.policy));
     this.folded.rows.push({ eventId, keyId, event, verdict, metadata });
     return GateOutcome.logged(verdict, eventId);

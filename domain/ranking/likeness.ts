@@ -1,47 +1,55 @@
-import { CODE_COUNT, CODE_LENGTH, codeAt } from '../question';
+import { CODE_COUNT, CODE_LENGTH, codesOf, FIRST_SHORT_CODE } from '../question';
 
-// Indexed by word code, and all zero between calls. Maps would make ranking several times slower.
-const holders = new Uint32Array(CODE_COUNT);
-const isAsked = new Uint8Array(CODE_COUNT);
+/** Short words tend to be the commonest in any language, which helps until there are statistics. */
+const SHORT_WORD_PART = 0.4;
+
+/** Numbers each word code from 1, and is all zero between calls. A Map would be several times slower. */
+const numberOfCode = new Uint32Array(CODE_COUNT);
 
 /**
- * How like the asked words each list of `compared` words is, from 0 to 1: their cosine, in which a
- * word matters less the more of the `background` lists hold it. So no language needs a stop list.
+ * How like the asked words each other list of words is, from 0 to 1: their cosine. A word matters
+ * less the more of the `background` lists hold it, so no language needs a stop list. The results
+ * for the background come first.
  */
 export function likenesses(
   asked: string,
-  compared: readonly string[],
   background: readonly string[],
+  others: readonly string[],
 ): number[] {
-  const counted: number[] = [];
-  for (const words of background) {
-    for (let start = 0; start < words.length; start += CODE_LENGTH) {
-      const code = codeAt(words, start);
-      if (holders[code]!++ === 0) counted.push(code);
-    }
-  }
-  const rarities = new Float64Array(background.length + 1);
-  const rarityOf = (code: number) =>
-    (rarities[holders[code]!] ||= Math.log((background.length + 2) / (holders[code]! + 1)));
+  const backgroundText = background.join('');
+  const words = codesOf(asked + backgroundText + others.join(''));
+  const askedEnd = asked.length / CODE_LENGTH;
+  const backgroundEnd = askedEnd + backgroundText.length / CODE_LENGTH;
 
+  const codes = [0];
+  for (let index = 0; index < words.length; index++)
+    words[index] = numberOfCode[words[index]!] ||= codes.push(words[index]!) - 1;
+  for (const code of codes) numberOfCode[code] = 0;
+
+  const weights = new Float64Array(codes.length);
+  for (let index = askedEnd; index < backgroundEnd; index++) weights[words[index]!]! += 1;
+  const rarities: number[] = new Array<number>(background.length + 1);
+  for (let word = 1; word < codes.length; word++) {
+    const holders = weights[word]!;
+    const rarity = (rarities[holders] ??= Math.log((background.length + 2) / (holders + 1)));
+    weights[word] = codes[word]! < FIRST_SHORT_CODE ? rarity : rarity * SHORT_WORD_PART;
+  }
+
+  const askedWeights = new Float64Array(codes.length);
   let askedWeight = 0;
-  for (let start = 0; start < asked.length; start += CODE_LENGTH) {
-    const code = codeAt(asked, start);
-    askedWeight += rarityOf(code);
-    isAsked[code] = 1;
-    counted.push(code);
-  }
+  for (const word of words.subarray(0, askedEnd))
+    askedWeight += askedWeights[word] = weights[word]!;
 
-  const result = compared.map((words) => {
-    let [weight, shared] = [0, 0];
-    for (let start = 0; start < words.length; start += CODE_LENGTH) {
-      const code = codeAt(words, start);
-      const rarity = rarityOf(code);
-      weight += rarity;
-      shared += isAsked[code]! * rarity;
+  let start = askedEnd;
+  return [...background, ...others].map(({ length }) => {
+    const end = start + length / CODE_LENGTH;
+    let weight = 0;
+    let shared = 0;
+    for (let index = start; index < end; index++) {
+      weight += weights[words[index]!]!;
+      shared += askedWeights[words[index]!]!;
     }
+    start = end;
     return shared && shared / Math.sqrt(weight * askedWeight);
   });
-  for (const code of counted) holders[code] = isAsked[code] = 0;
-  return result;
 }

@@ -6,14 +6,13 @@ import type { Question } from '../question';
 import { likenesses } from './likeness';
 
 /** How many of a key's admitted events and votes are read. This is what bounds the cost. */
-const RECALLED_EVENTS = 96;
+const RECALLED_EVENTS = 64;
 const RECALLED_VOTES = 16;
-/** The gate lets about 96 events of the usual weight through in this time. */
 const RECALLED_HALF_LIVES = 8;
 
-/** A vote is strong, so it reaches only to queries that are nearly the same. */
-export const EVENT_EXPONENT = 3;
-export const VOTE_EXPONENT = 8;
+/** How much of an event's weight reaches a query of this likeness. A vote is strong, so it reaches less far. */
+export const eventReach = (likeness: number) => likeness * likeness * likeness;
+export const voteReach = (likeness: number) => likeness ** 10;
 /** Repeats of one query add little, so that a flood of them teaches hardly more than one. */
 const REPEAT_EXPONENT = 0.1;
 /** What an implicit event with no query counts for. */
@@ -91,6 +90,17 @@ function lessonsOf(admitted: readonly Admitted[], nowMs: number, policy: Policy)
   return [...lessons.values()];
 }
 
+/** Clicks reach further than votes, so those on a wording that was voted down must teach nothing. */
+function notOverruled(lessons: Lesson[], votes: readonly RecalledVote[]): Lesson[] {
+  if (votes.length === 0) return lessons;
+  const netVotes = new Map<string, number>();
+  for (const { words, signal } of votes)
+    netVotes.set(words, (netVotes.get(words) ?? 0) + signOf(signal));
+  return lessons.filter(({ words, net }) => net < 0 || (netVotes.get(words) ?? 0) >= 0);
+}
+
+const signOf = (signal: Signal) => (sideOf(signal) === 'positive' ? 1 : -1);
+
 function worthOf({ net, total, heaviest, strength }: Lesson): number {
   return (
     (net / total) * strength * (total === heaviest ? 1 : (total / heaviest) ** REPEAT_EXPONENT)
@@ -111,9 +121,11 @@ export function evidenceFor(
   const keys = candidates.map(({ evidence, admitted, fullVotes, latestVotes }) => {
     const weights = fullVotes.map((votes) => voteWeightOf(votes, policy));
     const mass = massOf(evidence, nowMs, policy);
+    const lessons = lessonsOf(admitted, mass.atMs, policy);
+    const netMass = (mass.positive - mass.negative) / cap;
     return {
-      lessons: lessonsOf(admitted, mass.atMs, policy),
-      netMass: (mass.positive - mass.negative) / cap,
+      lessons: notOverruled(lessons, latestVotes),
+      unasked: lessons.reduce((rest, { net }) => rest - net, netMass),
       voted: weights.reduce((sum, { positive, negative }) => sum + positive - negative, 0) / cap,
       otherVotes: latestVotes.filter(({ fingerprint }) => fingerprint !== question.fingerprint),
     };
@@ -121,34 +133,34 @@ export function evidenceFor(
 
   // A target that is voted down has no say in how the others are weighed. Otherwise clicks on it
   // could lower its rivals, and lift it that way.
-  const [background, compared]: [string[], string[]] = [[], []];
-  let against = 0;
+  const [background, outside]: [string[], string[]] = [[], []];
+  const lessonCounts = { positive: BALANCE_PRIOR, negative: BALANCE_PRIOR };
   for (const { lessons, otherVotes, voted } of keys) {
-    for (const { words, net } of lessons) {
-      compared.push(words);
-      if (voted >= 0) background.push(words);
-      if (voted >= 0 && net < 0) against += 1;
-    }
-    for (const { words } of otherVotes) compared.push(words);
+    const lists = voted < 0 ? outside : background;
+    for (const { words } of lessons) lists.push(words);
+    for (const { words } of otherVotes) lists.push(words);
+    if (voted < 0) continue;
+    const negative = lessons.reduce((count, { net }) => count + Number(net < 0), 0);
+    lessonCounts.negative += negative;
+    lessonCounts.positive += lessons.length - negative;
   }
-  const likeness = likenesses(question.words, compared, background);
+  const ofBackground = likenesses(question.words, background, outside);
+  const ofOutside = ofBackground.splice(background.length);
   // Where every unused target is reported, negatives far outnumber positives, and each says less.
-  const balance = Math.min(
-    1,
-    (background.length - against + BALANCE_PRIOR) / (against + BALANCE_PRIOR),
-  );
+  const balance = Math.min(1, lessonCounts.positive / lessonCounts.negative);
 
-  let next = 0;
-  return keys.map(({ lessons, netMass, voted, otherVotes }) => {
-    let [asked, unasked] = [0, netMass];
-    for (const lesson of lessons) {
-      const like = likeness[next++]!;
-      if (like > 0)
-        asked += worthOf(lesson) * like ** EVENT_EXPONENT * (lesson.net < 0 ? balance : 1);
-      unasked -= lesson.net;
-    }
+  return keys.map(({ lessons, unasked, voted, otherVotes }) => {
+    const likeness = (voted < 0 ? ofOutside : ofBackground).splice(
+      0,
+      lessons.length + otherVotes.length,
+    );
+    const asked = lessons.reduce(
+      (sum, lesson, index) =>
+        sum + worthOf(lesson) * eventReach(likeness[index]!) * (lesson.net < 0 ? balance : 1),
+      0,
+    );
     const implicit = Math.max(-1, Math.min(1, asked + unasked * UNASKED_LIKENESS));
-    const near = nearVotes(otherVotes, likeness.slice(next, (next += otherVotes.length)), policy);
+    const near = nearVotes(otherVotes, likeness.slice(lessons.length), policy);
     const total = implicit + voted + near / cap;
     return Math.abs(total) <= TOLERANCE ? 0 : total;
   });
@@ -163,7 +175,6 @@ function nearVotes(votes: readonly RecalledVote[], likeness: readonly number[], 
   });
   let sum = 0;
   for (const { like, signal } of nearest.values())
-    sum +=
-      (sideOf(signal) === 'positive' ? 1 : -1) * weightOf(signal, policy) * like ** VOTE_EXPONENT;
+    sum += signOf(signal) * weightOf(signal, policy) * voteReach(like);
   return sum;
 }

@@ -8,7 +8,7 @@ export const DEFAULT_INFLUENCE = 0.3;
 
 /** With a query: the furthest move in standard deviations, and the evidence that gives half of it. */
 const FURTHEST_MOVE = 16;
-const HALF_MOVE_EVIDENCE = 1 / 24;
+const HALF_MOVE_EVIDENCE = 1 / 14;
 
 /** Without one: just enough for one thumbs-down to cost a place among evenly spaced scores. */
 const GAPS_PER_LOG_ODDS = 1.15;

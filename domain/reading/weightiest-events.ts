@@ -5,7 +5,7 @@ import { isImplicit } from '../gate/signal';
 import type { Readers } from '../ports/read-access';
 import { NO_QUESTION, type Question } from '../question';
 import { likenesses } from '../ranking/likeness';
-import { EVENT_EXPONENT, fadingAt, recallAt, VOTE_EXPONENT } from '../ranking/question-evidence';
+import { eventReach, fadingAt, recallAt, voteReach } from '../ranking/question-evidence';
 import { loggedEventOf, type LoggedEvent } from './logged-event';
 
 export interface ExplainedEvent extends LoggedEvent {
@@ -34,13 +34,13 @@ export async function weightiestEvents(
 
   const rows = [...admitted, ...voteRows];
   const wordsOf = ({ words = '' }: LogRow) => words;
-  const like = likenesses(question.words, rows.map(wordsOf), [...new Set(admitted.map(wordsOf))]);
+  const like = likenesses(question.words, rows.map(wordsOf), []);
   return rows
     .map((row, index) => {
       const likeness = full.has(row.eventId) ? 1 : Math.min(1, like[index]!);
       const part = isImplicit(row.signal)
-        ? fadingAt(nowMs - row.atMs, policy) * likeness ** EVENT_EXPONENT
-        : likeness ** VOTE_EXPONENT;
+        ? fadingAt(nowMs - row.atMs, policy) * eventReach(likeness)
+        : voteReach(likeness);
       return { row, likeness, weight: row.weight * part };
     })
     .filter(({ weight }) => weight > 0)

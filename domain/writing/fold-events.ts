@@ -84,6 +84,7 @@ async function standingVotesOf(
   const votes = batch
     .filter(({ event }) => !isImplicit(event.signal) && (event.actorId ?? event.requestId))
     .map(({ keyId, event }) => ({ voter: voterOf(keyId, event, 0), event }));
+  if (votes.length === 0) return { ballots: new Map(), voteMetadata: new Map() };
   const ballots = await unit.votes.ballotsOf(votes.map(({ voter }) => voter));
 
   const mayBeRepeated = votes.flatMap(({ voter, event }) => {
@@ -103,7 +104,8 @@ async function save(unit: Unit, { rows, claimants, states, ballots }: Folded): P
     const text = queryTextOf(event);
     if (text !== undefined) questions.set(text, event.query);
   }
-  const queryIds = await unit.queries.add(questions);
+  const queryIds =
+    questions.size > 0 ? await unit.queries.add(questions) : new Map<string, number>();
   await Promise.all([
     unit.claims.add(claimants),
     unit.keys.save(states),

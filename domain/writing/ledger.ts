@@ -31,6 +31,7 @@ export class Ledger {
     requestRefs: readonly RequestRef[],
     serveRefs: readonly ServeRef[],
   ): Promise<Ledger> {
+    if (requestRefs.length + serveRefs.length === 0) return new Ledger([], []);
     const [named, single] = await Promise.all([
       unit.requests.find(distinct(requestRefs, requestIdentity)),
       unit.serves.lock(distinct(serveRefs, serveIdentity)),
@@ -83,6 +84,7 @@ export class Ledger {
   }
 
   async save(unit: Unit): Promise<void> {
+    if (this.changed.size === 0) return;
     await Promise.all([
       unit.serves.save([...this.changed]),
       unit.requests.addUngraded(this.ungradedChanges),

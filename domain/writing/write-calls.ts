@@ -42,6 +42,12 @@ export async function writeCalls(
   calls: readonly WriteCall[],
   policy: Policy,
 ): Promise<Answer[]> {
+  if (calls.every((call) => call.kind === 'record'))
+    return foldEvents(
+      unit,
+      calls.map(({ events }) => events),
+      policy,
+    );
   const served = await addRequests(
     unit,
     calls.filter((call) => call.kind === 'serve'),

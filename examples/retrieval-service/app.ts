@@ -8,43 +8,39 @@ const STATUS: Record<string, number> = { INVALID_INPUT: 400, NOT_FOUND: 404, ID_
 export function createApp(gate: FoldGate, index: SearchIndex) {
   const app = express().use(express.json());
 
+  // A real service takes the actor from its session, never from what the client sends.
   app.get('/search', async (request, response) => {
-    const query = String(request.query.q ?? '');
+    const [query, actorId] = [String(request.query.q ?? ''), request.get('x-user')];
     const ranked = await gate.rank(index.search(query), {
       profileId,
+      query,
       id: (hit) => hit.id,
       score: (hit) => hit.relevance,
-      influence: 1,
       limit: 3,
     });
-    const serves = await gate.serve({
-      profileId,
-      query,
-      targetIds: ranked.map(({ item }) => item.id),
-    });
-    response.json(
-      ranked.map(({ item, score }, position) => ({
-        ...item,
-        score,
-        serveLedgerId: serves[position]?.serveLedgerId,
-      })),
-    );
+    const [requestId, hits] = [crypto.randomUUID(), ranked.map(({ item }) => item)];
+    await gate.serve({ requestId, profileId, actorId, query, targetIds: hits.map(({ id }) => id) });
+    response.json({ requestId, hits });
   });
 
-  // A real service takes the actor from its session, never from the request's body.
+  app.post('/click', async (request, response) => {
+    const { requestId, targetId } = request.body ?? {};
+    response.json(await gate.used({ requestId, targetIds: [targetId] }));
+  });
+
   app.post('/vote', async (request, response) => {
-    const { targetId, actorId, signal } = request.body ?? {};
-    response.json(await gate.record({ profileId, targetId, actorId, signal }));
+    const { requestId, signal, targetIds } = request.body ?? {};
+    response.json(await gate.vote({ requestId, signal, targetIds }));
   });
 
   // A scorer, such as a model that judges which passages an answer used, reads here and posts below.
   app.get('/ungraded', async (_, response) => {
-    response.json(await gate.ungraded());
+    response.json(await gate.ungradedRequests());
   });
 
-  app.post('/scorer-pass', async (request, response) => {
-    const { scorerRunId, grades } = request.body ?? {};
-    response.json(await gate.grade({ scorerRunId, grades }));
+  app.post('/verdict', async (request, response) => {
+    const { requestId, scorerRunId, targetIds } = request.body ?? {};
+    response.json(await gate.used({ requestId, scorerRunId, targetIds }));
   });
 
   return app.use(((error, _, response, next) => {

@@ -45,11 +45,16 @@ export class WaitingLine {
   ) {}
 
   join<T>(work: Work<T>, share?: Share<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const [size, bytes] = [share?.size ?? 1, share?.bytes ?? 0];
+    const { size = 1, bytes = 0 } = share ?? {};
+    // Not inside the function below: an error's stack would keep that alive, and with it the call.
+    try {
       assertOutsideUnit();
       if (this.isClosed) throw closed();
       this.takeRoom(size, bytes);
+    } catch (error) {
+      return Promise.reject(error as Error);
+    }
+    return new Promise((resolve, reject) => {
       const joinedAtMs = performance.now();
       const waiter = { work, share, size, bytes, joinedAtMs, resolve, reject } as Waiter;
       const sideLane = this.sideLanes.size > 0 ? this.sideLanes.get(locksOf(waiter)) : undefined;

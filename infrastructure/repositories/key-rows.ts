@@ -32,17 +32,47 @@ export const COUNT_COLUMNS = [
   'forced_zero',
   'superseded',
 ] as const;
-export const STORED_COLUMNS = [
-  'seq',
-  ...EVIDENCE_COLUMNS,
-  ...COUNT_COLUMNS,
-  'removals',
+const DEMAND_COLUMNS = [
   'day_start_ms',
   'positive_today',
   'negative_today',
   'positive_earlier',
   'negative_earlier',
 ] as const;
+export const STORED_COLUMNS = [
+  'seq',
+  ...EVIDENCE_COLUMNS,
+  ...COUNT_COLUMNS,
+  ...DEMAND_COLUMNS,
+  'removals',
+] as const;
+
+/** The parts of a state that most writes leave as they are. */
+const SELDOM_CHANGED: [
+  read: (state: KeyState) => unknown,
+  ...columns: (typeof STORED_COLUMNS)[number][],
+][] = [
+  [({ votes }) => votes, ...VOTE_COLUMNS],
+  [({ implicit }) => implicit.positive, 'positive_mass', 'positive_clock_ms'],
+  [({ implicit }) => implicit.negative, 'negative_mass', 'negative_clock_ms'],
+  [({ bare }) => bare, 'bare_mass', 'bare_clock_ms'],
+  [({ counts }) => counts.actorShare, 'clamped_by_actor'],
+  [({ counts }) => counts.sideShare, 'clamped_by_side'],
+  [({ counts }) => counts.forcedZero, 'forced_zero'],
+  [({ counts }) => counts.superseded, 'superseded'],
+  [({ demand }) => demand.earlier.positive, 'positive_earlier'],
+  [({ demand }) => demand.earlier.negative, 'negative_earlier'],
+  [({ removals }) => removals, 'removals'],
+];
+const OFTEN_CHANGED = STORED_COLUMNS.filter((name) => !SELDOM_CHANGED.flat().includes(name));
+
+/** The columns that have to be written to turn each `old` state into the new one. */
+export function changedColumns(changes: readonly { old?: KeyState; state: KeyState }[]): string[] {
+  const names: string[] = [...OFTEN_CHANGED];
+  for (const [read, ...columns] of SELDOM_CHANGED)
+    if (changes.some(({ old, state }) => !old || read(old) !== read(state))) names.push(...columns);
+  return names;
+}
 
 export function keyOf(row: Having<typeof KEY_COLUMNS>): Key {
   return { namespace: row.namespace, profileId: row.profile_id, targetId: row.target_id };

@@ -20,6 +20,7 @@ import {
 } from '../sql/statements';
 import type { Tables } from '../sql/tables';
 import {
+  changedColumns,
   COUNT_COLUMNS,
   countsOf,
   EVIDENCE_COLUMNS,
@@ -84,41 +85,47 @@ function inOrder<Row extends { input: number }, Mapped>(
 }
 
 export class Keys implements KeyRepository {
-  /** The rows as they were locked, so that `save` can leave out the columns that stay the same. */
-  private readonly locked = new Map<number, StoredRow>();
+  /** The states as they were locked, so that `save` can leave out the columns that stay the same. */
+  private readonly locked = new Map<number, KeyState>();
 
   constructor(private readonly session: Session) {}
 
   async lock(keys: readonly Key[]): Promise<StoredKey[]> {
     const { session } = this;
-    const rows = await session.compiler.engine.lockOrCreate<KeyColumns, StoredRow>(
+    const stored = await session.compiler.engine.lockOrCreate<KeyColumns, StoredKey>(
       keys.map(keyRow),
       {
         lock: async (inputs) =>
-          inOrder(inputs.length, await session.send(lockKeys(inputs)), (row) => row),
+          inOrder(inputs.length, await session.send(lockKeys(inputs)), storedKeyOf),
         create: async (inputs) =>
-          (await session.send(createKeys(inputs))).map(({ seq }) => storedRow(seq, BLANK_STATE)),
+          (await session.send(createKeys(inputs))).map(({ seq }) => ({
+            keyId: seq,
+            state: BLANK_STATE,
+          })),
         createMissing: (inputs) => session.send(createMissing(inputs)),
       },
     );
     session.lockedAtMs = performance.now();
-    for (const row of rows) this.locked.set(row.seq, row);
-    return rows.map(storedKeyOf);
+    for (const { keyId, state } of stored) this.locked.set(keyId, state);
+    return stored;
   }
 
   async save(states: ReadonlyMap<number, KeyState>): Promise<void> {
-    const [rows, blank]: [StoredRow[], number[]] = [[], []];
-    for (const [keyId, state] of states) {
+    const changes = Array.from(states, ([keyId, state]) => ({
+      keyId,
+      state,
+      old: this.locked.get(keyId),
+    }));
+    const rows: StoredRow[] = [];
+    const blank: number[] = [];
+    for (const { keyId, state } of changes) {
       if (isBlank(state)) blank.push(keyId);
       else rows.push(storedRow(keyId, state));
+      // A second save in this unit then writes every column.
+      this.locked.delete(keyId);
     }
-    const before = rows.map(({ seq }) => this.locked.get(seq));
-    const changed = STORED_COLUMNS.filter((name) =>
-      rows.some((row, index) => row[name] !== before[index]?.[name]),
-    );
-    for (const row of rows) this.locked.set(row.seq, row);
     await Promise.all([
-      this.session.send(update(TABLE, rows, 'set', [...new Set(['seq', 'folded', ...changed])])),
+      this.session.send(update(TABLE, rows, 'set', changedColumns(changes))),
       this.session.send(removeKeys(bySeq(blank))),
     ]);
   }

@@ -22,8 +22,9 @@ export class Compiler {
   }
 
   once<T>(key: unknown, make: () => T): T {
-    if (!this.remembered.has(key)) this.remembered.set(key, make());
-    return this.remembered.get(key) as T;
+    let made = this.remembered.get(key) as T | undefined;
+    if (made === undefined) this.remembered.set(key, (made = make()));
+    return made;
   }
 
   table(name: string): RawBuilder<unknown> {

@@ -36,7 +36,11 @@ export interface BatchSql {
    * Selects the table's rows that equal an input, each with that input's position as `input`.
    * With `lock`, they stay as they are until the commit.
    */
-  lookup(shape: Shape, select: (matching: AnySelect) => AnySelect, lock: boolean): Batch;
+  lookup(
+    shape: Shape,
+    select: (matching: AnySelect) => AnySelect,
+    options: { lock?: boolean; isOneInput?: boolean },
+  ): Batch;
   /** An "on conflict" or "returning" clause may follow it. */
   insert(shape: Shape): Batch;
   /** Inserts those rows that the table lacks. The columns are a unique key. */

@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { FoldGateError } from '../../domain/fold-gate-error';
 import type { Compiler } from './compiler';
 import type { Connection } from './driver';
-import type { Statement } from './statements';
+import { NOTHING, type Statement } from './statements';
 
 const ignore = () => {};
 
@@ -31,6 +31,7 @@ export class Session {
 
   /** The one way to run SQL. Statements run, and are answered, in the order of the calls. */
   send<Row>(statement: Statement<Row>): Promise<Row[]> {
+    if (statement === NOTHING) return Promise.resolve([]);
     const answer = this.answer(statement, this.latest);
     this.latest = answer.then(ignore, ignore);
     return answer;
@@ -59,8 +60,7 @@ export class Session {
     }
     this.inFlight += 1;
     try {
-      const sql = statement(this.compiler);
-      const sent = sql ? this.connection.run(sql) : [];
+      const sent = this.connection.run(statement(this.compiler));
       // It may fail only because an earlier one did, and that is the failure to report.
       const rows = Array.isArray(sent) ? sent : await sent.finally(() => earlier);
       if (this.inFlight > 1) await earlier;

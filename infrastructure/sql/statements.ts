@@ -8,13 +8,16 @@ import {
 import type { Compiler, Query } from './compiler';
 import type { BoundSql } from './driver';
 import { Placeholder, type AnySelect, type Batch, type BatchSql, type Values } from './engine';
-import { TABLES, type ColumnName, type TableName, type Tables } from './tables';
+import type { ColumnName, TableName, Tables } from './tables';
 
-/** What a session sends, typed by the rows that come back. With nothing to do, it gives no SQL. */
+/** What a session sends, typed by the rows that come back. */
 export interface Statement<Row> {
-  (compiler: Compiler): BoundSql | undefined;
+  (compiler: Compiler): BoundSql;
   readonly rowType?: Row;
 }
+
+/** The statement for a batch of no rows. */
+export const NOTHING: Statement<never> = () => ({ text: '', runs: [] });
 
 export type RowOf<Make extends (...args: never[]) => Statement<unknown>> = NonNullable<
   ReturnType<Make>['rowType']
@@ -63,8 +66,8 @@ function batched<Row>(
   make: (batch: BatchSql, compiler: Compiler) => Batch,
   shared?: object,
 ): Statement<Row> {
+  if (rows.length === 0) return NOTHING;
   return (compiler) => {
-    if (rows.length === 0) return undefined;
     const { batch, bind } = compiler.once(key, () => {
       const batch = make(compiler.engine.batch, compiler);
       return { batch, bind: binderOf(compiler, batch.sql) };
@@ -98,15 +101,18 @@ export function lookup<
   ) => SelectQueryBuilder<Tables, Table, Row>,
   { lock = false } = {},
 ) {
-  const make = (batch: BatchSql, compiler: Compiler) =>
-    batch.lookup(
-      compiler.shapeOf(table, by),
-      (matching) =>
-        select(matching as never, compiler, parameters<Shared>()) as unknown as AnySelect,
-      lock,
-    );
-  return (inputs: Rows<Table, Names>, shared?: Shared) =>
-    batched<Row & { input: number }>(make, inputs, make, shared);
+  const [forOne, forMany] = [true, false].map(
+    (isOneInput) => (batch: BatchSql, compiler: Compiler) =>
+      batch.lookup(
+        compiler.shapeOf(table, by),
+        (rows) => select(rows as never, compiler, parameters<Shared>()) as unknown as AnySelect,
+        { lock, isOneInput },
+      ),
+  );
+  return (inputs: Rows<Table, Names>, shared?: Shared) => {
+    const make = inputs.length === 1 ? forOne! : forMany!;
+    return batched<Row & { input: number }>(make, inputs, make, shared);
+  };
 }
 
 /** Removes the rows that a `lookup` would find and that meet `where`, and gives some of their columns. */
@@ -122,7 +128,7 @@ export function removal<
 ) {
   const make = (batch: BatchSql, compiler: Compiler): Batch => {
     const shape = compiler.shapeOf(table, by);
-    const found = batch.lookup(shape, (rows) => rows.select('seq').where(where(compiler)), false);
+    const found = batch.lookup(shape, (rows) => rows.select('seq').where(where(compiler)), {});
     const columns = sql.join(returning.map((name) => sql.id(name)));
     return {
       ...found,
@@ -135,10 +141,8 @@ export function removal<
 export const bySeq = (seqs: readonly number[]) => seqs.map((seq) => ({ seq }));
 
 /** The columns in which some row has a value. Leaving out the others makes a batch much cheaper. */
-function filledColumns(table: TableName, rows: readonly Values[]): string[] {
-  return Object.keys(TABLES[table]).filter((name) =>
-    rows.some((row) => row[name] !== null && row[name] !== undefined),
-  );
+function filledColumns(rows: readonly Values[]): string[] {
+  return Object.keys(rows[0] ?? {}).filter((name) => rows.some((row) => row[name] !== null));
 }
 
 type NewRow<Table extends TableName> = Omit<Tables[Table], 'seq'> & { seq?: number };
@@ -147,7 +151,7 @@ export function insert<Table extends TableName>(
   table: Table,
   rows: readonly NewRow<Table>[],
 ): Statement<never> {
-  const names = filledColumns(table, rows);
+  const names = filledColumns(rows);
   return batched(`insert ${table} ${names.join()}`, rows, (batch, compiler) =>
     batch.insert(compiler.shapeOf(table, names)),
   );
@@ -158,7 +162,7 @@ export function insertNumbered<Table extends TableName>(
   table: Table,
   rows: readonly NewRow<Table>[],
 ): Statement<{ seq: number }> {
-  const names = filledColumns(table, rows);
+  const names = filledColumns(rows);
   return batched(`insertNumbered ${table} ${names.join()}`, rows, (batch, compiler) =>
     followedBy(batch.insert(compiler.shapeOf(table, names)), sql`returning seq`),
   );

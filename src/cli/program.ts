@@ -103,8 +103,10 @@ export function program(): Command {
       'explain',
       'show why a target has its score',
       'explain --db feedback.db --profile shop --target 17',
-    ).requiredOption('--target <id>', 'the target'),
-    'how many of the latest events (default: 10)',
+    )
+      .requiredOption('--target <id>', 'the target')
+      .option('--query <text>', 'list the events that weigh most for this question'),
+    'how many events (default: 10)',
   ).action(lazy(() => import('./commands/explain'), 'explain'));
 
   selecting(

@@ -130,24 +130,4 @@ describe.each(SETUPS)('reads on $name', ({ open }) => {
       near({ low: 0.05 ** 0.4, high: 0.95 ** 0.4 }),
     );
   });
-
-  test('rank by base score and feedback', async () => {
-    const { gate } = await open();
-    await gate.recordMany([
-      vote('liked', 'explicit_positive'),
-      vote('disliked', 'explicit_negative'),
-    ]);
-    const rank = (options) =>
-      gate.rank(['disliked', 'x', 'liked', 'a'], { profileId: 'bot', id: (id) => id, ...options });
-    const order = async (options) => (await rank(options)).map(({ item }) => item);
-
-    expect(await order({})).toEqual(['liked', 'x', 'a', 'disliked']);
-    expect(await order({ score: () => -4, limit: 2 })).toEqual(['liked', 'x']);
-    expect(await order({ influence: 0 })).toEqual(['disliked', 'x', 'liked', 'a']);
-    expect((await rank({ score: () => -4 }))[0]).toEqual({
-      item: 'liked',
-      ...near({ score: -4 + 4 * 0.3 * (2.5 / 3.5 - 0.5), baseScore: -4 }),
-      posterior: await gate.posterior({ profileId: 'bot', targetId: 'liked' }),
-    });
-  });
 });

@@ -26,7 +26,7 @@ describe.each(SETUPS)('the serve ledger on $name', ({ open }) => {
       serves[1],
     ]);
     expect(await gate.ungraded({ namespace: 'other' })).toEqual([]);
-    expect(await rowCounts()).toEqual({ ...EMPTY, serves: 3, queries: 1 });
+    expect(await rowCounts()).toEqual({ ...EMPTY, requests: 1, serves: 3, queries: 1 });
 
     await gate.grade({ scorerRunId: 'run', grades: all([serves[0]], 'used') });
     expect(await gate.ungraded()).toMatchObject(serves.slice(1));
@@ -111,7 +111,7 @@ describe.each(SETUPS)('the serve ledger on $name', ({ open }) => {
     await expect(
       gate.attribute({ serveLedgerId: foreign.serveLedgerId, profileId: 'bot' }),
     ).rejects.toMatchObject(failure('NOT_FOUND'));
-    expect(await rowCounts()).toEqual({ ...EMPTY, serves: 2 });
+    expect(await rowCounts()).toEqual({ ...EMPTY, requests: 2, serves: 2 });
   });
 
   test('gives concurrent calls of different kinds each their own outcomes', async () => {

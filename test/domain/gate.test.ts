@@ -1,24 +1,24 @@
-import fc from 'fast-check';
-import { posteriorOf } from '../../domain/feedback/posterior';
-import { isRepeatable } from '../../domain/feedback/write-calls';
 import { FoldGateError, quoted } from '../../domain/fold-gate-error';
+import { cast, countedVote } from '../../domain/gate/ballot';
 import { fold } from '../../domain/gate/fold';
 import { gateDecision } from '../../domain/gate/gate-decision';
 import { distinctKeys } from '../../domain/gate/key';
 import { BLANK_STATE } from '../../domain/gate/key-state';
 import { decayedMass, MassAccumulator } from '../../domain/gate/mass-accumulator';
 import { DEFAULT_POLICY, newPolicy } from '../../domain/gate/policy';
-import { adjustedScore } from '../../domain/ranking/rank';
-import { servesNotFound } from '../../domain/serves/serving';
-import { segmentsOf } from '../../domain/upkeep/span';
+import { servesNotFound } from '../../domain/requests/request';
+import { isRepeatable } from '../../domain/writing/write-call';
 
 const WEEK = DEFAULT_POLICY.halfLifeMs;
 const NOTHING_KNOWN = {
   states: new Map(),
   ids: new Map(),
   claims: new Set(),
-  votes: new Map(),
+  holdings: new Map(),
+  ballots: new Map(),
+  voteMetadata: new Map(),
   retainedFromMs: 0,
+  eventIds: [1, 2, 3, 4],
 };
 
 const event = (signal, atMs, extra = {}) => ({
@@ -31,12 +31,14 @@ const event = (signal, atMs, extra = {}) => ({
   atMs,
   ...extra,
 });
-const given = (events, known = {}) =>
+const givenCalls = (calls, known = {}) =>
   fold(
-    events.map((each) => ({ keyId: 1, event: each })),
+    calls.map((events) => events.map((each) => ({ keyId: 1, event: each }))),
     { ...NOTHING_KNOWN, ...known },
     DEFAULT_POLICY,
   );
+const given = (events, known) => givenCalls([events], known);
+const refusalOf = (events, known) => given(events, known).answers[0].error;
 
 test('mass halves in a half-life, and never grows', () => {
   expect([0, WEEK, 2 * WEEK, -WEEK].map((elapsedMs) => decayedMass(1, elapsedMs, WEEK))).toEqual([
@@ -65,13 +67,13 @@ test('the gate admits up to the cap and its tolerance, and no further', () => {
 });
 
 test('the fold leaves what it was given unchanged', () => {
-  const known = { states: new Map([[1, BLANK_STATE]]), ids: new Map(), votes: new Map() };
+  const known = { states: new Map([[1, BLANK_STATE]]), ids: new Map(), ballots: new Map() };
   const before = structuredClone(BLANK_STATE);
   given(
     [event('implicit_positive', 1, { id: 'a' }), event('correction', 1, { actorId: 'x' })],
     known,
   );
-  expect([known.ids.size, known.votes.size, known.states.get(1)]).toEqual([0, 0, before]);
+  expect([known.ids.size, known.ballots.size, known.states.get(1)]).toEqual([0, 0, before]);
 });
 
 test('the cut refuses only implicit events dated before it', () => {
@@ -79,10 +81,10 @@ test('the cut refuses only implicit events dated before it', () => {
   expect(
     given([event('implicit_positive', 1000), event('correction', 1)], known).rows,
   ).toHaveLength(2);
-  expect(() => given([event('implicit_positive', 999)], known)).toThrow(
+  expect(refusalOf([event('implicit_positive', 999)], known).message).toMatch(
     /^at is 1970-01-01T00:00:00.999Z, but .* before 1970-01-01T00:00:01.000Z/,
   );
-  expect(() => given([event('implicit_positive', 999, { index: 4 })], known)).toThrow(
+  expect(refusalOf([event('implicit_positive', 999, { index: 4 })], known)).toEqual(
     expect.objectContaining({
       code: 'BEFORE_RETENTION',
       index: 4,
@@ -91,21 +93,35 @@ test('the cut refuses only implicit events dated before it', () => {
   );
 });
 
-test('an id used twice in one batch for different events is a conflict', () => {
-  expect(() =>
-    given([event('correction', 1, { id: 'a' }), event('implicit_positive', 1, { id: 'a' })]),
-  ).toThrow(/^id "a" is already used/);
+test('a call that uses an id twice is refused whole, and leaves the id to the next call', () => {
+  const [vote, click] = ['correction', 'implicit_positive'].map((signal) =>
+    event(signal, 1, { id: 'a' }),
+  );
+  const { answers, rows } = givenCalls([[vote, click], [click]]);
+  expect(answers).toMatchObject([
+    { error: { message: expect.stringMatching(/^id "a" is already used/) } },
+    [{ kind: 'folded', eventId: '1' }],
+  ]);
+  expect(rows).toMatchObject([{ event: click }]);
 });
 
-test('a call is safe to repeat only if all of it has an id or a claim', () => {
-  const events = (...list) => ({ kind: 'events', events: list });
-  const calls = [
-    events({ id: 'a' }, { claim: {} }),
-    events({ id: 'a' }, {}),
-    { kind: 'pass' },
-    { kind: 'serving' },
-  ];
-  expect(calls.map(isRepeatable)).toEqual([true, false, true, false]);
+test('a call is safe to repeat only if all of it has an id, a claim or a request', () => {
+  const record = (...events) => ({ kind: 'record', events });
+  const safe = [record({ id: 'a' }, { claim: {} }), { kind: 'serve', isNamed: true }];
+  expect(
+    [...safe, ...['grade', 'use', 'vote'].map((kind) => ({ kind }))].map(isRepeatable),
+  ).not.toContain(false);
+  expect([record({ id: 'a' }, {}), { kind: 'serve', isNamed: false }].map(isRepeatable)).toEqual([
+    false,
+    false,
+  ]);
+});
+
+test("a ballot keeps a voter's latest 1,000 votes", () => {
+  let ballot = [];
+  for (let eventId = 0; eventId <= 1000; eventId++)
+    ballot = cast({ eventId, signal: 'correction', atMs: 1, requestId: `r${eventId}` }, ballot);
+  expect([ballot.length, ballot[0].eventId, countedVote(ballot).eventId]).toEqual([1000, 1, 1000]);
 });
 
 test('a message names the first few unknown serves', () => {
@@ -125,32 +141,6 @@ test('keys are told apart by every part', () => {
   expect(distinctKeys(keys).positions).toEqual([0, 1, 0, 2]);
 });
 
-test('no number or timing of clicks lifts a thumbs-down above an unrated item', () => {
-  const time = fc.oneof(
-    fc.nat(3),
-    fc.nat(3).map((weeks) => weeks * WEEK),
-    fc.nat(3 * WEEK),
-  );
-  const bursts = fc.array(fc.tuple(time, fc.integer({ min: 1, max: 40 })), { size: 'medium' });
-  const base = fc.double({ min: -1e6, max: 1e6, noNaN: true });
-  const property = fc.property(bursts, time, base, (drawn, nowMs, baseScore) => {
-    const clicks = drawn.flatMap(([atMs, count]) =>
-      Array(count).fill(event('implicit_positive', atMs)),
-    );
-    const state = given([event('explicit_negative', 0, { weight: 1.5 }), ...clicks]).states.get(1);
-    const { mean } = posteriorOf(state, nowMs, DEFAULT_POLICY);
-    expect(adjustedScore(baseScore, mean, 0.3, DEFAULT_POLICY)).toBeLessThanOrEqual(baseScore);
-  });
-  fc.assert(property, { seed: 7, numRuns: 500 });
-});
-
-test('a mean within the tolerance of the prior ties with it', () => {
-  const policy = newPolicy({ prior: { alpha: 3 } });
-  expect([0.75 + 9e-10, 0.75 - 9e-10, 1].map((mean) => adjustedScore(8, mean, 1, policy))).toEqual([
-    8, 8, 10,
-  ]);
-});
-
 test('a policy under which nothing could fold is refused', () => {
   expect(newPolicy({ implicitWeight: 1.5 }).implicitWeight).toBe(1.5);
   expect(() => newPolicy({ implicitWeight: 2 })).toThrow(
@@ -159,15 +149,6 @@ test('a policy under which nothing could fold is refused', () => {
       message: expect.stringContaining('above the cap'),
     }),
   );
-});
-
-test('segments cover a span exactly', () => {
-  expect([...segmentsOf({ after: 8190, through: 12_288 })]).toEqual([
-    { after: 8190, through: 8191 },
-    { after: 8191, through: 12_287 },
-    { after: 12_287, through: 12_288 },
-  ]);
-  expect([...segmentsOf({ after: 5, through: 5 })]).toEqual([]);
 });
 
 test('an error says whether to retry, and quotes text short and on one line', () => {

@@ -3,15 +3,14 @@ import { once } from 'node:events';
 import { ROOT, runNode } from '../support/processes';
 import { afterTest, newStore } from '../support/stores';
 
-test('the demo holds a thumbs-down against a flood', async () => {
+test('the demo learns from one question for another, and holds against a flood', async () => {
   const { status, stdout } = await runNode(['--import', 'tsx', 'examples/demo.ts']);
-  expect(stdout).toMatch(
-    /15 counted:\n +helpful.*\n +unrated.*\n +clickbait +0\.500\n[^]*clickbait +0\.30/,
-  );
+  const firstResults = [...stdout.matchAll(/-> password-(\w+)/g)].map(([, page]) => page);
+  expect(firstResults).toEqual(['rules', 'rules', 'reset', 'reset', 'reset']);
   expect(status).toBe(0);
 });
 
-test('the retrieval service changes its order with votes and grades', async () => {
+test('the retrieval service learns from clicks, votes and verdicts, and not from a flood', async () => {
   const env = { ...process.env, PORT: '0', FOLDGATE_DATABASE: newStore().options.database };
   const service = spawn(
     process.execPath,
@@ -20,29 +19,40 @@ test('the retrieval service changes its order with votes and grades', async () =
   );
   afterTest(() => service.kill('SIGKILL'));
   const [origin] = /http:\/\/[\d.:]+/.exec((await once(service.stdout, 'data'))[0]);
-  const get = async (path) => (await fetch(origin + path)).json();
+  const get = async (path, user = 'a') =>
+    (await fetch(origin + path, { headers: { 'x-user': user } })).json();
   const post = (path, body) =>
     fetch(origin + path, {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
       body: JSON.stringify(body),
     });
-  const search = async () => (await get('/search?q=reset+"password')).map(({ id }) => id);
+  const search = (query, user) => get(`/search?q=${encodeURIComponent(query)}`, user);
+  const [question, reworded] = ['How do I reset a "password?', 'I need a password reset'];
+  const firstFor = async (query) => (await search(query)).hits[0].id;
 
-  for (let visit = 0; visit < 15; visit++)
-    expect(await search()).toEqual(['password-rules', 'password-reset']);
+  const { requestId } = await search(question);
+  expect(await firstFor(reworded)).toBe('password-rules');
+  await post('/click', { requestId, targetId: 'password-reset' });
+  await post('/vote', { requestId, signal: 'explicit_negative', targetIds: ['password-rules'] });
+  expect(await firstFor(reworded)).toBe('password-reset');
 
-  const grades = (await get('/ungraded')).map(({ serveLedgerId, targetId }) => ({
-    serveLedgerId,
-    grade: targetId === 'password-reset' ? 'used' : 'ignored',
-  }));
-  await post('/scorer-pass', { scorerRunId: 'run', grades });
-  expect(await search()).toEqual(['password-reset', 'password-rules']);
+  const [oldest] = await get('/ungraded');
+  await post('/verdict', {
+    requestId: oldest.requestId,
+    scorerRunId: 'run',
+    targetIds: ['password-reset'],
+  });
+  expect(await get('/ungraded')).not.toContainEqual(oldest);
 
-  await post('/vote', { targetId: 'password-reset', actorId: 'a', signal: 'correction' });
-  await post('/vote', { targetId: 'password-rules', actorId: 'a', signal: 'explicit_positive' });
-  expect(await search()).toEqual(['password-rules', 'password-reset']);
-  expect((await post('/vote', { targetId: 7 })).status).toBe(400);
+  for (let visit = 0; visit < 30; visit++)
+    await post('/click', { ...(await search(question, 'bot')), targetId: 'password-rules' });
+  expect([await firstFor(question), await firstFor(reworded)]).toEqual([
+    'password-reset',
+    'password-reset',
+  ]);
+  expect((await post('/vote', { requestId: 7 })).status).toBe(400);
+  expect((await post('/click', { requestId, targetId: 'unknown' })).status).toBe(404);
 
   service.kill('SIGTERM');
   expect(await once(service, 'exit')).toEqual([0, null]);

@@ -23,12 +23,14 @@ const claim = maybe(
 );
 const weight = maybe(pick(0.01, 0.4, 1.5));
 const id = maybe(fc.nat(25).map(String));
+const query = maybe(pick('how', 'why'));
 const event = fc.oneof(
-  fc.record({ ...key, age, id, signal: implicit, actorId: maybe(actorId) }),
+  fc.record({ ...key, age, id, query, weight, signal: implicit, actorId: maybe(actorId) }),
   fc.record({
     ...key,
     age,
     id,
+    query,
     signal: pick('explicit_positive', 'explicit_negative', 'correction'),
     actorId: maybe(actorId),
   }),
@@ -41,7 +43,11 @@ const answer = (promise) => promise.catch((error) => error.code ?? error);
 function expectSame(actual, expected) {
   if (typeof expected === 'string') return expect(actual).toBe(expected);
   expect([actual].flat()).toMatchObject(
-    expected.map(({ kind, ...numbers }) => ({ kind, ...near(numbers) })),
+    expected.map(({ kind, reason, ...numbers }) => ({
+      kind,
+      ...(reason && { reason }),
+      ...near(numbers),
+    })),
   );
 }
 
@@ -51,6 +57,12 @@ async function recordMany(events, world) {
     await answer(world.gate.recordMany(inputs)),
     world.model.write(inputs, world.clock.now()),
   );
+}
+
+function recentRequest(index, { everServed }) {
+  const recent = everServed.slice(-6);
+  const { namespace, requestId = 'unknown' } = recent[index % recent.length] ?? {};
+  return { namespace, requestId };
 }
 
 /** Each step: what it is drawn from, and how it runs on both the gate and the model. */
@@ -74,7 +86,7 @@ const STEPS = {
     fc.record({ ...key, age, weight, claim }),
     async (drawn, world) => {
       const input = dated(drawn, world);
-      const bare = { ...input, signal: 'implicit', isBare: true };
+      const bare = { ...input, signal: 'implicit', isBare: true, isPlain: true };
       expectSame(
         await answer(world.gate.applyFoldGate(input)),
         world.model.write([bare], world.clock.now()),
@@ -94,7 +106,7 @@ const STEPS = {
       const input = dated(drawn, world);
       expectSame(
         await answer(world.gate.applyFoldGateAndAppendEvent(input)),
-        world.model.write([input], world.clock.now()),
+        world.model.write([{ ...input, isPlain: true }], world.clock.now()),
       );
     },
   ],
@@ -104,7 +116,7 @@ const STEPS = {
       age,
       profileId: maybe(key.profileId),
       actorId: maybe(actorId),
-      query: maybe(pick('q')),
+      query,
       targetIds: fc.array(key.targetId, { minLength: 1, maxLength: 4 }),
     }),
     async (drawn, world) => {
@@ -139,6 +151,49 @@ const STEPS = {
       );
     },
   ],
+  used: [
+    fc.tuple(fc.nat(), fc.array(key.targetId, { maxLength: 2 }), maybe(pick('r1', 'r2'))),
+    async ([index, targetIds, scorerRunId], world) => {
+      const input = { ...recentRequest(index, world), targetIds, scorerRunId };
+      expectSame(await answer(world.gate.used(input)), world.model.used(input));
+    },
+  ],
+  vote: [
+    fc.tuple(
+      fc.nat(),
+      fc.array(
+        fc.record({
+          signal: pick('explicit_positive', 'correction', 'retraction'),
+          targetIds: maybe(fc.array(key.targetId, { maxLength: 2 })),
+          actorId: maybe(actorId),
+        }),
+        { maxLength: 3 },
+      ),
+    ),
+    async ([index, votes], world) => {
+      const inputs = votes.map((vote, step) => ({
+        ...recentRequest(index + (step >> 1), world),
+        ...vote,
+      }));
+      const answers = await Promise.all(inputs.map((input) => answer(world.gate.vote(input))));
+      inputs.forEach((input, step) =>
+        expectSame(answers[step], world.model.voteOn(input, world.clock.now())),
+      );
+    },
+  ],
+  bothSides: [
+    fc.record({ ...key, ignored: pick(4, 30), clicked: pick(1, 4, 30) }),
+    async ({ ignored, clicked, ...key }, world) => {
+      for (let day = 0; day < 2; day++) {
+        const burst = (count, signal) => times(count, { ...key, age: 0, signal });
+        await recordMany(
+          [...burst(ignored, 'implicit_negative'), ...burst(clicked, 'implicit_positive')],
+          world,
+        );
+        world.clock.advance(3 * DAY);
+      }
+    },
+  ],
   attribute: [
     fc.tuple(fc.nat(), key.profileId),
     async ([index, profileId], { gate, model }) => {
@@ -153,7 +208,8 @@ const STEPS = {
         attributed: !serve.profileId,
         profileId: serve.profileId ?? profileId,
       });
-      if (!serve.profileId) Object.assign(serve, { profileId, isGraded: false });
+      if (!serve.profileId)
+        Object.assign(serve, { profileId, isGraded: false, wasUsed: false, wasPassedOver: false });
     },
   ],
   moveClock: [pick(1, DAY, 20 * DAY, -1000), (ms, { clock }) => clock.advance(ms)],
@@ -213,11 +269,17 @@ async function compareKey(key, { gate, model, clock }) {
   ).toMatchObject(expected);
 
   const { events } = await gate.history(key, { limit: 10_000 });
-  expect(events.toReversed()).toMatchObject(
-    model.log(key).map(({ signal, kind, at }) => ({ signal, kind, at })),
-  );
-  const signal = model.latestVote({ ...key, actorId: 'x' })?.signal ?? 'retraction';
-  expect(await gate.voteOf({ ...key, actorId: 'x' })).toBe(signal === 'retraction' ? null : signal);
+  const told = ({ signal, kind, reason, at, requestId, query }) => [
+    signal,
+    kind,
+    reason,
+    at,
+    requestId,
+    query,
+  ];
+  expect(events.toReversed().map(told)).toEqual(model.log(key).map(told));
+  const vote = model.latestVote({ ...key, actorId: 'x' });
+  expect(await gate.voteOf({ ...key, actorId: 'x' })).toBe(vote?.signal ?? null);
 }
 
 const step = fc.oneof(
@@ -256,6 +318,10 @@ test.each(ADAPTERS)(
           expect(await gate.ungraded({ limit: 10_000 })).toMatchObject(
             waiting.map(({ serveLedgerId }) => ({ serveLedgerId })),
           );
+          const requests = await gate.ungradedRequests({ limit: 10_000 });
+          expect(requests.map(({ requestId }) => requestId)).toEqual([
+            ...new Set(waiting.sort((a, b) => a.at - b.at).map(({ requestId }) => requestId)),
+          ]);
         } finally {
           for (const namespace of ['default', 'other']) await world.gate.erase({ namespace });
           await world.gate.close();

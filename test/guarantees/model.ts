@@ -1,7 +1,8 @@
 // The rules restated as plainly as possible. It imports nothing, keeps no running sum, and adds up
 // the admitted events afresh for every answer.
 
-const HALF_LIFE = 7 * 86_400_000;
+const DAY = 86_400_000;
+const HALF_LIFE = 7 * DAY;
 const VOTE_WEIGHTS = {
   explicit_positive: [1.5, 0],
   explicit_negative: [0, 1.5],
@@ -12,7 +13,16 @@ const VOTE_WEIGHTS = {
 const sameKey = (a, b) =>
   a.namespace === b.namespace && a.profileId === b.profileId && a.targetId === b.targetId;
 const isImplicit = (row) => row.signal.startsWith('implicit');
+const covers = (vote, other) =>
+  vote.requestId === other.requestId || (vote.signal === 'retraction' && !vote.requestId);
+const left = (ageMs) => 0.5 ** (Math.max(0, ageMs) / HALF_LIFE);
+const SIDES = ['implicit_positive', 'implicit_negative'];
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+function eventOn({ namespace, profileId, targetId, actorId, at, requestId, query }, isUsed, extra) {
+  const [signal, mode] = [SIDES[isUsed ? 0 : 1], profileId ? 'nominal' : 'forcedZero'];
+  return { namespace, profileId, targetId, actorId, at, requestId, query, signal, mode, ...extra };
+}
 
 export class Model {
   /** Every event that was not a duplicate. Bare ones and pruned ones stay here, marked. */
@@ -20,15 +30,17 @@ export class Model {
   serves = [];
   /** Each time that a key's clock was moved to. */
   ticks = [];
+  /** The weight that each side has asked for, by day. An erasure adds negative entries. */
+  asks = [];
   cut = 0;
 
   /** Gives the outcomes, or the code of the error, in which case nothing has changed. */
   write(events, now) {
-    const before = [[...this.rows], [...this.ticks]];
+    const before = [[...this.rows], [...this.ticks], [...this.asks]];
     try {
       return events.map((event) => this.apply({ ...event, at: Math.min(event.at ?? now, now) }));
     } catch (code) {
-      [this.rows, this.ticks] = before;
+      [this.rows, this.ticks, this.asks] = before;
       return code;
     }
   }
@@ -56,46 +68,104 @@ export class Model {
     const massBefore = this.mass(event, event.at);
     if (event.mode === 'forcedZero') return { kind: 'forcedZero', effectiveWeight: 0, massBefore };
     this.ticks.push(event);
-    const weight = event.weight ?? 0.1;
-    return massBefore + weight <= 1.5 + 1e-9
-      ? { kind: 'folded', effectiveWeight: weight, massBefore }
-      : { kind: 'clamped', effectiveWeight: 0, massBefore };
+    const reason = this.reasonToClamp(event, event.weight ?? 0.1, massBefore);
+    return reason
+      ? { kind: 'clamped', reason, effectiveWeight: 0, massBefore }
+      : { kind: 'folded', effectiveWeight: event.weight ?? 0.1, massBefore };
+  }
+
+  reasonToClamp(event, weight, mass) {
+    const { signal, actorId, at } = event;
+    const held = this.mass(event, at, (row) => row.actorId === actorId);
+    if (actorId && held + weight > Math.max(0.3, weight) + 1e-9) return 'actorShare';
+    const clock = this.clock(event, at);
+    if (!event.isBare)
+      this.asks.push({ ...event, day: clock - (clock % DAY), weight: weight * left(clock - at) });
+    if (mass + weight > 1.5 + 1e-9) return 'cap';
+    if (event.isPlain) return undefined;
+
+    const sides = SIDES.map((side) => this.askedFor(event, side));
+    if (sum(sides.map(({ today, earlier }) => today + earlier)) <= 1.5 + 1e-9) return undefined;
+    const share = sides[SIDES.indexOf(signal)].counted / sum(sides.map(({ counted }) => counted));
+    const ofSide = this.mass(event, at, (row) => !row.isBare && row.signal === signal);
+    return ofSide + weight / 2 > 1.5 * share + 1e-9 ? 'sideShare' : undefined;
+  }
+
+  askedFor(key, signal) {
+    const asks = this.asks.filter((ask) => sameKey(ask, key));
+    const day = Math.max(...asks.map((ask) => ask.day));
+    const total = (list) => sum(list.map(({ weight }) => weight));
+    const onDay = (each) => asks.filter((ask) => ask.day === each && !ask.isOfEarlier);
+    const own = asks.filter((ask) => ask.signal === signal);
+    const scaled = (ask) =>
+      ask.weight *
+      left(day - ask.day) *
+      (ask.isOfEarlier ? 1 : 1.5 / Math.max(1.5, total(onDay(ask.day))));
+    const today = own.filter((ask) => onDay(day).includes(ask));
+    const earlier = sum(own.filter((ask) => !today.includes(ask)).map(scaled));
+    return { day, today: total(today), earlier, counted: sum(own.map(scaled)) };
+  }
+
+  /** Takes out as much as the row can have asked for. */
+  unask(row) {
+    if (!isImplicit(row) || row.kind === 'forcedZero' || row.reason === 'actorShare') return;
+    const { day, today, earlier } = this.askedFor(row, row.signal);
+    const most = (row.weight ?? 0.1) * left(day - DAY - row.at);
+    const ofEarlier = row.at < day ? Math.min(most, earlier) : 0;
+    this.asks.push(
+      { ...row, day, weight: -ofEarlier, isOfEarlier: true },
+      { ...row, day, weight: -Math.min(most - ofEarlier, today) },
+    );
   }
 
   vote(event) {
-    const isLate = event.actorId && this.votesBy(event).some((row) => row.at > event.at);
+    const isLate = this.standingVotesBy(event).some(
+      (row) => row.at > event.at && covers(row, event),
+    );
     return isLate
       ? { kind: 'superseded', effectiveWeight: 0 }
       : { kind: 'folded', effectiveWeight: sum(VOTE_WEIGHTS[event.signal]) };
   }
 
-  votesBy(voter) {
-    return this.rows.filter(
-      (row) => sameKey(row, voter) && !isImplicit(row) && row.actorId === voter.actorId,
+  /** Retractions included. */
+  standingVotesBy(voter) {
+    const isSameVoter = (row) =>
+      row.actorId === voter.actorId &&
+      (row.actorId || (row.requestId ? row.requestId === voter.requestId : row === voter));
+    const votes = this.rows.filter(
+      (row) => sameKey(row, voter) && !isImplicit(row) && row.kind === 'folded' && isSameVoter(row),
+    );
+    return votes.filter(
+      (row, index) =>
+        !votes.slice(index + 1).some((later) => later.at >= row.at && covers(later, row)),
     );
   }
 
   latestVote(voter) {
-    return this.votesBy(voter)
+    return this.standingVotesBy(voter)
+      .filter(({ signal }) => signal !== 'retraction')
       .sort((a, b) => a.at - b.at)
       .at(-1);
   }
 
-  mass(key, time, counts = () => true) {
-    const at = Math.max(
+  clock(key, time) {
+    return Math.max(
       time,
       ...this.ticks.filter((tick) => sameKey(tick, key)).map((tick) => tick.at),
     );
+  }
+
+  mass(key, time, counts = () => true) {
+    const at = this.clock(key, time);
     const admitted = this.rows.filter(
       (row) => sameKey(row, key) && isImplicit(row) && row.kind === 'folded' && counts(row),
     );
-    return sum(admitted.map((row) => row.effectiveWeight * 0.5 ** ((at - row.at) / HALF_LIFE)));
+    return sum(admitted.map((row) => row.effectiveWeight * left(at - row.at)));
   }
 
   posterior(key, now) {
     const standing = this.rows.filter(
-      (row) =>
-        sameKey(row, key) && !isImplicit(row) && (!row.actorId || row === this.latestVote(row)),
+      (row) => sameKey(row, key) && !isImplicit(row) && row === this.latestVote(row),
     );
     const side = (index, signal) =>
       1 +
@@ -119,18 +189,61 @@ export class Model {
         a.serve.at - b.serve.at || this.serves.indexOf(a.serve) - this.serves.indexOf(b.serve),
     );
     const outcomes = this.write(
-      order.map(
-        ({ serve: { namespace, profileId, targetId, actorId, at, serveLedgerId }, grade }) => ({
-          ...{ namespace, profileId, targetId, actorId, at },
-          signal: grade === 'used' ? 'implicit_positive' : 'implicit_negative',
-          mode: grade === 'contradicted' || !profileId ? 'forcedZero' : 'nominal',
-          claim: { scorerRunId, serveLedgerId },
+      order.map(({ serve, grade, isSilent }) =>
+        eventOn(serve, grade === 'used', {
+          ...((grade === 'contradicted' || isSilent) && { mode: 'forcedZero' }),
+          claim: { scorerRunId, serveLedgerId: serve.serveLedgerId },
         }),
       ),
       Infinity,
     );
     order.forEach(({ serve }, index) => (serve.isGraded ||= outcomes[index].kind !== 'deduped'));
     return graded.map((each) => outcomes[order.indexOf(each)]);
+  }
+
+  /** The first serve of each target that the request still has, or nothing if one is missing. */
+  shown(requestId, targetIds = []) {
+    const all = this.serves.filter((serve) => serve.requestId === requestId);
+    const first = all.filter(
+      (serve) => serve === all.find(({ targetId }) => targetId === serve.targetId),
+    );
+    const isKnown =
+      all.length > 0 && targetIds.every((id) => all.some(({ targetId }) => targetId === id));
+    return isKnown && { all, first };
+  }
+
+  used({ requestId, targetIds, scorerRunId }) {
+    const { all, first } = this.shown(requestId, targetIds);
+    if (!all) return 'NOT_FOUND';
+    const isUsed = (serve) => first.includes(serve) && targetIds.includes(serve.targetId);
+    const seen = first.slice(0, first.findLastIndex(isUsed) + 1);
+    if (scorerRunId) {
+      const gradeOf = (serve) => (isUsed(serve) ? 'used' : 'ignored');
+      return this.grade(
+        scorerRunId,
+        all.map((serve) => ({ serve, grade: gradeOf(serve), isSilent: !seen.includes(serve) })),
+      );
+    }
+    return seen.flatMap((serve) => {
+      if (serve.wasUsed && !isUsed(serve)) return [];
+      const flag = isUsed(serve) ? 'wasUsed' : 'wasPassedOver';
+      if (serve[flag]) return { kind: 'deduped' };
+      serve[flag] = true;
+      return this.write([eventOn(serve, isUsed(serve))], Infinity);
+    });
+  }
+
+  voteOn({ requestId, signal, targetIds, actorId }, now) {
+    const { first } = this.shown(requestId, targetIds);
+    if (!first) return 'NOT_FOUND';
+    const serves = first.filter(({ targetId }) => targetIds?.includes(targetId) ?? true);
+    if (serves.some(({ profileId }) => !profileId)) return 'INVALID_INPUT';
+    return serves.flatMap((serve) => {
+      const voter = { actorId: actorId ?? serve.actorId, askerId: serve.actorId };
+      const vote = eventOn(serve, false, { ...voter, signal, at: now });
+      const standing = this.standingVotesBy(vote).find((row) => row.requestId === requestId);
+      return standing?.signal === signal ? { kind: 'deduped' } : this.write([vote], now);
+    });
   }
 
   prune(before) {
@@ -146,12 +259,18 @@ export class Model {
 
   erase(selector) {
     const isKept = (row) => Object.entries(selector).some(([field, value]) => row[field] !== value);
+    for (const row of this.log()) if (!isKept(row)) this.unask(row);
     this.rows = this.rows.filter(isKept);
+    // A vote on the request of an erased actor loses its query.
+    this.rows = this.rows.map((row) =>
+      isKept({ ...row, actorId: row.askerId }) ? row : { ...row, query: undefined },
+    );
     this.serves = this.serves.filter(isKept);
     this.forgetEmptyKeys();
   }
 
   forgetEmptyKeys() {
-    this.ticks = this.ticks.filter((tick) => this.rows.some((row) => sameKey(row, tick)));
+    const isInUse = (key) => this.rows.some((row) => sameKey(row, key));
+    [this.ticks, this.asks] = [this.ticks.filter(isInUse), this.asks.filter(isInUse)];
   }
 }

@@ -68,6 +68,51 @@ describe.each(ENGINES)('processes on %s', (engine) => {
     expect(await gate.posterior({ ...KEY, targetId: 't0' })).toMatchObject(near({ alpha: 2 }));
   });
 
+  test('8 write on one key, and neither an actor nor the key passes its share', async () => {
+    const store = newStore(engine);
+    const clicks = (actors) =>
+      times(40, (index) => ['record', { ...CLICK, actorId: `a${index % actors}` }]);
+    expect(kindsOf(await race(store, times(8, clicks(3))))).toEqual({ folded: 9, clamped: 311 });
+    expect(kindsOf(await race(store, times(8, clicks(10))))).toEqual({ folded: 6, clamped: 314 });
+
+    const gate = await store.open();
+    const { events } = await gate.history(KEY, { limit: 1000 });
+    const held = kindsOf(
+      events.filter(({ kind }) => kind === 'folded').map(({ actorId }) => ({ kind: actorId })),
+    );
+    expect(Math.max(...Object.values(held))).toBe(3);
+    expect(await gate.posterior(KEY)).toMatchObject(near({ implicitMass: 1.5 }));
+    expect(await gate.verify()).toEqual({ ok: true, problems: [] });
+  });
+
+  test('4 send the same requests, clicks and votes, and each counts once', async () => {
+    const store = newStore(engine);
+    const requests = times(20, (index) => ({ requestId: `r${index}` }));
+    const shown = (index) => ({
+      profileId: 'bot',
+      query: 'how',
+      targetIds: [`a${index}`, `b${index}`],
+    });
+    const served = await race(
+      store,
+      times(
+        4,
+        requests.map((request, index) => ['serve', { ...request, ...shown(index) }]),
+      ),
+    );
+    expect(served).toEqual(times(4, served.slice(0, 40)).flat());
+
+    const calls = requests.flatMap((request, index) => [
+      ['used', { ...request, targetIds: [`b${index}`] }],
+      ['used', { ...request, targetIds: [`a${index}`, `b${index}`], scorerRunId: 'run' }],
+      ['vote', { ...request, signal: 'correction', metadata: 'wrong' }],
+    ]);
+    const jobs = times(4, (index) => (index < 2 ? calls : calls.toReversed()));
+    expect(kindsOf(await race(store, jobs))).toEqual({ folded: 120, deduped: 360 });
+    expect(await store.rowCounts()).toMatchObject({ requests: 20, events: 120, votes: 40 });
+    expect(await (await store.open()).verify()).toEqual({ ok: true, problems: [] });
+  });
+
   test('one that forgets close() finishes its writes and exits', async () => {
     const store = newStore(engine);
     const program = `require('foldgate').createFoldGate(${JSON.stringify(store.options)}).then((gate) => {

@@ -14,6 +14,7 @@ import {
   near,
   newStore,
   START,
+  times,
 } from '../support/stores';
 
 const SNAPSHOTS = join(__dirname, 'snapshots');
@@ -106,7 +107,7 @@ describe.each(ENGINES)('the schema on %s', (engine) => {
       provider: { getMigrations: async () => migrations },
     });
     expect(await migrator.migrateToLatest()).toMatchObject({
-      results: [{ status: 'Success' }, { status: 'Success' }],
+      results: times(MIGRATIONS.length + 1, { status: 'Success' }),
     });
 
     const gate = await store.open({ database: { kysely: db, engine }, migrate: false });

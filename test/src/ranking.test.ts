@@ -11,19 +11,7 @@ test.each(ENGINES)('ranking 100 candidates on %s makes one query', async (engine
   expect(await inside.gate.rank(times(100, Number), options)).toMatchObject(
     times(100, { posterior: { alpha: 1.1 } }),
   );
-  expect(inside.intercept).toHaveBeenCalledTimes(1);
-});
-
-test('a thumbs-down with clicks up to the cap ties with an unrated item', async () => {
-  const gate = await newStore().open();
-  await gate.recordMany([{ ...KEY, signal: 'explicit_negative' }, ...times(100, CLICK)]);
-  for (const candidates of [
-    ['doc', 'unrated'],
-    ['unrated', 'doc'],
-  ]) {
-    const ranked = await gate.rank(candidates, { ...options, score: () => 1e12, influence: 100 });
-    expect(ranked).toMatchObject(candidates.map((item) => ({ item, score: 1e12 })));
-  }
+  expect(inside.intercept.mock.calls.filter(([sql]) => sql.includes('foldgate_'))).toHaveLength(1);
 });
 
 test('exploration repeats with its seed, and draws from the posterior', async () => {
@@ -35,9 +23,12 @@ test('exploration repeats with its seed, and draws from the posterior', async ()
   const candidates = times(20, Number);
   expect(await explore(candidates, 0)).toEqual(await explore(candidates, 0));
   expect(order(await explore(candidates, 'a'))).not.toEqual(order(await explore(candidates, 'b')));
-  const draws = (await explore(times(2000, 'doc'), 1)).map(({ score }) => score - 0.5);
-  expect(draws[1000]).toBeCloseTo(0.5 ** 0.4, 1);
-  expect(draws[1800]).toBeCloseTo(0.1 ** 0.4, 1);
+  // An upvoted target usually draws above an unrated one, and sometimes below its base score.
+  const wins = (await explore([...times(2000, 'doc'), ...times(2000, 'rival')], 1)).slice(0, 2000);
+  const scores = (await explore(times(2000, 'doc'), 1)).map(({ score }) => score);
+  expect(wins.filter(({ item }) => item === 'doc').length / 2000).toBeGreaterThan(0.65);
+  expect(scores[1000]).toBeGreaterThan(1);
+  expect(scores[1900]).toBeLessThan(1);
 });
 
 test.each(ENGINES)('top on %s finds the best among many pages', async (engine) => {

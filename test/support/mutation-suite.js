@@ -1,6 +1,10 @@
 // Mutation testing runs these as one file, cheapest first, so that the source is loaded once for
 // each mutant. They are the tests that run the source in their own process.
 require('../domain/gate.test');
+require('../domain/question.test');
+require('../contract/requests.test');
+require('../contract/ranking.test');
+require('../contract/fairness.test');
 require('../contract/reads.test');
 require('../contract/serves.test');
 require('../contract/gate.test');

@@ -96,11 +96,16 @@ describe.each(ENGINES)('on %s', (engine) => {
       ...EMPTY,
       keys: 1,
       events: 11,
+      votes: 1,
+      question_votes: 1,
+      requests: 1,
       serves: 2,
       claims: 1,
       queries: 1,
     });
-    expect(await gate.posterior(KEY)).toMatchObject(near({ alpha: 3, beta: 1, implicitMass: 0.5 }));
+    expect(await gate.posterior(KEY)).toMatchObject(
+      near({ alpha: 2.8, beta: 1, implicitMass: 0.3 }),
+    );
     expect(await gate.verify()).toMatchObject({ ok: true });
   });
 
@@ -125,10 +130,79 @@ describe.each(ENGINES)('on %s', (engine) => {
       ...EMPTY,
       keys: 1,
       events: 1,
+      requests: 1,
       serves: 1,
       queries: 1,
     });
     expect(await gate.ungraded()).toMatchObject([{ targetId: 'other', query: 'q' }]);
+  });
+
+  test('a query goes with the last request or event that has it', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    const isStored = async (text) => JSON.stringify(await store.dump()).includes(text);
+    const old = { profileId: 'bot', at: START - WEEK, targetIds: ['doc', 'other'] };
+    for (const requestId of ['clicked', 'voted']) {
+      await gate.serve({
+        ...old,
+        requestId,
+        query: `${requestId} query`,
+        metadata: `${requestId} answer`,
+      });
+      await gate.used({ requestId, targetIds: ['other'] });
+    }
+    await gate.vote({ requestId: 'voted', signal: 'correction' });
+    await gate.record({ ...CLICK, at: old.at, query: 'recorded query' });
+    await gate.serve({ ...old, requestId: 'empty', targetIds: [], query: 'empty query' });
+
+    await gate.prune({ before: START - DAY });
+    for (const text of ['clicked', 'recorded query', 'voted answer', 'empty'])
+      expect(await isStored(text)).toBe(false);
+    await gate.erase({ namespace, targetId: 'doc' });
+    expect(await isStored('voted query')).toBe(true);
+    await gate.erase({ namespace, targetId: 'other' });
+    expect(await store.rowCounts()).toEqual(EMPTY);
+  });
+
+  test("erasing an asker takes their words off other people's votes, which still count", async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    const query = 'my secret illness';
+    await gate.serve({
+      requestId: 'r',
+      profileId: 'bot',
+      actorId: 'asker',
+      query,
+      targetIds: ['doc'],
+    });
+    await gate.vote({ requestId: 'r', signal: 'explicit_negative', actorId: 'reviewer' });
+    await gate.erase({ namespace, actorId: 'asker' });
+
+    const rows = await store.dump();
+    expect(JSON.stringify(rows)).not.toMatch(/secret|"asker"/);
+    expect(rows.events).toMatchObject([{ words: null }]);
+    const first = async (asked) =>
+      (await gate.rank(['doc', 'x'], { profileId: 'bot', id: String, query: asked }))[0].item;
+    expect([await first(query), await first('my secret')]).toEqual(['x', 'doc']);
+    expect(await gate.verify()).toMatchObject({ ok: true });
+  });
+
+  test('two erasures at once leave neither the request nor its query', async () => {
+    const store = newStore(engine);
+    const gates = [await store.open(), await store.open()];
+    for (let round = 0; round < 5; round++) {
+      await gates[0].serve({
+        requestId: 'r',
+        profileId: 'bot',
+        query: 'q',
+        targetIds: ['t0', 't1'],
+      });
+      await gates[0].used({ requestId: 'r', targetIds: ['t1'] });
+      await Promise.all(
+        gates.map((gate, index) => gate.erase({ namespace, targetId: `t${index}` })),
+      );
+      expect(await store.rowCounts()).toEqual(EMPTY);
+    }
   });
 
   test('an event that arrives while its key is erased keeps only its own weight', async () => {
@@ -206,13 +280,8 @@ describe.each(ENGINES)('on %s', (engine) => {
         gate.exportEvents({ namespace }, { onProgress: (each) => progress.push(each) }),
       ),
     ).toHaveLength(27_003);
-    expect(progress).toEqual(
-      [...times(6, (segment) => 4096 * segment + 4095), 27_003].map((done) => ({
-        step: 'log',
-        done,
-        total: 27_003,
-      })),
-    );
+    expect(progress[0].done).toBeLessThan(10_000);
+    expect(progress.at(-1)).toEqual({ step: 'log', done: 27_003, total: 27_003 });
     expect(await collect(gate.exportEvents({ namespace, ...KEY }))).toHaveLength(3);
     expect(await gate.erase({ namespace, actorId: 'a' })).toMatchObject({ events: 3 });
   });

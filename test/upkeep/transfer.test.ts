@@ -203,6 +203,9 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect(await source.copyTo(store.options)).toEqual({
       keys: 3,
       events: 1205,
+      votes: 1,
+      questionVotes: 1,
+      requests: 2,
       remainders: 1,
       claims: 4,
       queries: 1,
@@ -212,6 +215,8 @@ describe.each(ENGINES)('on %s', (engine) => {
       await gate.posterior(KEY),
       await gate.voteOf({ ...KEY, actorId: 'a' }),
       await gate.ungraded(),
+      await gate.ungradedRequests(),
+      await gate.explain(KEY),
       await gate.stats(),
       await exported(gate),
       await gate.record({ ...CLICK, id: 'e1' }),

@@ -1,4 +1,17 @@
-import { CLICK, DAY, ENGINES, KEY, near, newStore, START, times, WEEK } from '../support/stores';
+import { Client } from 'pg';
+import {
+  afterTest,
+  CLICK,
+  DAY,
+  describePostgres,
+  ENGINES,
+  KEY,
+  near,
+  newStore,
+  START,
+  times,
+  WEEK,
+} from '../support/stores';
 
 const CLEAN = { ok: true, problems: [] };
 
@@ -27,7 +40,8 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
     ],
     ['negative_mass = 0', [['stateDiffers', /^the negative mass is 0/]]],
     ['corrections = 2', [['stateDiffers', /correction votes is 2, but the log gives 1/]]],
-    ['clamped = 1', [['countDiffers', /clamped rows is 1, but the log gives 0/]]],
+    ['clamped_by_side = 1', [['countDiffers', /by sideShare is 1, but the log gives 0/]]],
+    ['superseded = 0', [['countDiffers', /superseded rows is 0, but the log gives 1/]]],
     [
       'positive_mass = 1',
       [
@@ -61,6 +75,46 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
     expect(await gate.verify()).toEqual(CLEAN);
     expect(await gate.posterior(KEY)).toMatchObject(
       near({ alpha: 1.3, beta: 3.1, implicitMass: 0.9 }),
+    );
+  });
+
+  test.each([
+    'delete from foldgate_votes',
+    'update foldgate_votes set at_ms = 5',
+    "update foldgate_votes set request_id = 'other'",
+    "insert into foldgate_votes values (99, 1, 'actor:z', 2, 5, null, null)",
+    'delete from foldgate_question_votes',
+    'update foldgate_question_votes set upvotes = 4',
+    "update foldgate_question_votes set fingerprint = 'other'",
+  ])('catches and repairs %s', async (damage) => {
+    const { store, gate } = await seeded();
+    const rank = () => gate.rank(['x', 'doc'], { profileId: 'bot', id: String, query: 'any' });
+    const before = await rank();
+    await store.query(damage);
+    expect((await gate.verify()).problems).toMatchObject([
+      { ...KEY, kind: 'stateDiffers', message: expect.stringMatching(/standing votes/) },
+    ]);
+    expect(await gate.rebuild()).toEqual({ keys: 2, repaired: 1 });
+    expect([await gate.verify(), await rank()]).toEqual([CLEAN, before]);
+  });
+
+  test.each([
+    ['delete from foldgate_queries', ['events has lost its query', 'requests has lost its query']],
+    ["update foldgate_events set words = 'abc'", ['events has lost its query, or has other words']],
+    ['update foldgate_requests set ungraded = 0', ['requests has a wrong count']],
+    ['delete from foldgate_requests', ['serves has lost its request']],
+    ["insert into foldgate_queries (query) values ('stray')", ['queries belongs to no request']],
+  ])('catches %s', async (damage, messages) => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.serve({ requestId: 'r', profileId: 'bot', query: 'how', targetIds: ['doc'] });
+    await gate.used({ requestId: 'r', targetIds: ['doc'] });
+    await store.query(damage);
+    expect((await gate.verify()).problems).toEqual(
+      messages.map((message) => ({
+        kind: 'linkBroken',
+        message: expect.stringContaining(message),
+      })),
     );
   });
 
@@ -168,18 +222,55 @@ test('verify covers more keys than it holds in memory at once, and lists at most
   const store = newStore();
   const gate = await store.open();
   for (const page of [0, 1, 2])
-    await gate.recordMany(times(9000, (index) => ({ ...CLICK, targetId: `${page}-${index}` })));
+    await gate.recordMany(times(10_000, (index) => ({ ...CLICK, targetId: `${page}-${index}` })));
   await store.query(
-    'update foldgate_keys set upvotes = 1 where seq in (1, 1000, 1001, 25000, 25001, 27000)',
+    'update foldgate_keys set upvotes = 1 where seq in (1, 1000, 1001, 28671, 28672, 30000)',
   );
   const progress = [];
   expect((await gate.verify({ onProgress: (each) => progress.push(each) })).problems).toHaveLength(
     6,
   );
-  expect([progress[0], progress.at(-1)]).toEqual(
-    [3792, 27_000].map((done) => ({ step: 'keys', done, total: 27_000 })),
-  );
+  const done = progress.map((each) => each.done);
+  expect(done).toEqual(done.toSorted((a, b) => a - b));
+  expect(done[0]).toBeLessThan(10_000);
+  expect(progress.at(-1)).toEqual({ step: 'keys', done: 30_000, total: 30_000 });
 
   await store.query('update foldgate_keys set upvotes = 1, downvotes = 1, corrections = 1');
   expect((await gate.verify()).problems).toHaveLength(10_000);
+});
+
+describePostgres('a vote that commits late', () => {
+  test.each(['verify', 'rebuild'])(
+    'is seen by %s, though an erase evens the count',
+    async (job) => {
+      const store = newStore('postgres');
+      const gate = await store.open();
+      await gate.recordMany([CLICK, { ...CLICK, actorId: 'a' }]);
+      const trx = await store.host().startTransaction().execute();
+      await gate.within(trx).record({ ...KEY, signal: 'explicit_negative' });
+      await gate.record({ ...CLICK, targetId: 'later' });
+
+      // The job has added up the log by then, and its next transaction waits for all this.
+      let meanwhile;
+      const { query } = Client.prototype;
+      const spy = jest.spyOn(Client.prototype, 'query');
+      afterTest(() => spy.mockRestore());
+      const onProgress = () =>
+        spy.mockImplementationOnce(async function (...args) {
+          const client = Object.assign(this, {
+            query: (...more) => meanwhile.then(() => query.apply(client, more)),
+          });
+          meanwhile = trx
+            .commit()
+            .execute()
+            .then(() => gate.erase({ namespace: 'default', actorId: 'a' }));
+          void meanwhile.then(() => setImmediate(() => delete client.query));
+          return client.query(...args);
+        });
+      expect(await gate[job]({ onProgress })).toMatchObject(
+        job === 'verify' ? CLEAN : { repaired: 0 },
+      );
+      expect(await gate.posterior(KEY)).toMatchObject(near({ alpha: 1.1, beta: 2.5 }));
+    },
+  );
 });

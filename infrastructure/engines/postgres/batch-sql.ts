@@ -41,7 +41,7 @@ const matching = ({ db, table, columns }: Shape) =>
     .offset(sql.lit(0));
 
 export const batchSql: BatchSql = {
-  lookup(shape, select, lock) {
+  lookup(shape, select, { lock }) {
     const [inputs, found] = lock
       ? [
           sql`(select * from ${given(shape)} ${inLockOrder(shape)}) as given`,

@@ -1,5 +1,11 @@
 import { sql } from 'kysely';
-import { Placeholder, type BatchSql, type Shape, type Values } from '../../sql/engine';
+import {
+  Placeholder,
+  type AnySelect,
+  type BatchSql,
+  type Shape,
+  type Values,
+} from '../../sql/engine';
 
 const placeholder = (name: string) => sql.val(new Placeholder(name));
 const namesOf = ({ columns }: Shape) => sql.join(columns.map(({ name }) => sql.id(name)));
@@ -20,14 +26,25 @@ const oneByOne = (rows: readonly Values[]) => rows;
 
 export const batchSql: BatchSql = {
   // A unit holds the whole database, so no row needs a lock of its own.
-  lookup(shape, select) {
-    const matching = shape.columns.reduce(
+  lookup(shape, select, { isOneInput }) {
+    const { db, table, columns } = shape;
+    const from = isOneInput
+      ? db.selectFrom(table).select(sql.lit(0).as('input'))
+      : db.selectFrom(inputs).crossJoin(table).select('input');
+    const matching = columns.reduce(
       (query, { name }, index) =>
-        query.where(sql.ref(`${shape.table}.${name}`), '=', inputAt(index)),
-      shape.db.selectFrom(inputs).crossJoin(shape.table).select('input'),
+        query.where(
+          sql.ref(`${table}.${name}`),
+          '=',
+          isOneInput ? placeholder(name) : inputAt(index),
+        ),
+      from as AnySelect,
     );
     // A subquery comes in brackets, which a whole statement may not.
-    return { sql: sql`select * from ${select(matching as never)}`, runsOf: asJson(shape) };
+    return {
+      sql: sql`select * from ${select(matching)}`,
+      runsOf: isOneInput ? oneByOne : asJson(shape),
+    };
   },
 
   insert: (shape) => ({

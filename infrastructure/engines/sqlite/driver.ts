@@ -13,6 +13,7 @@ import {
 } from '../../sql/driver';
 import { Turns } from '../../sql/turns';
 import { openFile } from './open-file';
+import { runnerFor, type Runner } from './runners';
 
 export const IN_MEMORY = ':memory:';
 
@@ -23,14 +24,14 @@ const COMMIT = plainSql('commit');
 const ROLLBACK = plainSql('rollback');
 
 class SqliteConnection implements Connection {
-  private readonly runners = new Map<string, (runs: BoundSql['runs']) => object[]>();
+  private readonly runners = new Map<string, Runner>();
   private isReadyToWrite = false;
 
   constructor(readonly db: Sqlite.Database) {}
 
   run({ text, runs }: BoundSql): object[] {
     let runner = this.runners.get(text);
-    if (!runner) this.runners.set(text, (runner = runnerOf(this.db.prepare(text))));
+    if (!runner) this.runners.set(text, (runner = runnerFor(this.db, text)));
     return runner(runs);
   }
 
@@ -50,32 +51,6 @@ class SqliteConnection implements Connection {
       this.db.close();
     }
   }
-}
-
-function runnerOf(statement: Sqlite.Statement<unknown[], unknown[]>) {
-  if (!statement.reader) {
-    return (runs: BoundSql['runs']) => {
-      for (const parameters of runs) statement.run(...parameters);
-      return [];
-    };
-  }
-  // Naming the values here takes half as long as having the driver make the objects.
-  const names = statement
-    .raw()
-    .columns()
-    .map(({ name }) => name);
-  const blank = Object.fromEntries(names.map((name) => [name, null]));
-  return (runs: BoundSql['runs']) => {
-    const rows: object[] = [];
-    for (const parameters of runs) {
-      for (const values of statement.all(...parameters)) {
-        const row: Record<string, unknown> = { ...blank };
-        for (let index = 0; index < names.length; index++) row[names[index]!] = values[index];
-        rows.push(row);
-      }
-    }
-    return rows;
-  };
 }
 
 /** One held connection. Reads take turns with units, so they never see uncommitted rows. */

@@ -5,8 +5,19 @@ import { print, printJson } from '../terminal';
 import { stoppedClock, type ReadingOptions } from './reading';
 
 const CHARTED_EVENTS = 2000;
+const QUERY_WIDTH = 50;
 
-export async function explain(options: ReadingOptions & { target: string }): Promise<void> {
+const listed = (counts: Record<string, number>) =>
+  Object.entries(counts)
+    .map(([name, count]) => `${count} ${name}`)
+    .join(', ');
+
+const shortened = (text = '') =>
+  [...text].length > QUERY_WIDTH ? `${[...text].slice(0, QUERY_WIDTH - 1).join('')}…` : text;
+
+export async function explain(
+  options: ReadingOptions & { target: string; query?: string },
+): Promise<void> {
   const key = {
     profileId: options.profile,
     namespace: options.namespace,
@@ -14,10 +25,10 @@ export async function explain(options: ReadingOptions & { target: string }): Pro
   };
   const clock = stoppedClock(options);
   await using gate = await openGate(options, { clock });
-  const explanation = await gate.explain(key, { limit: options.limit });
+  const explanation = await gate.explain(key, { limit: options.limit, query: options.query });
   if (options.json) return printJson(explanation);
 
-  const { posterior, interval, prior, explicit, implicit, counts, nextFoldAt, events } =
+  const { posterior, interval, prior, explicit, implicit, counts, clampedBy, nextFoldAt, events } =
     explanation;
   printTable([
     [
@@ -26,12 +37,8 @@ export async function explain(options: ReadingOptions & { target: string }): Pro
     ],
     ['implicit mass', `${decimal(posterior.implicitMass)} of a cap of ${implicit.cap}`],
     ['next click folds', nextFoldAt > clock.now() ? isoTime(nextFoldAt) : 'now'],
-    [
-      'events',
-      Object.entries(counts)
-        .map(([kind, count]) => `${count} ${kind}`)
-        .join(', '),
-    ],
+    ['events', listed(counts)],
+    ['clamped by', listed(clampedBy)],
   ]);
   print('');
   printTable([
@@ -47,13 +54,14 @@ export async function explain(options: ReadingOptions & { target: string }): Pro
     `\n${massChart(history.events, { atMs: clock.now(), mass: posterior.implicitMass }, gate.policy)}\n`,
   );
   printTable([
-    ['time', 'signal', 'outcome', 'weight', 'actor'],
+    ['time', 'signal', 'outcome', 'weight', 'actor', 'query'],
     ...events.map((event) => [
       isoTime(event.at),
       event.signal,
-      event.kind,
+      event.reason ? `${event.kind} (${event.reason})` : event.kind,
       event.effectiveWeight,
       event.actorId ?? '',
+      shortened(event.query),
     ]),
   ]);
 }

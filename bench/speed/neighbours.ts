@@ -1,0 +1,75 @@
+import { setTimeout } from 'node:timers/promises';
+import { createFoldGate, type EventInput } from 'foldgate';
+import { Kysely, PostgresDialect } from 'kysely';
+import { printTable, times, whole } from '../report';
+import { CALLERS, elapsedMs, forMs, interleaved, rate } from './measure';
+import { newPlace, type Engine, type Settings } from './places';
+import { ZIPF } from './workloads';
+
+const TROUBLEMAKERS = 8;
+const ROUND_MS = 1000;
+
+/** The rate of the other callers beside some whose calls are all refused, in percent of that without. */
+async function besideRefusals(engine: Engine, settings: Settings): Promise<string[]> {
+  await using place = await newPlace(engine, settings);
+  await using gate = await createFoldGate(place.options);
+  const next = ZIPF(settings.seed);
+  await gate.record({ ...next(), actorId: 'first', id: 'taken' });
+  await gate.prune({ before: Date.now() - 60_000 });
+
+  const beside = (mistake?: Partial<EventInput>) => async () => {
+    const refused = () => gate.record({ ...next(), ...mistake }).catch(() => {});
+    const [others] = await Promise.all([
+      rate(CALLERS - TROUBLEMAKERS, () => gate.record(next()), forMs(ROUND_MS)),
+      mistake && rate(TROUBLEMAKERS, refused, forMs(ROUND_MS)),
+    ]);
+    return others;
+  };
+  const [alone, ...disturbed] = await interleaved(7, [
+    beside(),
+    beside({ id: 'taken' }),
+    beside({ at: 1e12 }),
+  ]);
+  return disturbed.map((each) => `${whole((100 * each) / alone!)}%`);
+}
+
+/** The longest that any other call takes while a host's transaction holds one key for six seconds. */
+async function besideHeldKey(settings: Settings): Promise<string> {
+  await using place = await newPlace('postgres', settings);
+  await using gate = await createFoldGate(place.options);
+  const next = ZIPF(settings.seed);
+  const held = { ...next(), namespace: 'held' };
+  await rate(CALLERS, () => gate.record(next()), forMs(ROUND_MS));
+
+  let longestMs = 0;
+  const db = new Kysely({ dialect: new PostgresDialect({ pool: place.pool }) });
+  const { waiting } = await db.transaction().execute(async (trx) => {
+    await gate.within(trx).record(held);
+    const blocked = times(60, (index) => setTimeout(100 * index).then(() => gate.record(held)));
+    const waiting = Promise.allSettled(blocked);
+    const timed = async () => {
+      const ms = await elapsedMs(() => gate.record(next()));
+      longestMs = Math.max(longestMs, ms);
+    };
+    await rate(CALLERS, timed, forMs(6000));
+    return { waiting };
+  });
+  await waiting;
+  return whole(longestMs);
+}
+
+export async function neighbours(settings: Settings): Promise<void> {
+  const rows = [
+    [
+      `${CALLERS} callers`,
+      `beside ${TROUBLEMAKERS} with ID_CONFLICT`,
+      'with BEFORE_RETENTION',
+      'longest call beside a held key, ms',
+    ],
+  ];
+  for (const engine of settings.engines) {
+    const shares = await besideRefusals(engine, settings);
+    rows.push([engine, ...shares, engine === 'postgres' ? await besideHeldKey(settings) : '']);
+  }
+  await printTable('Callers that are refused or blocked, and the others', rows);
+}
