@@ -27,7 +27,11 @@ module.exports = ts.config(
   ),
   forbid(['migrations/**'], '^\\.\\./', 'A frozen migration cannot depend on code that changes.'),
   forbid(['infrastructure/**'], '/src/|^inversify', 'Only src composes the parts.'),
-  forbid(['src/cli/*.ts'], '^\\.\\./(?!index$)', 'The command line uses only the public library.'),
+  forbid(
+    ['src/cli/*.ts'],
+    '^\\.\\./(?!index$|\\.\\./domain/quoted$)',
+    'The command line uses only the public library.',
+  ),
   forbid(
     ['src/cli/*/*.ts'],
     '^\\.\\./\\.\\./(?!index$)',

@@ -21,7 +21,7 @@ const SHORT_WORD = /^[^\d\u1100-\uffff]{1,3}$/;
 /** Codes are spelled with the 64 characters from "0" on, which hold no space and no comma. */
 const FIRST_CHARACTER = 48;
 
-const MAX_WORDS = 48;
+const MAX_WORDS = 32;
 /** Comparing only the start of a word joins most of its inflections, in most languages. */
 const STEM_LENGTH = 5;
 

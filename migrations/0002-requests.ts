@@ -47,10 +47,10 @@ function questions(context: MigrationContext) {
   return [
     ...addColumns('foldgate_queries', text, ['words', 'fingerprint']),
     ...addColumns('foldgate_events', integer, ['query_seq']),
-    ...addColumns('foldgate_events', text, ['request_id', 'asker_id', 'words', 'fingerprint']),
-    index('foldgate_events', 'words')
-      .columns(['key_seq', 'at_ms', 'signal', 'weight', 'words'])
-      .where(sql<boolean>`words is not null and signal < 2`),
+    ...addColumns('foldgate_events', text, ['request_id', 'asker_id', 'cue', 'fingerprint']),
+    index('foldgate_events', 'cue')
+      .columns(['key_seq', 'at_ms', 'signal', 'cue'])
+      .where(sql<boolean>`cue is not null and signal < 2`),
     index('foldgate_events', 'query')
       .column('query_seq')
       .where(sql<boolean>`query_seq is not null`),

@@ -33,7 +33,7 @@ async function main(): Promise<void> {
       [name, ...cells].forEach((cell, row) => table[row]!.push(cell));
     addColumn(
       correlations,
-      scores.map((score) => mean(score.correlations).toFixed(2)),
+      scores.map((score) => mean(score.correlations).toFixed(3)),
     );
     if (scenario.spam)
       addColumn(

@@ -9,7 +9,6 @@ export const START = Date.UTC(2025, 0, 1);
 const HOURS = 180 * 24;
 export const END = START + HOURS * HOUR;
 
-const SERVES_PER_ITEM_AND_DAY = 3;
 const VOTES_PER_SERVE = 0.002;
 
 export type SimulatedEvent = EventInput & { at: number };
@@ -17,6 +16,8 @@ export type SimulatedEvent = EventInput & { at: number };
 export interface Scenario {
   /** Every 45 days on average, each item gets a new usefulness. */
   drifts?: boolean;
+  /** For each item, 3 by default. The order of arrival matters most on busy ones. */
+  servesPerDay?: number;
   /** The fake clicks that each of the least useful items gets in an hour. */
   spam?: (hoursLeft: number) => number;
   spammerId?: string;
@@ -35,9 +36,11 @@ export const SCENARIOS: Record<string, Scenario> = {
   'unnamed drip': { spam: () => 1 },
   "one actor's drip": { spam: () => 1, spammerId: 'bot' },
   'nightly scorer': {
+    servesPerDay: 12,
     arrives: (hour, signal) => (signal === 'implicit_negative' ? nextMidnight(hour) : hour),
   },
   'late side': {
+    servesPerDay: 12,
     arrives: (hour, signal) => nextMidnight(hour) - (signal === 'implicit_negative' ? 2 : 1),
     isRestamped: true,
   },
@@ -48,7 +51,7 @@ export const SCENARIOS: Record<string, Scenario> = {
  * that a vote on it is up.
  */
 export function simulate(scenario: Scenario, seed: number) {
-  const { drifts, spam, spammerId, arrives, isRestamped } = scenario;
+  const { drifts, spam, spammerId, arrives, isRestamped, servesPerDay = 3 } = scenario;
   const random = seeded(seed);
   const usefulness = times(ITEMS, random);
   const spammed = spam
@@ -69,7 +72,7 @@ export function simulate(scenario: Scenario, seed: number) {
     };
     for (let item = 0; item < ITEMS; item++) {
       if (drifts && random() < 1 / (45 * 24)) usefulness[item] = random();
-      if (random() >= SERVES_PER_ITEM_AND_DAY / 24) continue;
+      if (random() >= servesPerDay / 24) continue;
       add(item, random() < usefulness[item]! ? 'implicit_positive' : 'implicit_negative');
       if (random() < VOTES_PER_SERVE)
         add(item, random() < usefulness[item]! ? 'explicit_positive' : 'explicit_negative');

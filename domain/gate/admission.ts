@@ -1,4 +1,4 @@
-import { massOf } from './evidence';
+import { clockOf, massOf } from './evidence';
 import type { FeedbackEvent } from './feedback-event';
 import { gateDecision, TOLERANCE } from './gate-decision';
 import type { ClampReason, GateNumbers } from './gate-outcome';
@@ -60,6 +60,21 @@ export function admit(
     if (mass[side] + weight / 2 > cap * share + TOLERANCE) return clamped('sideShare', massBefore);
   }
   return { kind: 'folded', effectiveWeight: weight, massBefore, massAfter: massBefore + left };
+}
+
+/**
+ * Whether an event counts towards its side's share. An actor who already holds more than one event's
+ * weight counts only when admitted, so that knocking again and again gains their side nothing.
+ */
+export function hasSay(
+  { kind }: GateNumbers,
+  offer: Offer,
+  state: KeyState,
+  held: MassAccumulator | undefined,
+  policy: Policy,
+): boolean {
+  if (kind === 'folded' || !held) return true;
+  return held.massAt(Math.max(offer.atMs, clockOf(state)), policy) <= offer.weight + TOLERANCE;
 }
 
 function clamped(reason: ClampReason, mass: number): GateNumbers {

@@ -1,4 +1,5 @@
-import { FoldGateError, quoted } from '../fold-gate-error';
+import { FoldGateError } from '../fold-gate-error';
+import { quoted } from '../quoted';
 import { eventIdentity, idInNamespace, type FeedbackEvent } from './feedback-event';
 
 /** The ids and claims that are taken: those stored, and those of earlier events in the batch. */

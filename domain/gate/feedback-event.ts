@@ -83,8 +83,8 @@ export interface LogRow extends KeyedEntry {
   readonly massAfter?: number;
   readonly id?: string;
   readonly query?: string;
-  /** Of its question, if it has weight. */
-  readonly words?: string;
+  /** Of its question. Empty unless it has one, and has weight. */
+  readonly words: string;
   readonly metadata?: string;
 }
 

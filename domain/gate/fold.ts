@@ -1,5 +1,5 @@
 import { orRefusal, Refusal } from '../refusal';
-import { admit, holderIdentity, holderOf } from './admission';
+import { admit, hasSay, holderIdentity, holderOf } from './admission';
 import {
   cast,
   isSuperseded,
@@ -126,7 +126,8 @@ class Batch {
     if (event.claim) this.folded.claimants.push(event);
     if (held && verdict.kind === 'folded')
       holdings.set(holding!, held.plus(event.weight, event.atMs, policy));
-    if (event.mode !== 'bare') return this.log(keyed, state, verdict, metadata);
+    if (event.mode !== 'bare')
+      return this.log(keyed, state, verdict, metadata, hasSay(verdict, event, state, held, policy));
     this.folded.states.set(keyId, withBareMass(state, verdict.effectiveWeight, event.atMs, policy));
     return verdict;
   }
@@ -165,11 +166,12 @@ class Batch {
     state: KeyState,
     verdict: Verdict,
     metadata: string | undefined,
+    isDemand = true,
   ): GateOutcome {
     const { signal, weight, atMs } = event;
     const eventId = this.nextEventId;
     const row = { signal, kind: verdict.kind, reason: verdict.reason, weight, atMs };
-    this.folded.states.set(keyId, withRow(state, row, this.policy));
+    this.folded.states.set(keyId, withRow(state, row, this.policy, isDemand));
     this.folded.rows.push({ eventId, keyId, event, verdict, metadata });
     return GateOutcome.logged(verdict, eventId);
   }

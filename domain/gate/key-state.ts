@@ -75,9 +75,9 @@ function countsWith(counts: RowCounts, { kind, reason }: WeighedRow, sign: 1 | -
 }
 
 /** With a new log row. Votes change in `withBallot`. */
-export function withRow(state: KeyState, row: WeighedRow, policy: Policy): KeyState {
+export function withRow(state: KeyState, row: WeighedRow, policy: Policy, hasSay = true): KeyState {
   let { demand } = state;
-  if (isDemand(row)) {
+  if (hasSay && isDemand(row)) {
     const clockMs = Math.max(clockOf(state), row.atMs);
     const left = decayedMass(row.weight, clockMs - row.atMs, policy.halfLifeMs);
     demand = demand.with(sideOf(row.signal), left, clockMs, policy);

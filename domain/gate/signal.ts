@@ -28,6 +28,10 @@ export function sideOf(signal: Signal): Side {
   return signal === 'implicit_positive' || signal === 'explicit_positive' ? 'positive' : 'negative';
 }
 
+export function signOf(signal: Signal): 1 | -1 {
+  return sideOf(signal) === 'positive' ? 1 : -1;
+}
+
 /** Counts rather than weights, so that replacing a vote leaves no rounding behind. */
 export type VoteCounts = Readonly<Record<VoteSignal, number>>;
 

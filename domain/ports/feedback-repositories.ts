@@ -11,7 +11,8 @@ import type {
 import type { Key, Profile } from '../gate/key';
 import type { KeyState, RowCounts } from '../gate/key-state';
 import type { SidedMass } from '../gate/sided-mass';
-import type { Admitted, Recall, RecalledVote } from '../ranking/question-evidence';
+import type { Admitted } from '../ranking/lessons';
+import type { Recall, RecalledVote } from '../ranking/question-evidence';
 import type { Cursor, Page } from './page';
 import type { RowFilter } from './row-filter';
 

@@ -1,44 +1,35 @@
 import { massOf, type Evidence } from '../gate/evidence';
 import { TOLERANCE } from '../gate/gate-decision';
 import { capOf, type Policy } from '../gate/policy';
-import { sideOf, voteWeightOf, weightOf, type Signal, type VoteCounts } from '../gate/signal';
+import { signOf, voteWeightOf, weightOf, type Signal, type VoteCounts } from '../gate/signal';
 import type { Question } from '../question';
+import { lessonsOf, REMEMBERED_HALF_LIVES, worthOf, type Admitted, type Lesson } from './lessons';
 import { likenesses } from './likeness';
 
 /** How many of a key's admitted events and votes are read. This is what bounds the cost. */
 const RECALLED_EVENTS = 64;
 const RECALLED_VOTES = 16;
-const RECALLED_HALF_LIVES = 8;
 
-/** How much of an event's weight reaches a query of this likeness. A vote is strong, so it reaches less far. */
-export const eventReach = (likeness: number) => likeness * likeness * likeness;
-export const voteReach = (likeness: number) => likeness ** 10;
-/** Repeats of one query add little, so that a flood of them teaches hardly more than one. */
-const REPEAT_EXPONENT = 0.1;
 /** What an implicit event with no query counts for. */
-const UNASKED_LIKENESS = 0.001;
-/** Keeps the first few negatives at their full weight. */
+const UNASKED_REACH = 0.001;
+/** Keeps the first few negatives at nearly their full weight. */
 const BALANCE_PRIOR = 5;
+
+/** How much of an event's weight reaches a query of this likeness. */
+export const eventReach = (likeness: number) => likeness * likeness * likeness;
+/** A vote is strong, so it reaches only queries that are nearly the same. */
+export const voteReach = (likeness: number) => likeness ** 10;
 
 /** Which of a key's admitted events and votes to read. */
 export interface Recall {
   readonly sinceMs: number;
   readonly events: number;
   readonly votes: number;
-  readonly cap: number;
 }
 
 export function recallAt(nowMs: number, policy: Policy): Recall {
-  const sinceMs = Math.max(0, Math.ceil(nowMs - RECALLED_HALF_LIVES * policy.halfLifeMs));
-  return { sinceMs, events: RECALLED_EVENTS, votes: RECALLED_VOTES, cap: capOf(policy) };
-}
-
-/** An admitted implicit event that had a question. */
-export interface Admitted {
-  /** As a part of the cap, and negative for an event against the target. */
-  readonly weight: number;
-  readonly atMs: number;
-  readonly words: string;
+  const sinceMs = Math.max(0, Math.ceil(nowMs - REMEMBERED_HALF_LIVES * policy.halfLifeMs));
+  return { sinceMs, events: RECALLED_EVENTS, votes: RECALLED_VOTES };
 }
 
 export interface RecalledVote extends Question {
@@ -56,38 +47,66 @@ export interface Recalled {
   readonly latestVotes: readonly RecalledVote[];
 }
 
-/** What a key's admitted events with one wording come to. */
-interface Lesson {
-  readonly words: string;
-  /** Decayed sums, so that a newer event outweighs an older one that it contradicts. */
-  net: number;
-  total: number;
-  heaviest: number;
-  /** The most that any one of them is still worth. */
-  strength: number;
+/**
+ * How much speaks for each candidate, or against it, on this question. One explicit vote for the
+ * very same question counts 1, and all implicit events together count at most that.
+ */
+export function evidenceFor(
+  question: Question,
+  candidates: readonly Recalled[],
+  nowMs: number,
+  policy: Policy,
+): number[] {
+  const keys = candidates.map((candidate) => sorted(candidate, question, nowMs, policy));
+
+  // A target that is voted down has no say in how the others are weighed. Otherwise clicks on it
+  // could lower its rivals, and lift it that way.
+  const background: string[] = [];
+  const outside: string[] = [];
+  const starts = keys.map(
+    ({ wordings, voted }) => (voted < 0 ? outside : background).push(...wordings) - wordings.length,
+  );
+  const likeness = likenesses(question.words, background, outside);
+  const balance = balanceOf(keys.filter(({ voted }) => voted >= 0));
+
+  const cap = capOf(policy);
+  return keys.map(({ lessons, unasked, voted, otherVotes, wordings }, index) => {
+    const start = starts[index]! + (voted < 0 ? background.length : 0);
+    const asked = lessons.reduce((sum, lesson, place) => {
+      const worth = worthOf(lesson) * (lesson.net < 0 ? balance : 1);
+      return sum + worth * eventReach(likeness[start + place]!);
+    }, 0);
+    const implicit = Math.max(-cap, Math.min(cap, asked + unasked * UNASKED_REACH));
+    const near = nearVotes(
+      otherVotes,
+      (words) => likeness[start + wordings.indexOf(words)]!,
+      policy,
+    );
+    const total = (implicit + voted + near) / cap;
+    return Math.abs(total) <= TOLERANCE ? 0 : total;
+  });
 }
 
-/** What was learnt about a wording stays useful much longer than the mass that it took up. */
-export function fadingAt(ageMs: number, policy: Policy): number {
-  const age = Math.min(1, Math.max(0, ageMs) / (RECALLED_HALF_LIVES * policy.halfLifeMs));
-  return 1 - age * age * age;
-}
-
-function lessonsOf(admitted: readonly Admitted[], nowMs: number, policy: Policy): Lesson[] {
-  const lessons = new Map<string, Lesson>();
-  const decayRate = Math.LN2 / policy.halfLifeMs;
-  for (const { weight, atMs, words } of admitted) {
-    if (weight === 0) continue;
-    let lesson = lessons.get(words);
-    if (!lesson)
-      lessons.set(words, (lesson = { words, net: 0, total: 0, heaviest: 0, strength: 0 }));
-    const decayed = weight * Math.exp(-Math.max(0, nowMs - atMs) * decayRate);
-    lesson.net += decayed;
-    lesson.total += Math.abs(decayed);
-    lesson.heaviest = Math.max(lesson.heaviest, Math.abs(decayed));
-    lesson.strength = Math.max(lesson.strength, Math.abs(weight) * fadingAt(nowMs - atMs, policy));
-  }
-  return [...lessons.values()];
+/** Sorts a candidate's feedback by how it counts. */
+function sorted(candidate: Recalled, question: Question, nowMs: number, policy: Policy) {
+  const { evidence, admitted, fullVotes, latestVotes } = candidate;
+  const mass = massOf(evidence, nowMs, policy);
+  const allLessons = lessonsOf(admitted, mass.atMs, policy);
+  const lessons = notOverruled(allLessons, latestVotes);
+  const otherVotes = latestVotes.filter(({ fingerprint }) => fingerprint !== question.fingerprint);
+  return {
+    lessons,
+    otherVotes,
+    /** The lessons' words in their order, and then the other votes'. */
+    wordings: lessons
+      .map(({ words }) => words)
+      .concat([...new Set(otherVotes.map(({ words }) => words))]),
+    /** The net mass that no lesson accounts for. */
+    unasked: allLessons.reduce((rest, { net }) => rest - net, mass.positive - mass.negative),
+    voted: fullVotes
+      .map((votes) => voteWeightOf(votes, policy))
+      .reduce((sum, { positive, negative }) => sum + positive - negative, 0),
+  };
 }
 
 /** Clicks reach further than votes, so those on a wording that was voted down must teach nothing. */
@@ -99,82 +118,33 @@ function notOverruled(lessons: Lesson[], votes: readonly RecalledVote[]): Lesson
   return lessons.filter(({ words, net }) => net < 0 || (netVotes.get(words) ?? 0) >= 0);
 }
 
-const signOf = (signal: Signal) => (sideOf(signal) === 'positive' ? 1 : -1);
-
-function worthOf({ net, total, heaviest, strength }: Lesson): number {
-  return (
-    (net / total) * strength * (total === heaviest ? 1 : (total / heaviest) ** REPEAT_EXPONENT)
-  );
-}
-
-/**
- * How much speaks for each candidate, or against it, on this question. One explicit vote for the
- * very same question counts 1, and all implicit events together count at most that.
- */
-export function evidenceFor(
-  question: Question,
-  candidates: readonly Recalled[],
-  nowMs: number,
-  policy: Policy,
-): number[] {
-  const cap = capOf(policy);
-  const keys = candidates.map(({ evidence, admitted, fullVotes, latestVotes }) => {
-    const weights = fullVotes.map((votes) => voteWeightOf(votes, policy));
-    const mass = massOf(evidence, nowMs, policy);
-    const lessons = lessonsOf(admitted, mass.atMs, policy);
-    const netMass = (mass.positive - mass.negative) / cap;
-    return {
-      lessons: notOverruled(lessons, latestVotes),
-      unasked: lessons.reduce((rest, { net }) => rest - net, netMass),
-      voted: weights.reduce((sum, { positive, negative }) => sum + positive - negative, 0) / cap,
-      otherVotes: latestVotes.filter(({ fingerprint }) => fingerprint !== question.fingerprint),
-    };
-  });
-
-  // A target that is voted down has no say in how the others are weighed. Otherwise clicks on it
-  // could lower its rivals, and lift it that way.
-  const [background, outside]: [string[], string[]] = [[], []];
-  const lessonCounts = { positive: BALANCE_PRIOR, negative: BALANCE_PRIOR };
-  for (const { lessons, otherVotes, voted } of keys) {
-    const lists = voted < 0 ? outside : background;
-    for (const { words } of lessons) lists.push(words);
-    for (const { words } of otherVotes) lists.push(words);
-    if (voted < 0) continue;
-    const negative = lessons.reduce((count, { net }) => count + Number(net < 0), 0);
-    lessonCounts.negative += negative;
-    lessonCounts.positive += lessons.length - negative;
+/** Where every unused target is reported, negatives far outnumber positives, and each says less. */
+function balanceOf(keys: readonly { lessons: readonly Lesson[] }[]): number {
+  let positive = BALANCE_PRIOR;
+  let negative = BALANCE_PRIOR;
+  for (const { lessons } of keys) {
+    for (const { net } of lessons) {
+      if (net < 0) negative += 1;
+      else positive += 1;
+    }
   }
-  const ofBackground = likenesses(question.words, background, outside);
-  const ofOutside = ofBackground.splice(background.length);
-  // Where every unused target is reported, negatives far outnumber positives, and each says less.
-  const balance = Math.min(1, lessonCounts.positive / lessonCounts.negative);
-
-  return keys.map(({ lessons, unasked, voted, otherVotes }) => {
-    const likeness = (voted < 0 ? ofOutside : ofBackground).splice(
-      0,
-      lessons.length + otherVotes.length,
-    );
-    const asked = lessons.reduce(
-      (sum, lesson, index) =>
-        sum + worthOf(lesson) * eventReach(likeness[index]!) * (lesson.net < 0 ? balance : 1),
-      0,
-    );
-    const implicit = Math.max(-1, Math.min(1, asked + unasked * UNASKED_LIKENESS));
-    const near = nearVotes(otherVotes, likeness.slice(lessons.length), policy);
-    const total = implicit + voted + near / cap;
-    return Math.abs(total) <= TOLERANCE ? 0 : total;
-  });
+  return Math.min(1, positive / negative);
 }
 
 /** Each voter counts once, with their vote on the most similar question. */
-function nearVotes(votes: readonly RecalledVote[], likeness: readonly number[], policy: Policy) {
-  const nearest = new Map<string, { like: number; signal: Signal }>();
-  votes.forEach(({ voterId, signal }, index) => {
-    const like = likeness[index]!;
-    if (like > (nearest.get(voterId)?.like ?? 0)) nearest.set(voterId, { like, signal });
-  });
+function nearVotes(
+  votes: readonly RecalledVote[],
+  likenessOf: (words: string) => number,
+  policy: Policy,
+): number {
+  const nearest = new Map<string, { likeness: number; signal: Signal }>();
+  for (const { voterId, signal, words } of votes) {
+    const likeness = likenessOf(words);
+    if (likeness > (nearest.get(voterId)?.likeness ?? 0))
+      nearest.set(voterId, { likeness, signal });
+  }
   let sum = 0;
-  for (const { like, signal } of nearest.values())
-    sum += signOf(signal) * weightOf(signal, policy) * voteReach(like);
+  for (const { likeness, signal } of nearest.values())
+    sum += signOf(signal) * weightOf(signal, policy) * voteReach(likeness);
   return sum;
 }

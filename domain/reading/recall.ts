@@ -5,7 +5,8 @@ import type { Policy } from '../gate/policy';
 import { hasVotes, type VoteCounts } from '../gate/signal';
 import type { Readers } from '../ports/read-access';
 import { NO_QUESTION, type Question } from '../question';
-import { recallAt, type Admitted, type RecalledVote } from '../ranking/question-evidence';
+import type { Admitted } from '../ranking/lessons';
+import { recallAt, type RecalledVote } from '../ranking/question-evidence';
 
 /** Reads what ranking for a question needs to know of each target. */
 export async function recall(

@@ -1,11 +1,11 @@
-import type { LogRow } from '../gate/feedback-event';
 import type { Key } from '../gate/key';
 import type { Policy } from '../gate/policy';
 import { isImplicit } from '../gate/signal';
 import type { Readers } from '../ports/read-access';
 import { NO_QUESTION, type Question } from '../question';
+import { fadingAt } from '../ranking/lessons';
 import { likenesses } from '../ranking/likeness';
-import { eventReach, fadingAt, recallAt, voteReach } from '../ranking/question-evidence';
+import { eventReach, recallAt, voteReach } from '../ranking/question-evidence';
 import { loggedEventOf, type LoggedEvent } from './logged-event';
 
 export interface ExplainedEvent extends LoggedEvent {
@@ -33,8 +33,11 @@ export async function weightiestEvents(
   const voteRows = await log.rowsOf([...new Set([...full, ...voteIds])]);
 
   const rows = [...admitted, ...voteRows];
-  const wordsOf = ({ words = '' }: LogRow) => words;
-  const like = likenesses(question.words, rows.map(wordsOf), []);
+  const like = likenesses(
+    question.words,
+    rows.map(({ words }) => words),
+    [],
+  );
   return rows
     .map((row, index) => {
       const likeness = full.has(row.eventId) ? 1 : Math.min(1, like[index]!);

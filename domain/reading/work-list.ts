@@ -1,4 +1,5 @@
-import { FoldGateError, quoted } from '../fold-gate-error';
+import { FoldGateError } from '../fold-gate-error';
+import { quoted } from '../quoted';
 import type { Readers } from '../ports/read-access';
 import { requestNotFound, type UngradedRequest } from '../requests/request';
 

@@ -1,4 +1,5 @@
-import { FoldGateError, quoted } from '../fold-gate-error';
+import { FoldGateError } from '../fold-gate-error';
+import { quoted } from '../quoted';
 import type { FeedbackEvent } from '../gate/feedback-event';
 import type { GateOutcome } from '../gate/gate-outcome';
 import { NO_PROFILE } from '../gate/key';

@@ -1,4 +1,5 @@
-import { FoldGateError, quoted, quotedList } from '../fold-gate-error';
+import { FoldGateError } from '../fold-gate-error';
+import { quoted, quotedList } from '../quoted';
 import { compositeId } from '../gate/key';
 import type { Question } from '../question';
 

@@ -1,4 +1,5 @@
-import { FoldGateError, quoted } from '../fold-gate-error';
+import { FoldGateError } from '../fold-gate-error';
+import { quoted } from '../quoted';
 import {
   eventBytes,
   eventIdentity,

@@ -38,7 +38,10 @@ export async function* commitGroup(
     : result.kind === 'failed'
       ? waiters.map((each) => [each])
       : [];
-  if (parts.length < 2) return yield result;
+  if (parts.length < 2) {
+    yield result;
+    return;
+  }
   const middle = parts.length >> 1;
   for (const half of [parts.slice(0, middle), parts.slice(middle)])
     yield* commitGroup(transactions, half.flat(), isHeld ? PROBE_MS : waitMs);

@@ -8,13 +8,14 @@ export interface Waiter {
   readonly bytes: number;
   readonly joinedAtMs: number;
   firstTriedAtMs?: number;
+  locks?: unknown;
   readonly resolve: (result: unknown) => void;
   readonly reject: (error: unknown) => void;
 }
 
 /** Equal for waiters that need the same locks. Where that is not known, it is the waiter itself. */
 export function locksOf(waiter: Waiter): unknown {
-  return waiter.share?.locksOf?.(waiter.share.call) ?? waiter;
+  return (waiter.locks ??= waiter.share?.locksOf?.(waiter.share.call) ?? waiter);
 }
 
 export const sizeOf = (waiters: readonly Waiter[]) =>

@@ -29,7 +29,7 @@ interface Lane {
  */
 export class WaitingLine {
   private readonly main: Lane = { waiters: [], movedAtMs: 0 };
-  private readonly sideLanes = new Map<unknown, Lane>();
+  private readonly sideLanes = new Map<unknown, Lane & { readonly error: unknown }>();
   private readonly load = { events: 0, bytes: 0 };
   private servingMain: Promise<void> | undefined;
   private servingSides: Promise<void> | undefined;
@@ -94,6 +94,7 @@ export class WaitingLine {
     do {
       await pauseBeforeRetry();
       for (const [locks, lane] of [...this.sideLanes]) {
+        this.rejectOverdue(lane, lane.error);
         await this.serveNext(lane, WAIT_MS / this.sideLanes.size);
         if (lane.waiters.length === 0) this.sideLanes.delete(locks);
       }
@@ -132,22 +133,24 @@ export class WaitingLine {
     if (kind === 'held' && lane === this.main) return this.stepAside(waiters, error);
     if (kind === 'held' || kind === 'busy') lane.waiters = waiters.concat(lane.waiters);
     else for (const waiter of waiters) this.leave(waiter).reject(error);
-    if (kind === 'failed') return;
+    if (kind === 'failed' || kind === 'held') return;
     // Those behind have not been tried, so their commit is not in doubt.
     const reason = hasCode(error, 'COMMIT_UNKNOWN') ? busy('it stopped answering', error) : error;
-    for (const each of kind === 'held' ? [lane] : [this.main, ...this.sideLanes.values()])
-      this.rejectOverdue(each, reason);
+    for (const each of [this.main, ...this.sideLanes.values()]) this.rejectOverdue(each, reason);
   }
 
   /** Takes along those behind that need the same lock, so that they stay in order. */
   private stepAside(waiters: Waiter[], error: unknown): void {
     const locks = locksOf(waiters[0]!);
-    const lane = this.sideLanes.get(locks) ?? { waiters: [], movedAtMs: this.main.movedAtMs };
+    const lane = this.sideLanes.get(locks) ?? {
+      waiters: [],
+      movedAtMs: this.main.movedAtMs,
+      error,
+    };
     const behind = this.main.waiters.splice(0);
     lane.waiters = lane.waiters.concat(waiters);
     for (const waiter of behind)
       (locksOf(waiter) === locks ? lane : this.main).waiters.push(waiter);
-    this.rejectOverdue(lane, error);
     this.sideLanes.set(locks, lane);
     this.servingSides ??= this.serveSides();
   }

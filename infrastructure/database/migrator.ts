@@ -22,6 +22,7 @@ export function migrationStatements(
     db: compiler.db as unknown as MigrationContext['db'],
     dialect: compiler.engine.schema,
     nameOf: (table) => compiler.nameOf(table),
+    // An existing database has its own, and part of one need not be valid by itself.
     policy: JSON.stringify(from === 0 ? newPolicy(policy) : {}),
     actorShare: policy.actorShare ?? DEFAULT_POLICY.actorShare,
   };

@@ -1,5 +1,6 @@
 import type { Kysely } from 'kysely';
-import { FoldGateError, quoted } from '../../domain/fold-gate-error';
+import { FoldGateError } from '../../domain/fold-gate-error';
+import { quoted } from '../../domain/quoted';
 import { Compiler } from '../sql/compiler';
 import type { Driver, Durability } from '../sql/driver';
 import type { Tables } from '../sql/tables';

@@ -5,6 +5,7 @@ import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { query } from '../sql/statements';
 import type { TableName } from '../sql/tables';
+import { CUE_HEAD_LENGTH } from './cues';
 import { pageOf, within, type Span } from './pages';
 import { isUnusedQuery, queryOfRow } from './queries';
 
@@ -22,7 +23,7 @@ const CHECKS: readonly Check[] = [
     table: 'foldgate_events',
     problem: 'has lost its query, or has other words than its query',
     isBroken: (compiler) =>
-      sql`query_seq is not null and (${lacksQuery(compiler)} or outcome = 0 and weight > 0 and coalesce(words, '') <> ${queryOfRow(compiler).select('asked.words')})`,
+      sql`query_seq is not null and (${lacksQuery(compiler)} or outcome = 0 and weight > 0 and coalesce(substr(cue, ${sql.lit(CUE_HEAD_LENGTH + 1)}), '') <> ${queryOfRow(compiler).select('asked.words')})`,
   },
   { table: 'foldgate_requests', problem: 'has lost its query', isBroken: lacksQuery },
   {

@@ -2,8 +2,9 @@ import { sql, type SqlBool } from 'kysely';
 import type { KeyedEntry, LogEntry, LogRow, NewLogRow } from '../../domain/gate/feedback-event';
 import type { ClampReason, LoggedKind } from '../../domain/gate/gate-outcome';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
-import { isVote, type Signal } from '../../domain/gate/signal';
+import { isVote, signOf, type Signal } from '../../domain/gate/signal';
 import type { Tables } from '../sql/tables';
+import { cueOf, wordsIn } from './cues';
 
 type EventRow = Tables['foldgate_events'];
 
@@ -46,7 +47,7 @@ export const DETAIL_COLUMNS = [
   'mass_before',
   'mass_after',
   'id',
-  'words',
+  'cue',
   'metadata',
 ] as const;
 
@@ -84,7 +85,9 @@ export function eventRow(
     request_id: event.requestId ?? null,
     query_seq: !query ? null : 'text' in query ? queryIds.get(query.text)! : query.queryId,
     asker_id: query && 'askerId' in query ? (query.askerId ?? null) : null,
-    words: question?.words ?? null,
+    cue: question
+      ? cueOf({ weight: signOf(signal) * event.weight, atMs: event.atMs, words: question.words })
+      : null,
     fingerprint: question && isVote(signal) ? question.fingerprint : null,
   };
 }
@@ -125,7 +128,7 @@ export function logRowOf(row: WholeRow): LogRow {
     massAfter: row.mass_after ?? undefined,
     id: row.id ?? undefined,
     query: row.query ?? undefined,
-    words: row.words ?? undefined,
+    words: wordsIn(row.cue),
     metadata: row.metadata ?? undefined,
   });
 }

@@ -116,7 +116,7 @@ export class Log implements LogRepository {
   }
 
   async removeQueries(eventIds: readonly number[]): Promise<void> {
-    const rows = eventIds.map((seq) => ({ seq, query_seq: null, asker_id: null, words: null }));
+    const rows = eventIds.map((seq) => ({ seq, query_seq: null, asker_id: null, cue: null }));
     await this.session.send(update(LOG, rows));
   }
 }

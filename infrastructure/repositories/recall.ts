@@ -3,11 +3,9 @@ import type { RecalledKey } from '../../domain/ports/feedback-repositories';
 import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Compiler } from '../sql/compiler';
 import { lookup, type Inputs, type RowOf } from '../sql/statements';
+import { admittedIn } from './cues';
 import { EVIDENCE_COLUMNS, evidenceOf, KEY_COLUMNS } from './key-rows';
-import { IS_IMPLICIT, SIGNAL_CODES } from './log-rows';
-
-/** Weights travel as whole billionths of the cap, which are much cheaper to print than fractions. */
-const WEIGHT_SCALE = 1e9;
+import { IS_IMPLICIT } from './log-rows';
 
 /** A key's latest admitted events that have a question. One index holds all that ranking reads. */
 export const latestAdmitted = (
@@ -18,7 +16,7 @@ export const latestAdmitted = (
   db
     .selectFrom('foldgate_events')
     .where('key_seq', '=', keySeq)
-    .where('words', 'is not', null)
+    .where('cue', 'is not', null)
     .where(IS_IMPLICIT)
     .where('at_ms', '>=', recall.sinceMs)
     .orderBy('at_ms', 'desc')
@@ -30,16 +28,9 @@ export const selectRecalled = lookup(
   KEY_COLUMNS,
   (keys, compiler, recall: Inputs<Recall>) => {
     const { db, engine } = compiler;
-    const joined = (value: Expression<unknown>) => engine.batch.joined(value);
+    const joined = (column: string, rows: Expression<unknown>) =>
+      sql<string | null>`(select ${engine.batch.joined(sql.id(column))} from ${rows} as latest)`;
     const keySeq = sql.ref<number>('foldgate_keys.seq');
-    const isFor = sql`signal = ${sql.lit(SIGNAL_CODES.indexOf('implicit_positive'))}`;
-    const weight = sql`cast(case when ${isFor} then weight else -weight end / ${recall.cap} * ${sql.lit(WEIGHT_SCALE)} as bigint)`;
-    const events = latestAdmitted(compiler, keySeq, recall).select([
-      'at_ms',
-      'signal',
-      'weight',
-      'words',
-    ]);
     const votes = db
       .selectFrom('foldgate_votes')
       .select('seq')
@@ -50,29 +41,17 @@ export const selectRecalled = lookup(
     return keys.select([
       'seq',
       ...EVIDENCE_COLUMNS,
-      sql<
-        string | null
-      >`(select ${joined(sql`at_ms`)} || ' ' || ${joined(weight)} || ' ' || ${joined(sql`words`)} from ${events} as latest)`.as(
-        'admitted',
-      ),
-      sql<string | null>`(select ${joined(sql`seq`)} from ${votes} as latest)`.as('vote_seqs'),
+      joined('cue', latestAdmitted(compiler, keySeq, recall).select('cue')).as('cues'),
+      joined('seq', votes).as('vote_seqs'),
     ]);
   },
 );
 
-const numbersIn = (list: string | null | undefined) => JSON.parse(`[${list ?? ''}]`) as number[];
-
 export function recalledKeyOf(row: RowOf<typeof selectRecalled>): RecalledKey {
-  const [timeList, weightList, wordList] = row.admitted?.split(' ') ?? [];
-  const [weights, words] = [numbersIn(weightList), wordList?.split(',') ?? []];
   return {
     keyId: row.seq,
     evidence: evidenceOf(row),
-    admitted: numbersIn(timeList).map((atMs, index) => ({
-      weight: weights[index]! / WEIGHT_SCALE,
-      atMs,
-      words: words[index]!,
-    })),
-    voteIds: numbersIn(row.vote_seqs),
+    admitted: admittedIn(row.cues ?? ''),
+    voteIds: row.vote_seqs?.split(',').map(Number) ?? [],
   };
 }

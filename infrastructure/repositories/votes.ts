@@ -13,6 +13,7 @@ import { NO_QUESTION } from '../../domain/question';
 import type { Session } from '../sql/session';
 import { bySeq, insert, lookup, query, removal, upsert } from '../sql/statements';
 import type { Tables } from '../sql/tables';
+import { wordsIn } from './cues';
 import { VOTE_COLUMNS, votesOf } from './key-rows';
 import { SIGNAL_CODES } from './log-rows';
 import { within } from './pages';
@@ -37,9 +38,9 @@ const selectWithWords = lookup(VOTES, ['seq'], (votes, { db }) =>
   votes.select(['key_seq', 'voter_id', 'signal', 'fingerprint']).select(
     db
       .selectFrom('foldgate_events as event')
-      .select('words')
+      .select('cue')
       .where('event.seq', '=', sql.ref<number>(`${VOTES}.seq`))
-      .as('words'),
+      .as('cue'),
   ),
 );
 const removeVotes = removal(VOTES, ['seq'], ['seq']);
@@ -133,7 +134,7 @@ export class Votes implements VoteRepository {
       voterId: row.voter_id,
       signal: SIGNAL_CODES[row.signal]!,
       fingerprint: row.fingerprint!,
-      words: row.words ?? '',
+      words: wordsIn(row.cue),
     }));
   }
 

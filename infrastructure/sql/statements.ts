@@ -105,7 +105,7 @@ export function lookup<
     (isOneInput) => (batch: BatchSql, compiler: Compiler) =>
       batch.lookup(
         compiler.shapeOf(table, by),
-        (rows) => select(rows as never, compiler, parameters<Shared>()) as unknown as AnySelect,
+        (rows) => select(rows, compiler, parameters<Shared>()) as unknown as AnySelect,
         { lock, isOneInput },
       ),
   );

@@ -57,7 +57,7 @@ export const TABLES = {
     request_id: 'text?',
     query_seq: 'integer?',
     asker_id: 'text?',
-    words: 'text?',
+    cue: 'text?',
     fingerprint: 'text?',
   },
   foldgate_votes: {

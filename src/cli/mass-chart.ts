@@ -1,5 +1,5 @@
 import { plot } from 'asciichart';
-import { decayedMass, type LoggedEvent, type Policy } from '../index';
+import { decayedMass, type LoggedEvent } from '../index';
 import { isoTime } from './tables';
 
 const WIDTH = 64;
@@ -12,7 +12,11 @@ interface Point {
 }
 
 /** The implicit mass up to `now`, under a line at the cap. `events` are newest first. */
-export function massChart(events: readonly LoggedEvent[], now: Point, policy: Policy): string {
+export function massChart(
+  events: readonly LoggedEvent[],
+  now: Point,
+  { cap, halfLifeMs }: { cap: number; halfLifeMs: number },
+): string {
   const points: Point[] = [];
   for (const { at, massAfter } of events.toReversed()) {
     // A late event's mass is that at the key's clock, not at its own time.
@@ -20,15 +24,14 @@ export function massChart(events: readonly LoggedEvent[], now: Point, policy: Po
       points.push({ atMs: Math.max(at, points.at(-1)?.atMs ?? 0), mass: massAfter });
   }
   const endMs = Math.max(now.atMs, points.at(-1)?.atMs ?? 0);
-  const startMs = Math.max(points[0]?.atMs ?? 0, endMs - HALF_LIVES_SHOWN * policy.halfLifeMs);
+  const startMs = Math.max(points[0]?.atMs ?? 0, endMs - HALF_LIVES_SHOWN * halfLifeMs);
   points.push({ atMs: endMs, mass: now.mass });
 
   const masses = Array.from({ length: WIDTH }, (_, column) => {
     const atMs = startMs + ((endMs - startMs) * column) / (WIDTH - 1);
     const last = points.findLast((point) => point.atMs <= atMs);
-    return last ? decayedMass(last.mass, atMs - last.atMs, policy.halfLifeMs) : 0;
+    return last ? decayedMass(last.mass, atMs - last.atMs, halfLifeMs) : 0;
   });
-  const cap = policy.explicitWeight;
   const [capLine, ...lines] = plot(
     [masses.map(() => cap), masses.map((mass) => Math.min(mass, cap))],
     { min: 0, max: cap, height: 10 },

@@ -1,14 +1,11 @@
+export { quoted } from '../../domain/quoted';
+
 /** Control characters, those that reorder or break a line, and the mark of undecodable bytes. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029\ufffd]/gu;
 
 /** Users' text, unable to move the cursor or change the terminal. Inside JSON it stays the same JSON. */
 export function plain(text: string): string {
   return text.replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
-
-export function quoted(value: unknown): string {
-  const text = JSON.stringify(value);
-  return text.length > 80 ? `${text.slice(0, 80)}…` : text;
 }
 
 export function print(text: string): void {

@@ -40,7 +40,7 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
     locale: 'en-US',
   };
   if (!options.zone.isValid) {
-    throw badUsage(`--zone ${quoted(zone)} is unknown. Give a name such as Europe/Paris or UTC.`);
+    throw badUsage(`--zone ${quoted(zone!)} is unknown. Give a name such as Europe/Paris or UTC.`);
   }
   const isoDateOf = cachedForLast(
     (date) =>

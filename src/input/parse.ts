@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { FoldGateError, quoted, type ErrorCode } from '../../domain/fold-gate-error';
+import { FoldGateError, type ErrorCode } from '../../domain/fold-gate-error';
+import { quoted } from '../../domain/quoted';
 
 type Path = readonly PropertyKey[];
 

@@ -97,6 +97,15 @@ describe.each(ENGINES)('fair admission on %s', (engine) => {
     expect(await mean()).toBeLessThan(0.36);
   });
 
+  test('an actor who knocks on a full key gains no room for their side', async () => {
+    const { store, gate } = await open();
+    const bot = { ...CLICK, actorId: 'bot' };
+    await gate.recordMany([bot, bot, ...people(13, IGNORE)]);
+    expect(reasonsOf(await gate.recordMany(times(1000, bot)))).toEqual({ cap: 1000 });
+    store.clock.advance(DAY);
+    expect(await gate.record(IGNORE)).toMatchObject({ kind: 'folded' });
+  });
+
   test('a heavy event fits a share by itself, and actorShare 1 turns the share off', async () => {
     const heavy = { ...CLICK, actorId: 'a', weight: 1 };
     expect(
@@ -116,7 +125,7 @@ describe.each(ENGINES)('fair admission on %s', (engine) => {
       ...people(10, { ...CLICK, at: START - 9 * DAY }, 'fan'),
       ...people(100, { ...IGNORE, at: START - 9 * DAY }),
     ]);
-    await world.gate.recordMany(people(3, { ...IGNORE, weight: 1.5 }));
+    await world.gate.recordMany(times(3, { ...IGNORE, weight: 1.5 }));
     return world;
   }
 

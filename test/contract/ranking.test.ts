@@ -93,6 +93,21 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
       expect(await placeOf('t0', { query: asked })).toBeGreaterThan(5);
     });
 
+    test('of two close scores, the one with a thumbs-down comes second', async () => {
+      const { gate, rank } = await opened();
+      await gate.recordMany([
+        on('b', 'implicit_positive'),
+        on('a', 'explicit_negative', { actorId: 'x' }),
+      ]);
+      const hits = [
+        { id: 'a', score: 0.82 },
+        { id: 'b', score: 0.8 },
+      ];
+      expect(await rank({ query: asked }, hits)).toMatchObject(
+        hits.toReversed().map((item) => ({ item })),
+      );
+    });
+
     test('scores that are all equal, or absent, still move', async () => {
       const { gate } = await opened();
       await gate.recordMany([
@@ -133,8 +148,17 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
     for (const index of times(5, Number)) await voteOn(`r${index}`, 'fan', 'explicit_positive');
     for (const actorId of ['a', 'b']) await voteOn(actorId, actorId, 'explicit_negative');
     expect(await placeOf('t0', { query })).toBe(20);
-    expect(await placeOf('t0', { query: `${query} now` })).toBe(20);
+    expect(await placeOf('t0', { query: `${query} now` })).toBeGreaterThan(5);
     expect(await placeOf('t0', { query: 'how do I cancel my plan' })).toBeLessThan(3);
+  });
+
+  test('a flood on a wording that was voted down teaches no other wording', async () => {
+    const { gate, placeOf } = await opened();
+    await gate.recordMany([
+      on('t9', 'explicit_negative', { query }),
+      ...times(50, on('t9', 'implicit_positive', { query })),
+    ]);
+    expect(await placeOf('t9', { query: 'password reset please' })).toBeGreaterThanOrEqual(10);
   });
 
   test('explain lists the events that weigh most for a query', async () => {

@@ -1,4 +1,5 @@
-import { FoldGateError, quoted } from '../../domain/fold-gate-error';
+import { FoldGateError } from '../../domain/fold-gate-error';
+import { quoted } from '../../domain/quoted';
 import { cast, countedVote } from '../../domain/gate/ballot';
 import { fold } from '../../domain/gate/fold';
 import { gateDecision } from '../../domain/gate/gate-decision';

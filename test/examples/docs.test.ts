@@ -58,11 +58,26 @@ test.each(EXAMPLES.filter(({ code }) => POSTGRES_URL || !code.includes('DATABASE
   },
 );
 
+test("the README's example prints what its comments say", async () => {
+  const [{ name, code }] = EXAMPLES;
+  const said = [...code.matchAll(/await ask\(.*\/\/ (.*\n)/g)].map(([, line]) => line);
+  expect(new Set(said).size).toBe(2);
+  expect((await runNode([join(FOLDER, `${name}.mjs`)])).stdout).toBe(said.join(''));
+});
+
 test('the reference has every export and every method', async () => {
   const reference = read('docs/reference.md');
   const types = [...read('src/index.ts').matchAll(/\b[A-Z][a-z]\w+(?=,| \})/g)].flat();
   const names = [...Object.keys(foldgate), ...types, ...Object.keys(await newStore().open())];
   expect(names.filter((name) => !new RegExp(`\`${name}\\b`).test(reference))).toEqual([]);
+});
+
+test('the files that the architecture page names are there', () => {
+  const paths = [...read('docs/architecture.md').matchAll(/`(\w+\/[\w/.-]+)`/g)].map(
+    ([, path]) => path,
+  );
+  expect(paths.length).toBeGreaterThan(13);
+  expect(paths.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
 });
 
 test.each(PAGES)('the links in %s lead somewhere', (page) => {

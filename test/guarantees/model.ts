@@ -75,13 +75,19 @@ export class Model {
   }
 
   reasonToClamp(event, weight, mass) {
-    const { signal, actorId, at } = event;
+    const { actorId, at } = event;
     const held = this.mass(event, at, (row) => row.actorId === actorId);
     if (actorId && held + weight > Math.max(0.3, weight) + 1e-9) return 'actorShare';
     const clock = this.clock(event, at);
     if (!event.isBare)
       this.asks.push({ ...event, day: clock - (clock % DAY), weight: weight * left(clock - at) });
-    if (mass + weight > 1.5 + 1e-9) return 'cap';
+    const reason = mass + weight > 1.5 + 1e-9 ? 'cap' : this.sideReason(event, weight);
+    if (reason && actorId && held > weight + 1e-9) this.asks.pop();
+    return reason;
+  }
+
+  sideReason(event, weight) {
+    const { signal, at } = event;
     if (event.isPlain) return undefined;
 
     const sides = SIDES.map((side) => this.askedFor(event, side));

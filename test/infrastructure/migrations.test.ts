@@ -122,6 +122,52 @@ describe.each(ENGINES)('the schema on %s', (engine) => {
     expect(snapshots).toEqual(MIGRATIONS.map(({ name }) => `${name}.${engine}.sql`));
   });
 
+  async function formatOne(...statements) {
+    const store = newStore(engine);
+    await runScript(
+      store,
+      readFileSync(join(SNAPSHOTS, snapshots[0]), 'utf8') + statements.join(';\n'),
+    );
+    return store;
+  }
+
+  test('makes requests of the serves of format 1, which can then be graded', async () => {
+    const serve = (seq, targetId, position, actor = 'null') =>
+      `insert into foldgate_serves values (${seq}, 'default', 's${seq}', 'bot', '${targetId}', ${position}, ${actor}, null, null, ${START}, null)`;
+    const store = await formatOne(
+      ...[serve(3, 'a', 1), serve(4, 'x', 1, "'p'"), serve(5, 'b', 2), serve(6, 'c', 1)],
+      "insert into foldgate_queries values (2, 'left behind')",
+    );
+    const gate = await store.open();
+    const requests = await gate.ungradedRequests();
+    expect(requests).toMatchObject([
+      { targetIds: ['doc', 'other'], query: 'how?', profileId: 'bot' },
+      { requestId: 's3', targetIds: ['a', 'b'] },
+      { requestId: 's4', targetIds: ['x'], actorId: 'p' },
+      { requestId: 's6', targetIds: ['c'] },
+    ]);
+    expect(await store.rowCounts()).toMatchObject({ queries: 1 });
+
+    for (const { requestId, targetIds } of requests)
+      await gate.used({ requestId, targetIds: targetIds.slice(-1), scorerRunId: 'run' });
+    expect(await gate.ungraded()).toEqual([]);
+    const [first] = await gate.rank(['x', 'other'], { profileId: 'bot', id: String, query: 'How' });
+    expect(first.item).toBe('other');
+    await gate.serve({ targetIds: ['new'] });
+    expect(await gate.verify()).toEqual({ ok: true, problems: [] });
+  });
+
+  test('takes actorShare when it is upgraded, and is not upgraded under another policy', async () => {
+    const store = await formatOne();
+    await expect(store.open({ policy: { halfLifeMs: 5 } })).rejects.toMatchObject(
+      failure('POLICY_MISMATCH'),
+    );
+    await expect(store.open({ migrate: false })).rejects.toMatchObject({ schemaVersion: 1 });
+    await store.open({ policy: { actorShare: 1 } });
+    expect((await store.open()).policy).toMatchObject({ actorShare: 1, halfLifeMs: DAY });
+    expect((await (await formatOne()).open()).policy.actorShare).toBe(0.2);
+  });
+
   test.each(snapshots)('opens whole from %s', async (name) => {
     const store = newStore(engine);
     await runScript(store, readFileSync(join(SNAPSHOTS, name), 'utf8'));

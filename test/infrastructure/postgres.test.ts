@@ -61,6 +61,18 @@ describePostgres('PostgreSQL', () => {
     expect(await store.rowCounts()).toMatchObject({ keys: 1, events: 1, claims: 1 });
   });
 
+  test('lists a request that commits after a later one, when the next run begins', async () => {
+    const store = newStore('postgres');
+    const gate = await store.open();
+    const trx = await store.host().startTransaction().execute();
+    await gate.within(trx).serve({ requestId: 'slow', targetIds: ['a'] });
+    await gate.serve({ requestId: 'fast', targetIds: ['a'] });
+    expect(await gate.ungradedRequests()).toMatchObject([{ requestId: 'fast' }]);
+    await gate.used({ requestId: 'fast', targetIds: [], scorerRunId: 'run' });
+    await trx.commit().execute();
+    expect(await gate.ungradedRequests()).toMatchObject([{ requestId: 'slow' }]);
+  });
+
   test('gives out a key number only for a new key', async () => {
     const store = newStore('postgres');
     const gate = await store.open();

@@ -180,7 +180,7 @@ describe.each(ENGINES)('on %s', (engine) => {
 
     const rows = await store.dump();
     expect(JSON.stringify(rows)).not.toMatch(/secret|"asker"/);
-    expect(rows.events).toMatchObject([{ words: null }]);
+    expect(rows.events).toMatchObject([{ cue: null }]);
     const first = async (asked) =>
       (await gate.rank(['doc', 'x'], { profileId: 'bot', id: String, query: asked }))[0].item;
     expect([await first(query), await first('my secret')]).toEqual(['x', 'doc']);

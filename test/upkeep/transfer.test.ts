@@ -231,6 +231,38 @@ describe.each(ENGINES)('on %s', (engine) => {
     );
   });
 
+  test('export and import keep queries and the votes of each request', async () => {
+    const [source, gate] = [await open(), await open()];
+    for (const [requestId, signal] of [
+      ['r1', 'explicit_positive'],
+      ['r2', 'correction'],
+      ['r2', 'retraction'],
+    ]) {
+      for (const actorId of ['a', undefined]) {
+        const request = { requestId: `${requestId}${actorId}` };
+        await source.serve({
+          ...request,
+          actorId,
+          profileId: 'bot',
+          query: `about ${requestId}`,
+          targetIds: ['x', 'doc'],
+        });
+        await source.used({ ...request, targetIds: ['doc'] });
+        await source.vote({ ...request, signal, targetIds: ['doc'] });
+      }
+    }
+    const rows = await exported(source);
+    await gate.importEvents(rows);
+    const rank = (each, query) => each.rank(['x', 'doc'], { profileId: 'bot', id: String, query });
+    for (const query of ['about r1', 'about r2', undefined])
+      expect(await rank(gate, query)).toEqual(await rank(source, query));
+    expect(await gate.voteOf({ ...KEY, actorId: 'a' })).toBe('explicit_positive');
+    const unasked = rows
+      .filter(({ actorId }) => actorId)
+      .map((row) => ({ ...row, query: undefined, requestId: undefined }));
+    expect(await gate.importEvents(unasked)).toMatchObject({ deduped: unasked.length });
+  });
+
   test('a copy is of one moment, and one that is cut short leaves no rows', async () => {
     const [source, store] = [await open(), newStore(engine)];
     await source.recordMany(times(1200, CLICK));

@@ -100,7 +100,7 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
 
   test.each([
     ['delete from foldgate_queries', ['events has lost its query', 'requests has lost its query']],
-    ["update foldgate_events set words = 'abc'", ['events has lost its query, or has other words']],
+    ["update foldgate_events set cue = 'abc'", ['events has lost its query, or has other words']],
     ['update foldgate_requests set ungraded = 0', ['requests has a wrong count']],
     ['delete from foldgate_requests', ['serves has lost its request']],
     ["insert into foldgate_queries (query) values ('stray')", ['queries belongs to no request']],

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Client, CustomTypesConfig, Pool, PoolClient, QueryResult } from 'pg';
+import type { Client, Pool, PoolClient, QueryResult } from 'pg';
 import { FoldGateError } from '../../../domain/fold-gate-error';
 import {
   isWriting,
@@ -21,7 +21,7 @@ import { isolationOf, localSettings } from './transaction-settings';
 const NUMBER_TYPES = new Set([20, 23, 701, 1700]);
 const types = {
   getTypeParser: (type: number) => (NUMBER_TYPES.has(type) ? Number : String),
-} as CustomTypesConfig;
+};
 
 const COMMIT_LEVELS: Record<Durability, string> = {
   // The server's own level may also wait for replicas, so it is kept unless it is not durable.

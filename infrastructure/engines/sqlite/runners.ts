@@ -34,7 +34,7 @@ function reader(statement: Sqlite.Statement<unknown[], unknown[]>): Runner {
     ({ name, type }) => name === 'input' || /INTEGER|REAL/.test(type ?? ''),
   );
   const valuesOf =
-    isAllNumbers && statement.source.includes('json_each')
+    isAllNumbers && /^select .*json_each/.test(statement.source)
       ? throughJson(statement, names)
       : (parameters: readonly unknown[]) => statement.all(...parameters);
 

@@ -51,7 +51,7 @@ export async function explain(
 
   const history = await gate.history(key, { limit: CHARTED_EVENTS });
   print(
-    `\n${massChart(history.events, { atMs: clock.now(), mass: posterior.implicitMass }, gate.policy)}\n`,
+    `\n${massChart(history.events, { atMs: clock.now(), mass: posterior.implicitMass }, { ...gate.policy, cap: implicit.cap })}\n`,
   );
   printTable([
     ['time', 'signal', 'outcome', 'weight', 'actor', 'query'],

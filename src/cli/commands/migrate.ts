@@ -1,4 +1,4 @@
-import { migrationSql, type MigrationOptions } from '../../index';
+import { engineOf, migrationSql, type MigrationOptions } from '../../index';
 import { badUsage } from '../cli-error';
 import { openGate, readPolicy, type CommonOptions } from '../open-gate';
 import { print, printJson } from '../terminal';
@@ -13,7 +13,7 @@ export async function migrate(options: MigrateOptions): Promise<void> {
   const { db, schema } = options;
   const policy = await readPolicy(options.policy);
   if (options.print) {
-    const engine = options.engine ?? (/^postgres(ql)?:/i.test(db ?? '') ? 'postgres' : 'sqlite');
+    const engine = options.engine ?? engineOf(db ?? '');
     const sql = `begin;\n${migrationSql({ engine, schema, policy })}commit;`;
     return options.json ? printJson({ sql }) : print(sql);
   }
