@@ -9,7 +9,7 @@ import { foldgate, noFeedback, unbounded, type MakeLearner } from './learners';
 import { closedLoop, DAYS, REQUESTS, type World } from './loop';
 
 const USAGE =
-  'Usage: npm run bench:retrieval -- DIR [--seeds 101,102,103] [--picture accuracy.svg]';
+  'Usage: npm run bench:retrieval -- DIR [--seeds 201,202,203] [--picture accuracy.svg]';
 const PERIODS = 12;
 
 const LEARNERS: Record<string, MakeLearner> = {
@@ -23,7 +23,7 @@ async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
-      seeds: { type: 'string', default: '101,102,103' },
+      seeds: { type: 'string', default: '201,202,203' },
       picture: { type: 'string', default: 'accuracy.svg' },
     },
   });

@@ -45,7 +45,11 @@ async function besideHeldKey(settings: Settings): Promise<string> {
   const db = new Kysely({ dialect: new PostgresDialect({ pool: place.pool }) });
   const { waiting } = await db.transaction().execute(async (trx) => {
     await gate.within(trx).record(held);
-    const blocked = times(60, (index) => setTimeout(100 * index).then(() => gate.record(held)));
+    // Half of the blocked calls need only that key, and half need another of their own as well.
+    const blocked = times(600, async (index) => {
+      await setTimeout(10 * index);
+      return gate.recordMany(index % 2 ? [held] : [held, { ...held, targetId: String(index) }]);
+    });
     const waiting = Promise.allSettled(blocked);
     const timed = async () => {
       const ms = await elapsedMs(() => gate.record(next()));

@@ -3,6 +3,9 @@ import { CODE_COUNT, CODE_LENGTH, codesOf, FIRST_SHORT_CODE } from '../question'
 /** Short words tend to be the commonest in any language, which helps until there are statistics. */
 const SHORT_WORD_PART = 0.4;
 
+/** As if this many more lists were known, so that the first few do not make their words look common. */
+const UNSEEN_LISTS = 8;
+
 /** Numbers each word code from 1, and is all zero between calls. A Map would be several times slower. */
 const numberOfCode = new Uint32Array(CODE_COUNT);
 
@@ -31,7 +34,9 @@ export function likenesses(
   const rarities: number[] = new Array<number>(background.length + 1);
   for (let word = 1; word < codes.length; word++) {
     const holders = weights[word]!;
-    const rarity = (rarities[holders] ??= Math.log((background.length + 2) / (holders + 1)));
+    const rarity = (rarities[holders] ??= Math.log(
+      (background.length + UNSEEN_LISTS) / (holders + 1),
+    ));
     weights[word] = codes[word]! < FIRST_SHORT_CODE ? rarity : rarity * SHORT_WORD_PART;
   }
 

@@ -1,5 +1,5 @@
 import { eventBytes, type FeedbackEvent } from '../gate/feedback-event';
-import { keyIdentity } from '../gate/key';
+import { compositeId, keyIdentity } from '../gate/key';
 import { bytesOf, MAX_BYTES_PER_CALL } from '../limits';
 import type { GradeCall, UseCall, VoteCall } from '../requests/reactions';
 import { requestIdentity } from '../requests/request';
@@ -37,9 +37,14 @@ export function loadOf(call: WriteCall): { size: number; bytes: number } {
   }
 }
 
+/** Names what the call has to lock, beginning with its namespace. */
 export function locksOf(call: WriteCall): string {
   if (call.kind === 'record') return [...new Set(call.events.map(keyIdentity))].join();
-  if (call.kind === 'grade') return call.grades.map(({ serveLedgerId }) => serveLedgerId).join();
+  if (call.kind === 'grade')
+    return compositeId(
+      call.namespace,
+      call.grades.map(({ serveLedgerId }) => serveLedgerId).join(),
+    );
   return requestIdentity(call);
 }
 

@@ -10,6 +10,8 @@ import { locksOf, sizeOf, type Waiter } from './waiter';
 
 /** Once a group has waited for a lock in vain, its parts only check whether theirs are free. */
 const PROBE_MS = 2;
+/** After this long, the parts that are left are set aside untried, so that the line moves on. */
+const MAX_SEARCH_MS = 70;
 
 /** What became of some of a group's waiters. */
 export type GroupResult = { readonly waiters: Waiter[] } & (
@@ -18,7 +20,7 @@ export type GroupResult = { readonly waiters: Waiter[] } & (
       readonly results: unknown[];
       readonly report: Omit<BatchReport, 'queueDepth'>;
     }
-  /** `busy` is the whole database. `held` is a lock that all these waiters need. */
+  /** `busy` is the whole database. `held` is a lock that all these waiters need, or with no error may need. */
   | { readonly kind: 'busy' | 'held' | 'outage' | 'failed'; readonly error: unknown }
 );
 
@@ -28,32 +30,48 @@ export type GroupResult = { readonly waiters: Waiter[] } & (
  */
 export async function* commitGroup(
   transactions: Transactions,
-  waiters: Waiter[],
+  group: Waiter[],
   waitMs: number,
 ): AsyncGenerator<GroupResult> {
-  const result = await attempt(transactions, waiters, waitMs);
-  const isHeld = result.kind === 'held';
-  const parts = isHeld
-    ? byLocks(waiters)
-    : result.kind === 'failed'
-      ? waiters.map((each) => [each])
-      : [];
-  if (parts.length < 2) {
-    yield result;
-    return;
+  const pending = [group];
+  let searchEndsMs: number | undefined;
+  for (let waiters; (waiters = pending.shift());) {
+    if (performance.now() > (searchEndsMs ?? Infinity)) {
+      for (const part of byLocks(waiters)) yield { kind: 'held', waiters: part, error: undefined };
+      continue;
+    }
+    const result = await attempt(transactions, waiters, searchEndsMs ? PROBE_MS : waitMs);
+    const parts =
+      result.kind === 'held'
+        ? byLocks(waiters)
+        : result.kind === 'failed'
+          ? waiters.map((each) => [each])
+          : [];
+    if (parts.length < 2) {
+      yield result;
+    } else if (result.kind === 'held') {
+      // Large parts come first, so that most of those who need no held lock are soon done.
+      searchEndsMs ??= performance.now() + MAX_SEARCH_MS;
+      pending.push(...halvesOf(parts));
+    } else {
+      pending.unshift(...halvesOf(parts));
+    }
   }
-  const middle = parts.length >> 1;
-  for (const half of [parts.slice(0, middle), parts.slice(middle)])
-    yield* commitGroup(transactions, half.flat(), isHeld ? PROBE_MS : waitMs);
 }
 
+function halvesOf(parts: Waiter[][]): Waiter[][] {
+  const middle = parts.length >> 1;
+  return [parts.slice(0, middle).flat(), parts.slice(middle).flat()];
+}
+
+/** Sorted, which keeps each namespace's waiters together. */
 function byLocks(waiters: readonly Waiter[]): Waiter[][] {
-  const parts = new Map<unknown, Waiter[]>();
+  const parts = new Map<string, Waiter[]>();
   for (const waiter of waiters) {
     const locks = locksOf(waiter);
     if (!parts.get(locks)?.push(waiter)) parts.set(locks, [waiter]);
   }
-  return [...parts.values()];
+  return [...parts.keys()].sort().map((locks) => parts.get(locks)!);
 }
 
 async function attempt(

@@ -8,14 +8,16 @@ export interface Waiter {
   readonly bytes: number;
   readonly joinedAtMs: number;
   firstTriedAtMs?: number;
-  locks?: unknown;
+  locks?: string;
   readonly resolve: (result: unknown) => void;
   readonly reject: (error: unknown) => void;
 }
 
-/** Equal for waiters that need the same locks. Where that is not known, it is the waiter itself. */
-export function locksOf(waiter: Waiter): unknown {
-  return (waiter.locks ??= waiter.share?.locksOf?.(waiter.share.call) ?? waiter);
+let unknownLocks = 0;
+
+/** Equal for waiters that need the same locks. Where that is not known, it is equal for none. */
+export function locksOf(waiter: Waiter): string {
+  return (waiter.locks ??= waiter.share?.locksOf?.(waiter.share.call) ?? String(++unknownLocks));
 }
 
 export const sizeOf = (waiters: readonly Waiter[]) =>

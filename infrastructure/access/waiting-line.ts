@@ -21,6 +21,8 @@ interface Lane {
   waiters: Waiter[];
   /** When a unit of this lane last committed. Time in a lane that is moving does not count. */
   movedAtMs: number;
+  /** For a side lane that has been tried: why its waiters could not commit. */
+  error?: unknown;
 }
 
 /**
@@ -29,7 +31,7 @@ interface Lane {
  */
 export class WaitingLine {
   private readonly main: Lane = { waiters: [], movedAtMs: 0 };
-  private readonly sideLanes = new Map<unknown, Lane & { readonly error: unknown }>();
+  private readonly sideLanes = new Map<string, Lane>();
   private readonly load = { events: 0, bytes: 0 };
   private servingMain: Promise<void> | undefined;
   private servingSides: Promise<void> | undefined;
@@ -94,7 +96,7 @@ export class WaitingLine {
     do {
       await pauseBeforeRetry();
       for (const [locks, lane] of [...this.sideLanes]) {
-        this.rejectOverdue(lane, lane.error);
+        if (lane.error) this.rejectOverdue(lane, lane.error);
         await this.serveNext(lane, WAIT_MS / this.sideLanes.size);
         if (lane.waiters.length === 0) this.sideLanes.delete(locks);
       }
@@ -131,6 +133,7 @@ export class WaitingLine {
     }
     const { error } = result;
     if (kind === 'held' && lane === this.main) return this.stepAside(waiters, error);
+    if (kind === 'held') lane.error = error;
     if (kind === 'held' || kind === 'busy') lane.waiters = waiters.concat(lane.waiters);
     else for (const waiter of waiters) this.leave(waiter).reject(error);
     if (kind === 'failed' || kind === 'held') return;
@@ -139,7 +142,6 @@ export class WaitingLine {
     for (const each of [this.main, ...this.sideLanes.values()]) this.rejectOverdue(each, reason);
   }
 
-  /** Takes along those behind that need the same lock, so that they stay in order. */
   private stepAside(waiters: Waiter[], error: unknown): void {
     const locks = locksOf(waiters[0]!);
     const lane = this.sideLanes.get(locks) ?? {
@@ -147,10 +149,10 @@ export class WaitingLine {
       movedAtMs: this.main.movedAtMs,
       error,
     };
-    const behind = this.main.waiters.splice(0);
-    lane.waiters = lane.waiters.concat(waiters);
-    for (const waiter of behind)
-      (locksOf(waiter) === locks ? lane : this.main).waiters.push(waiter);
+    // Those behind that need the same locks come along, so that they stay in order.
+    const needsSame = (waiter: Waiter) => locksOf(waiter) === locks;
+    lane.waiters = lane.waiters.concat(waiters, this.main.waiters.filter(needsSame));
+    this.main.waiters = this.main.waiters.filter((waiter) => !needsSame(waiter));
     this.sideLanes.set(locks, lane);
     this.servingSides ??= this.serveSides();
   }

@@ -6,7 +6,8 @@ import { needsSecondConnection } from '../engines/location';
 import { pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } from '../repositories/pages';
 import { raiseSetting, selectSettings } from '../repositories/settings';
 import type { Session } from '../sql/session';
-import { insert, query } from '../sql/statements';
+import { query } from '../sql/statements';
+import { insert } from '../sql/writes';
 import type { TableName, Tables } from '../sql/tables';
 import { Database, type DatabaseOptions } from './database';
 

@@ -4,7 +4,8 @@ import type { Claimant, ClaimRepository } from '../../domain/ports/feedback-repo
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Session } from '../sql/session';
-import { bySeq, insert, lookup, query, removal } from '../sql/statements';
+import { bySeq, lookup, query } from '../sql/statements';
+import { insert, removal } from '../sql/writes';
 import { CLAIM_COLUMNS } from './log-rows';
 import { mapPage, matches, pageOf, totalsOf, type Span } from './pages';
 

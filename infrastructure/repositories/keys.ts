@@ -7,17 +7,8 @@ import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Session } from '../sql/session';
-import {
-  bySeq,
-  insertMissing,
-  insertNumbered,
-  lookup,
-  prepared,
-  query,
-  removal,
-  update,
-  type Inputs,
-} from '../sql/statements';
+import { bySeq, lookup, prepared, query, type Inputs } from '../sql/statements';
+import { insertMissing, insertNumbered, removal, update } from '../sql/writes';
 import type { Tables } from '../sql/tables';
 import {
   changedColumns,

@@ -86,7 +86,12 @@ export function eventRow(
     query_seq: !query ? null : 'text' in query ? queryIds.get(query.text)! : query.queryId,
     asker_id: query && 'askerId' in query ? (query.askerId ?? null) : null,
     cue: question
-      ? cueOf({ weight: signOf(signal) * event.weight, atMs: event.atMs, words: question.words })
+      ? cueOf({
+          weight: signOf(signal) * event.weight,
+          atMs: event.atMs,
+          words: question.words,
+          isAnonymous: event.actorId === undefined && event.requestId === undefined,
+        })
       : null,
     fingerprint: question && isVote(signal) ? question.fingerprint : null,
   };

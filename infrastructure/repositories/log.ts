@@ -10,7 +10,8 @@ import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Session } from '../sql/session';
-import { bySeq, insert, query, removal, update } from '../sql/statements';
+import { bySeq, query } from '../sql/statements';
+import { insert, removal, update } from '../sql/writes';
 import {
   keyedEntries,
   LOG,

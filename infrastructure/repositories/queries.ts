@@ -3,7 +3,8 @@ import type { QueryRepository } from '../../domain/ports/request-repositories';
 import type { Question } from '../../domain/question';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
-import { bySeq, insertNumbered, lookup, removal } from '../sql/statements';
+import { bySeq, lookup } from '../sql/statements';
+import { insertNumbered, removal } from '../sql/writes';
 
 const TABLE = 'foldgate_queries';
 

@@ -1,7 +1,8 @@
 import type { SidedMass } from '../../domain/gate/sided-mass';
 import type { RemainderRepository } from '../../domain/ports/feedback-repositories';
 import type { Session } from '../sql/session';
-import { bySeq, lookup, removal, upsert } from '../sql/statements';
+import { bySeq, lookup } from '../sql/statements';
+import { removal, upsert } from '../sql/writes';
 import { MASS_COLUMNS, sidedMassOf } from './key-rows';
 
 /** A row has the `seq` of its key. */

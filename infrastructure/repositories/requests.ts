@@ -10,7 +10,8 @@ import type {
 } from '../../domain/requests/request';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
-import { bySeq, insertNumbered, lookup, query, removal, update } from '../sql/statements';
+import { bySeq, lookup, query } from '../sql/statements';
+import { insertNumbered, removal, update } from '../sql/writes';
 import { isOfKey, mapPage, matches, pageOf, type Span } from './pages';
 import {
   askedOf,

@@ -8,7 +8,8 @@ import type {
   UngradedServe,
 } from '../../domain/requests/request';
 import type { Session } from '../sql/session';
-import { bySeq, insert, lookup, prepared, removal, update, type Inputs } from '../sql/statements';
+import { bySeq, lookup, prepared, type Inputs } from '../sql/statements';
+import { insert, removal, update } from '../sql/writes';
 import { totalsOf } from './pages';
 import { askedOf, selectListed, SERVE_COLUMNS, SERVES, storedServeOf } from './request-rows';
 

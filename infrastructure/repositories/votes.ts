@@ -11,7 +11,8 @@ import {
 import type { KeyRange, VoteRepository } from '../../domain/ports/feedback-repositories';
 import { NO_QUESTION } from '../../domain/question';
 import type { Session } from '../sql/session';
-import { bySeq, insert, lookup, query, removal, upsert } from '../sql/statements';
+import { bySeq, lookup, query } from '../sql/statements';
+import { insert, removal, upsert } from '../sql/writes';
 import type { Tables } from '../sql/tables';
 import { wordsIn } from './cues';
 import { VOTE_COLUMNS, votesOf } from './key-rows';

@@ -152,6 +152,19 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
     expect(await placeOf('t0', { query: 'how do I cancel my plan' })).toBeLessThan(3);
   });
 
+  test('a burst from nobody in particular is outweighed by a few people', async () => {
+    const { gate, placeOf } = await opened();
+    const events = (targetId, actorOf) => [
+      ...times(12, (index) =>
+        on(targetId, 'implicit_positive', { query, actorId: actorOf(index) }),
+      ),
+      ...['a', 'b', 'c'].map((actorId) => on(targetId, 'implicit_negative', { query, actorId })),
+    ];
+    await gate.recordMany([...events('t5', () => undefined), ...events('t6', String)]);
+    expect(await placeOf('t5', { query })).toBeGreaterThan(6);
+    expect(await placeOf('t6', { query })).toBe(1);
+  });
+
   test('a flood on a wording that was voted down teaches no other wording', async () => {
     const { gate, placeOf } = await opened();
     await gate.recordMany([

@@ -36,7 +36,7 @@ test.each([
 test('a word matters less the more stored queries hold it', () => {
   const background = ['my card', 'my plan', 'my bill', 'my refund'];
   expect(likeness('my card', 'lost card', background)).toBeGreaterThan(
-    2 * likeness('my card', 'my plan', background),
+    1.5 * likeness('my card', 'my plan', background),
   );
   expect(likeness('my card', 'card my', background)).toBeCloseTo(1, 12);
 });
