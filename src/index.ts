@@ -2,7 +2,7 @@ export { foldGateBindings } from './bindings';
 export { createFoldGate } from './create-fold-gate';
 export { foldGateMigrations, migrationSql, type MigrationOptions } from './migrations';
 export { TOKENS } from './tokens';
-export { engineOf } from '../infrastructure/engines/location';
+export { engineOf } from '../infrastructure/engines/engine-name';
 
 export { FoldGateError, type ErrorCode } from '../domain/fold-gate-error';
 export { gateDecision, type GateDecision } from '../domain/gate/gate-decision';

@@ -7,7 +7,7 @@ import { newPlace, type Engine, type Settings } from './places';
 import { ZIPF } from './workloads';
 
 const TROUBLEMAKERS = 8;
-const ROUND_MS = 1000;
+const ROUND_MS = 300;
 
 /** The rate of the other callers beside some whose calls are all refused, in percent of that without. */
 async function besideRefusals(engine: Engine, settings: Settings): Promise<string[]> {
@@ -25,7 +25,7 @@ async function besideRefusals(engine: Engine, settings: Settings): Promise<strin
     ]);
     return others;
   };
-  const [alone, ...disturbed] = await interleaved(7, [
+  const [alone, ...disturbed] = await interleaved(21, [
     beside(),
     beside({ id: 'taken' }),
     beside({ at: 1e12 }),

@@ -35,7 +35,7 @@ export interface Share<T, Call = unknown> {
   readonly bytes?: number;
   /** Gives one result for each call. Calls can share a unit if this is the same function. */
   runTogether(this: void, unit: Unit, calls: Call[]): Promise<T[]>;
-  /** Equal for calls that need the same locks, and that therefore have to wait for the same holder. */
+  /** Equal for calls that need the same locks. It begins with the namespace and a NUL. */
   locksOf?(this: void, call: Call): string;
 }
 

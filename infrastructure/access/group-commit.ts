@@ -8,54 +8,44 @@ import { enterUnit } from './nesting';
 import { refuseSuspension } from './suspension';
 import { locksOf, sizeOf, type Waiter } from './waiter';
 
-/** Once a group has waited for a lock in vain, its parts only check whether theirs are free. */
-const PROBE_MS = 2;
-/** After this long, the parts that are left are set aside untried, so that the line moves on. */
-const MAX_SEARCH_MS = 70;
-
 /** What became of some of a group's waiters. */
 export type GroupResult = { readonly waiters: Waiter[] } & (
   | {
       readonly kind: 'committed';
       readonly results: unknown[];
+      /** How long this attempt took to get its locks. */
+      readonly waitedMs: number;
       readonly report: Omit<BatchReport, 'queueDepth'>;
     }
-  /** `busy` is the whole database. `held` is a lock that all these waiters need, or with no error may need. */
+  /** `busy` is the whole database. `held` is a lock that all these waiters need. */
   | { readonly kind: 'busy' | 'held' | 'outage' | 'failed'; readonly error: unknown }
 );
 
 /**
  * Runs a group of waiters as one unit. If that fails for a reason that may be only some of theirs,
- * each half is tried by itself.
+ * each half is tried by itself. Once the group has waited for a lock in vain, its halves wait only
+ * for `probeMs`.
  */
 export async function* commitGroup(
   transactions: Transactions,
   group: Waiter[],
-  waitMs: number,
+  { waitMs, probeMs }: { waitMs: number; probeMs: number },
 ): AsyncGenerator<GroupResult> {
   const pending = [group];
-  let searchEndsMs: number | undefined;
+  let hasWaited = false;
   for (let waiters; (waiters = pending.shift());) {
-    if (performance.now() > (searchEndsMs ?? Infinity)) {
-      for (const part of byLocks(waiters)) yield { kind: 'held', waiters: part, error: undefined };
-      continue;
-    }
-    const result = await attempt(transactions, waiters, searchEndsMs ? PROBE_MS : waitMs);
-    const parts =
-      result.kind === 'held'
-        ? byLocks(waiters)
-        : result.kind === 'failed'
-          ? waiters.map((each) => [each])
-          : [];
-    if (parts.length < 2) {
-      yield result;
-    } else if (result.kind === 'held') {
-      // Large parts come first, so that most of those who need no held lock are soon done.
-      searchEndsMs ??= performance.now() + MAX_SEARCH_MS;
-      pending.push(...halvesOf(parts));
-    } else {
-      pending.unshift(...halvesOf(parts));
-    }
+    const result = await attempt(transactions, waiters, hasWaited ? probeMs : waitMs);
+    const isHeld = result.kind === 'held';
+    const parts = isHeld
+      ? byLocks(waiters)
+      : result.kind === 'failed'
+        ? waiters.map((each) => [each])
+        : [];
+    hasWaited ||= isHeld;
+    if (parts.length < 2) yield result;
+    // Large parts come first, so that most of those who need no held lock are soon done.
+    else if (isHeld) pending.push(...halvesOf(parts));
+    else pending.unshift(...halvesOf(parts));
   }
 }
 
@@ -64,14 +54,17 @@ function halvesOf(parts: Waiter[][]): Waiter[][] {
   return [parts.slice(0, middle).flat(), parts.slice(middle).flat()];
 }
 
-/** Sorted, which keeps each namespace's waiters together. */
+/** Namespaces share no lock, so they are parted first. */
 function byLocks(waiters: readonly Waiter[]): Waiter[][] {
+  const byNamespace = partedBy(waiters, (waiter) => locksOf(waiter).split('\0', 1)[0]!);
+  return byNamespace.length > 1 ? byNamespace : partedBy(waiters, locksOf);
+}
+
+function partedBy(waiters: readonly Waiter[], nameOf: (waiter: Waiter) => string): Waiter[][] {
   const parts = new Map<string, Waiter[]>();
-  for (const waiter of waiters) {
-    const locks = locksOf(waiter);
-    if (!parts.get(locks)?.push(waiter)) parts.set(locks, [waiter]);
-  }
-  return [...parts.keys()].sort().map((locks) => parts.get(locks)!);
+  for (const waiter of waiters)
+    if (!parts.get(nameOf(waiter))?.push(waiter)) parts.set(nameOf(waiter), [waiter]);
+  return [...parts.values()];
 }
 
 async function attempt(
@@ -80,14 +73,15 @@ async function attempt(
   waitMs: number,
 ): Promise<GroupResult> {
   let begun: Session | undefined;
-  const startMs = (waiters[0]!.firstTriedAtMs ??= performance.now());
+  const nowMs = performance.now();
+  const startMs = (waiters[0]!.firstTriedAtMs ??= nowMs);
   try {
     const results = await transactions.attempt('write', waitMs, (session) =>
       run((begun = session), waiters),
     );
     const [lockWaitMs, durationMs] = [begun!.lockedAtMs - startMs, performance.now() - startMs];
     const report = { calls: waiters.length, events: sizeOf(waiters), lockWaitMs, durationMs };
-    return { kind: 'committed', waiters, results, report };
+    return { kind: 'committed', waiters, results, report, waitedMs: begun!.lockedAtMs - nowMs };
   } catch (error) {
     if (hasCode(error, 'BUSY') && transactions.driver.ownsTransactions)
       return { kind: begun ? 'held' : 'busy', waiters, error };

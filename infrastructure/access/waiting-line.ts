@@ -8,21 +8,17 @@ import { busy, closed } from '../sql/errors';
 import { pauseBeforeRetry, type Transactions } from '../sql/transactions';
 import { commitGroup, type GroupResult } from './group-commit';
 import { assertOutsideUnit } from './nesting';
+import { Patience } from './patience';
 import { locksOf, type Waiter } from './waiter';
 
 export type OnBatch = (batch: BatchReport) => void;
 
-/** How long a unit waits for one lock before it steps aside. While some lock is held, it is less. */
-const WAIT_MS = 100;
-const WAIT_BESIDE_HELD_MS = 20;
 const MAX_MS_WITHOUT_TURN = 2;
 
 interface Lane {
   waiters: Waiter[];
   /** When a unit of this lane last committed. Time in a lane that is moving does not count. */
   movedAtMs: number;
-  /** For a side lane that has been tried: why its waiters could not commit. */
-  error?: unknown;
 }
 
 /**
@@ -33,6 +29,7 @@ export class WaitingLine {
   private readonly main: Lane = { waiters: [], movedAtMs: 0 };
   private readonly sideLanes = new Map<string, Lane>();
   private readonly load = { events: 0, bytes: 0 };
+  private readonly patience = new Patience();
   private servingMain: Promise<void> | undefined;
   private servingSides: Promise<void> | undefined;
   private lastGroupLength = 0;
@@ -86,7 +83,7 @@ export class WaitingLine {
   private async serveMain(): Promise<void> {
     do {
       await this.giveWay();
-      await this.serveNext(this.main, this.sideLanes.size > 0 ? WAIT_BESIDE_HELD_MS : WAIT_MS);
+      await this.serveNext(this.main, this.patience.inMainLane(this.sideLanes.size));
     } while (this.main.waiters.length > 0);
     this.servingMain = undefined;
   }
@@ -96,8 +93,7 @@ export class WaitingLine {
     do {
       await pauseBeforeRetry();
       for (const [locks, lane] of [...this.sideLanes]) {
-        if (lane.error) this.rejectOverdue(lane, lane.error);
-        await this.serveNext(lane, WAIT_MS / this.sideLanes.size);
+        await this.serveNext(lane, this.patience.inSideLane(this.sideLanes.size));
         if (lane.waiters.length === 0) this.sideLanes.delete(locks);
       }
     } while (this.sideLanes.size > 0);
@@ -118,7 +114,8 @@ export class WaitingLine {
   private async serveNext(lane: Lane, waitMs: number): Promise<void> {
     if (lane.waiters.length === 0) return;
     const group = lane.waiters.splice(0, (this.lastGroupLength = this.groupLength(lane.waiters)));
-    for await (const result of commitGroup(this.transactions, group, waitMs)) {
+    const { probeMs } = this.patience;
+    for await (const result of commitGroup(this.transactions, group, { waitMs, probeMs })) {
       this.settle(result, lane);
       if (result.kind === 'busy') await pauseBeforeRetry();
     }
@@ -128,26 +125,26 @@ export class WaitingLine {
     const { kind, waiters } = result;
     if (kind === 'committed') {
       lane.movedAtMs = performance.now();
+      if (lane === this.main) this.patience.noteWait(result.waitedMs);
       waiters.forEach((waiter, index) => this.leave(waiter).resolve(result.results[index]));
       return this.onBatch?.({ ...result.report, queueDepth: this.load.events });
     }
     const { error } = result;
-    if (kind === 'held' && lane === this.main) return this.stepAside(waiters, error);
-    if (kind === 'held') lane.error = error;
+    if (kind === 'held' && lane === this.main) return this.stepAside(waiters);
     if (kind === 'held' || kind === 'busy') lane.waiters = waiters.concat(lane.waiters);
     else for (const waiter of waiters) this.leave(waiter).reject(error);
-    if (kind === 'failed' || kind === 'held') return;
+    if (kind === 'failed') return;
     // Those behind have not been tried, so their commit is not in doubt.
     const reason = hasCode(error, 'COMMIT_UNKNOWN') ? busy('it stopped answering', error) : error;
-    for (const each of [this.main, ...this.sideLanes.values()]) this.rejectOverdue(each, reason);
+    if (kind !== 'held') this.rejectOverdue(this.main, reason);
+    for (const each of this.sideLanes.values()) this.rejectOverdue(each, reason);
   }
 
-  private stepAside(waiters: Waiter[], error: unknown): void {
+  private stepAside(waiters: Waiter[]): void {
     const locks = locksOf(waiters[0]!);
     const lane = this.sideLanes.get(locks) ?? {
       waiters: [],
       movedAtMs: this.main.movedAtMs,
-      error,
     };
     // Those behind that need the same locks come along, so that they stay in order.
     const needsSame = (waiter: Waiter) => locksOf(waiter) === locks;

@@ -5,6 +5,7 @@ import { Compiler } from '../sql/compiler';
 import type { Driver, Durability } from '../sql/driver';
 import type { Tables } from '../sql/tables';
 import { Transactions } from '../sql/transactions';
+import { engineOf, type EngineName } from './engine-name';
 import type { HostKysely } from './host/host-kysely';
 import { HostInstanceDriver } from './host/instance-driver';
 import { HostTransactionDriver } from './host/transaction-driver';
@@ -13,17 +14,11 @@ import { postgres } from './postgres/engine';
 import { IN_MEMORY, SqliteDriver } from './sqlite/driver';
 import { sqlite } from './sqlite/engine';
 
-export type EngineName = 'sqlite' | 'postgres';
 export type Location = string | { readonly kysely: HostKysely; readonly engine: EngineName };
 
 /** Another scheme, a mistyped URL or a keyword string would otherwise become a file's name. */
 const CONNECTION_STRING = /^\s*[a-z][a-z0-9+.:-]+:\/|\bpassword\s*=|:[^/\\]*@/i;
 const FILE_URL = /^\s*(file|sqlite3?):/i;
-
-export function engineOf(location: Location): EngineName {
-  if (typeof location !== 'string') return location.engine;
-  return /^postgres(ql)?:\/\//i.test(location) ? 'postgres' : 'sqlite';
-}
 
 /** What keeps a text from naming a database. It never repeats the text, which may hold a password. */
 export function locationProblem(text: string, forms: string): string | undefined {
@@ -52,13 +47,14 @@ export async function connect(
   location: Location,
   options: { schema?: string; durability: Durability; create: boolean; lockTimeoutMs: number },
 ): Promise<Transactions> {
-  const compiler = compilerFor(engineOf(location), options.schema);
+  const engine = typeof location === 'string' ? engineOf(location) : location.engine;
+  const compiler = compilerFor(engine, options.schema);
   if (typeof location !== 'string') {
     if (options.schema === undefined) assertNoSchemaOn(location.kysely);
     return onHost(location.kysely, compiler, options.lockTimeoutMs);
   }
   const driver: Driver =
-    compiler.engine === postgres
+    engine === 'postgres'
       ? await PostgresDriver.open(location, options.durability)
       : new SqliteDriver(location, options);
   return new Transactions(driver, compiler, options.lockTimeoutMs);

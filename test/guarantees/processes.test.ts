@@ -53,6 +53,15 @@ describe.each(ENGINES)('processes on %s', (engine) => {
     });
   });
 
+  test('8 that keep busy keys locked for long all get their turn', async () => {
+    const event = (process, index) => ({
+      ...CLICK,
+      targetId: index % 4 ? `t${index % 40}` : `own${process}-${index}`,
+    });
+    const jobs = times(8, (process) => times(3000, (index) => ['record', event(process, index)]));
+    expect(kindsOf(await race(newStore(engine), jobs))).toEqual({ folded: 6450, clamped: 17_550 });
+  });
+
   test('4 send the same scorer pass, and each grade folds once', async () => {
     const store = newStore(engine);
     const gate = await store.open();
