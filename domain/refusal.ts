@@ -11,3 +11,14 @@ export function orRefusal<T>(step: () => T): T | Refusal {
     return new Refusal(error);
   }
 }
+
+/** A stack from inside a batch says nothing of the caller, and costs as much to make as a write. */
+export function withoutStack(makeError: () => Error): Error {
+  const limit = Error.stackTraceLimit;
+  Reflect.set(Error, 'stackTraceLimit', 0);
+  try {
+    return makeError();
+  } finally {
+    Reflect.set(Error, 'stackTraceLimit', limit);
+  }
+}

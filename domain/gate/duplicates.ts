@@ -1,5 +1,6 @@
 import { FoldGateError } from '../fold-gate-error';
 import { quoted } from '../quoted';
+import { withoutStack } from '../refusal';
 import { eventIdentity, idInNamespace, type FeedbackEvent } from './feedback-event';
 
 /** The ids and claims that are taken: those stored, and those of earlier events in the batch. */
@@ -18,7 +19,7 @@ export class Duplicates {
     const id = event.id === undefined ? undefined : idInNamespace(event);
     const claim = event.claim?.identityIn(event.namespace);
     const earlier = id && this.ids.get(id);
-    if (earlier && earlier !== eventIdentity(event)) throw idConflict(event);
+    if (earlier && earlier !== eventIdentity(event)) throw withoutStack(() => idConflict(event));
     if (earlier || (claim && this.claims.has(claim))) return false;
     if (id) this.ids.set(id, eventIdentity(event));
     if (claim) this.claims.add(claim);

@@ -43,8 +43,8 @@ export interface BatchSql {
   ): Batch;
   /** An "on conflict" or "returning" clause may follow it. */
   insert(shape: Shape): Batch;
-  /** Inserts those rows that the table lacks. The columns are a unique key. */
-  insertMissing(shape: Shape): Batch;
+  /** Inserts those rows that the table lacks. The columns are a unique key. Only where `lockOrCreate` needs it. */
+  insertMissing?(shape: Shape): Batch;
   /** One of the columns is `seq`. `assign` makes a column's new value from its old and given ones. */
   update(
     shape: Shape,

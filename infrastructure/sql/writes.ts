@@ -42,7 +42,7 @@ export function insertMissing<Table extends TableName, const Names extends Colum
   key: readonly Names[],
 ) {
   const make = (batch: BatchSql, compiler: Compiler) =>
-    batch.insertMissing(compiler.shapeOf(table, key));
+    batch.insertMissing!(compiler.shapeOf(table, key));
   return (rows: Rows<Table, Names>) => batched<never>(make, rows, make);
 }
 

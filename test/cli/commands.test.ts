@@ -123,3 +123,23 @@ test.each(ENGINES)('the commands read and maintain a database on %s', async (eng
   expect(await run('stats')).toMatchObject({ events: 0 });
   expect(await run('verify')).toEqual({ ok: true, problems: [] });
 });
+
+test('an imported query teaches explain, survives an export, and stays text on the terminal', async () => {
+  const [store, twin] = [newStore(), newStore()];
+  const rows = ['reset my \u001b[2Jpassword', 'cancel the plan', 'NULL'].flatMap((query) =>
+    Array(2).fill(`bot,doc,implicit_positive,a,${query}`),
+  );
+  const input = ['profileId,targetId,signal,actorId,query', ...rows].join('\n');
+  expect(await cliJson(['import', '-', ...store.cliFlags], { input })).toMatchObject({
+    folded: 3,
+    clamped: 3,
+  });
+  const exported = await cli(['export', '--all-namespaces', ...store.cliFlags]);
+  await cliJson(['import', '-', ...twin.cliFlags], { input: exported.stdout });
+
+  const explain = ['explain', '--profile', 'bot', '--target', 'doc', ...twin.cliFlags];
+  const { stdout } = await cli([...explain, '--query', 'Reset it']);
+  expect(stdout).toMatch(/0 cap, 3 actorShare[^]*reset my \\u001b\[2Jpassword/);
+  expect(stdout).not.toContain('cancel');
+  expect((await cli(explain)).stdout).toMatch(/clamped \(actorShare\) +0 +a +cancel the plan/);
+});

@@ -52,12 +52,6 @@ export const batchSql: BatchSql = {
     runsOf: oneByOne,
   }),
 
-  // The "where" keeps "on conflict" from being read as part of a join.
-  insertMissing: (shape) => ({
-    sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select ${sql.join(shape.columns.map((_, index) => inputAt(index)))} from ${inputs} where true on conflict (${namesOf(shape)}) do nothing`,
-    runsOf: asJson(shape),
-  }),
-
   update(shape, assign) {
     const assignments = shape.columns
       .filter(({ name }) => name !== 'seq')
