@@ -6,6 +6,10 @@ export const MAX_ITEMS_PER_CALL = 10_000;
 export const MAX_QUEUED_EVENTS = 100_000;
 export const MAX_CLOCK_SKEW_MS = 5 * 60_000;
 
+/** Far from these, the gate's tolerance would be more than a weight, or less than rounding. */
+export const MIN_WEIGHT = 0.000001;
+export const MAX_WEIGHT = 10_000;
+
 /** These two count metadata and queries. Ids are small enough for the limits on items to bound. */
 export const MAX_BYTES_PER_CALL = 16 * 1024 * 1024;
 export const MAX_QUEUED_BYTES = 64 * 1024 * 1024;

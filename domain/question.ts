@@ -1,3 +1,5 @@
+import { DIGIT_BASE, fromDigits, toDigits } from './digits';
+
 // Both fields of a question are stored, so a change to how they are made needs a migration.
 
 /** What ranking keeps of a query. */
@@ -12,14 +14,11 @@ export interface Question {
 export const NO_QUESTION = '';
 
 export const CODE_LENGTH = 3;
-const BITS_PER_CHARACTER = 6;
-export const CODE_COUNT = 2 ** (CODE_LENGTH * BITS_PER_CHARACTER);
+export const CODE_COUNT = DIGIT_BASE ** CODE_LENGTH;
 /** The upper half of the codes is for short words. */
 export const FIRST_SHORT_CODE = CODE_COUNT / 2;
 /** Up to three letters of an alphabet. A character from U+1100 on is mostly a syllable or a word. */
 const SHORT_WORD = /^[^\d\u1100-\uffff]{1,3}$/;
-/** Codes are spelled with the 64 characters from "0" on, which hold no space and no comma. */
-const FIRST_CHARACTER = 48;
 
 const MAX_WORDS = 32;
 /** Comparing only the start of a word joins most of its inflections, in most languages. */
@@ -44,7 +43,7 @@ export function questionOf(query: string | undefined): Question | undefined {
   const codes = [...new Set(words.map(codeOf))].sort((a, b) => a - b).slice(0, MAX_WORDS);
   const text = words.join(' ');
   return {
-    words: codes.map(spelled).join(''),
+    words: codes.map((code) => toDigits(code, CODE_LENGTH)).join(''),
     fingerprint: [1, 2].map((seed) => hashOf(text, seed).toString(36)).join('.'),
   };
 }
@@ -83,21 +82,10 @@ function hashOf(text: string, seed: number): number {
   return hash >>> 0;
 }
 
-function spelled(code: number): string {
-  const character = (place: number) =>
-    FIRST_CHARACTER + ((code >> (place * BITS_PER_CHARACTER)) % 2 ** BITS_PER_CHARACTER);
-  return String.fromCharCode(character(2), character(1), character(0));
-}
-
 /** The codes in the `words` of one or more questions. */
 export function codesOf(words: string): Uint32Array {
-  const bytes = Buffer.from(words, 'latin1');
-  const codes = new Uint32Array(bytes.length / CODE_LENGTH);
-  for (let index = 0, byte = 0; index < codes.length; index++) {
-    codes[index] =
-      ((bytes[byte++]! - FIRST_CHARACTER) << (2 * BITS_PER_CHARACTER)) |
-      ((bytes[byte++]! - FIRST_CHARACTER) << BITS_PER_CHARACTER) |
-      (bytes[byte++]! - FIRST_CHARACTER);
-  }
+  const codes = new Uint32Array(words.length / CODE_LENGTH);
+  for (let index = 0; index < codes.length; index++)
+    codes[index] = fromDigits(words, index * CODE_LENGTH, CODE_LENGTH);
   return codes;
 }

@@ -1,3 +1,5 @@
+import { FoldGateError, type ErrorCode } from './fold-gate-error';
+
 /** Why one call is not written. It is an answer, so that the calls beside it can still commit. */
 export class Refusal {
   constructor(readonly error: unknown) {}
@@ -12,12 +14,14 @@ export function orRefusal<T>(step: () => T): T | Refusal {
   }
 }
 
-/** A stack from inside a batch says nothing of the caller, and costs as much to make as a write. */
-export function withoutStack(makeError: () => Error): Error {
+/** `problem` begins with the name of a field. `index` is its event's place in a list, if it had one. */
+export function refusedField(code: ErrorCode, index: number | undefined, problem: string): Error {
+  const path = index === undefined ? '' : `events[${index}].`;
+  // A stack from inside a batch says nothing of the caller, and costs as much to make as a write.
   const limit = Error.stackTraceLimit;
   Reflect.set(Error, 'stackTraceLimit', 0);
   try {
-    return makeError();
+    return new FoldGateError(code, path + problem, { index });
   } finally {
     Reflect.set(Error, 'stackTraceLimit', limit);
   }

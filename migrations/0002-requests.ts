@@ -78,6 +78,9 @@ function standingVotes(context: MigrationContext) {
     index('foldgate_votes', 'asked')
       .columns(['key_seq', 'seq'])
       .where(sql<boolean>`fingerprint is not null`),
+    index('foldgate_votes', 'request')
+      .column('request_id')
+      .where(sql<boolean>`request_id is not null`),
     context.db.schema.dropIndex('foldgate_events_vote'),
 
     table('foldgate_question_votes')
@@ -120,7 +123,7 @@ function requestsOfServes(context: MigrationContext) {
     ...['actor', 'query'].map((name) => db.schema.dropIndex(`foldgate_serves_${name}`)),
     sql`update ${serves} as serve set request_seq = grouped.start from (select seq, max(start) ${alike} as start from (${starts}) as starts) as grouped where grouped.seq = serve.seq`,
     sql`insert into ${requests} (seq, id, profile_id, ${sharedList}, ungraded) select seq, id, profile_id, ${sharedList}, ungraded from ${serves} join (select request_seq as start, count(*) - count(grade) as ungraded from ${serves} group by request_seq) as counted on seq = start`,
-    ...dialect.resumeSerial(nameOf('foldgate_requests')),
+    ...dialect.resumeSerial(nameOf('foldgate_requests'), 0),
     ...shared.map((column) => db.schema.alterTable('foldgate_serves').dropColumn(column)),
 
     index('foldgate_serves', 'request').columns(['request_seq', 'position']),

@@ -9,11 +9,12 @@ import { isKysely } from '../infrastructure/engines/host/host-kysely';
 import { onHost } from '../infrastructure/engines/location';
 import type { Transactions } from '../infrastructure/sql/transactions';
 import type { Context } from './api/context';
+import { exporting } from './api/exporting';
 import { ranking } from './api/ranking';
 import { reading } from './api/reading';
 import { recording } from './api/recording';
 import { serving } from './api/serving';
-import { exportEvents, transfer } from './api/transfer';
+import { transfer } from './api/transfer';
 import { upkeep } from './api/upkeep';
 import { workLists } from './api/work-lists';
 import { Writer } from './api/writer';
@@ -30,7 +31,8 @@ interface Parts {
 }
 
 export function assembleFoldGate({ database, access, clock, onOutcomes }: Parts): FoldGate {
-  const { policy, transactions } = database;
+  const { transactions } = database;
+  const { compiler, lockTimeoutMs, knownPolicy } = transactions;
   const lifecycle = new Lifecycle(async () => {
     await access.close?.();
     await database.close();
@@ -43,9 +45,8 @@ export function assembleFoldGate({ database, access, clock, onOutcomes }: Parts)
   ): Context => ({
     access,
     reads: readAccess(transactions),
-    policy,
     clock: checkedClock(clock),
-    writer: new Writer(access, policy, observer),
+    writer: new Writer(access, observer),
   });
   const feedbackOf = (context: Context): Feedback =>
     lifecycle.trackAll({
@@ -60,13 +61,15 @@ export function assembleFoldGate({ database, access, clock, onOutcomes }: Parts)
   const byTransaction = new WeakMap<object, Feedback>();
 
   return {
-    policy,
+    get policy() {
+      return knownPolicy.latest;
+    },
     ...feedbackOf(context),
     ...lifecycle.trackAll(upkeep(context, () => database.scrub())),
     ...lifecycle.trackAll(
-      transfer(context, (destination, report) => copy(database, destination, report)),
+      transfer(context, lifecycle, (destination, report) => copy(database, destination, report)),
     ),
-    exportEvents: exportEvents(context, (nextPage) => lifecycle.track(nextPage)),
+    ...exporting(context, lifecycle),
 
     within(transaction) {
       if (!isKysely(transaction) || !transaction.isTransaction) {
@@ -78,7 +81,7 @@ export function assembleFoldGate({ database, access, clock, onOutcomes }: Parts)
       // One for each transaction, so that concurrent calls in it take turns.
       let feedback = byTransaction.get(transaction);
       if (!feedback) {
-        const inside = onHost(transaction, transactions.compiler, transactions.lockTimeoutMs);
+        const inside = onHost(transaction, compiler, lockTimeoutMs, knownPolicy);
         feedback = feedbackOf(contextOf(inside, new ManualTransactionAccess(inside)));
         byTransaction.set(transaction, feedback);
       }

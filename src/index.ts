@@ -26,9 +26,16 @@ export type { Share, SqlAccess, Unit, Work } from '../domain/ports/sql-access';
 export type { Ranked } from '../domain/ranking/rank';
 export type { TopTarget } from '../domain/reading/top';
 export type { TargetOutcome } from '../domain/requests/reactions';
-export type { Grade, Served, UngradedRequest, UngradedServe } from '../domain/requests/request';
+export type {
+  ExportedRequest,
+  Grade,
+  Served,
+  UngradedRequest,
+  UngradedServe,
+} from '../domain/requests/request';
 export type { ImportCounts, InvalidRow } from '../domain/upkeep/import-events';
 export type { Progress } from '../domain/upkeep/job';
+export type { Proportion, Report, VariantReport } from '../domain/upkeep/report';
 export type { Stats } from '../domain/upkeep/stats';
 export type { Problem, Verification } from '../domain/upkeep/verify';
 export type { KeyInput } from './api/context';

@@ -1,12 +1,16 @@
+import { clearTimeout, setTimeout } from 'node:timers';
 import { closed } from '../infrastructure/sql/errors';
 
 type Method = (...args: never[]) => Promise<unknown>;
+
+const IDLE_AT_CLOSE_MS = 1000;
 
 /** Counts the calls in progress, so that closing can wait for them and refuse new ones. */
 export class Lifecycle {
   private active = 0;
   private onIdle: (() => void) | undefined;
   private closing: Promise<void> | undefined;
+  private readonly onClose = new Set<() => void>();
 
   constructor(private readonly release: () => Promise<void>) {}
 
@@ -42,7 +46,31 @@ export class Lifecycle {
     return Object.fromEntries(entries) as Methods;
   }
 
+  /** Passes on a caller's source. Once closing has begun, it fails if the source keeps it waiting. */
+  async *untilIdleAtClose<Item>(source: AsyncGenerator<Item>): AsyncGenerator<Item> {
+    try {
+      for (let next; !(next = await this.unlessIdleAtClose(source.next())).done;) yield next.value;
+    } finally {
+      // Not awaited, since an idle source would not answer this either.
+      source.return(undefined).catch(() => {});
+    }
+  }
+
+  private unlessIdleAtClose<T>(answer: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined;
+      const startTimer = () => (timer = setTimeout(() => reject(closed()), IDLE_AT_CLOSE_MS));
+      if (this.closing) startTimer();
+      else this.onClose.add(startTimer);
+      void answer.then(resolve, reject).finally(() => {
+        clearTimeout(timer);
+        this.onClose.delete(startTimer);
+      });
+    });
+  }
+
   close(): Promise<void> {
+    if (!this.closing) for (const listener of this.onClose) listener();
     return (this.closing ??= new Promise<void>((resolve) => {
       if (this.active === 0) resolve();
       else this.onIdle = resolve;

@@ -10,7 +10,7 @@ export interface FoldGateOptions {
   schema?: string;
   /** Whether concurrent calls share commits. Default true, and false for `':memory:'`. */
   writerQueue?: boolean;
-  /** Stored when the database is created. After that, a stated value must equal the stored one. */
+  /** Stored when the database is created. After that, a stated value must equal the stored one: see `setPolicy`. */
   policy?: PolicyOptions;
   clock?: Clock;
   /** Default true. False only checks the schema version, and never creates a file. */

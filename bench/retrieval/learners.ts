@@ -1,4 +1,4 @@
-import { createFoldGate, type Clock } from 'foldgate';
+import { createFoldGate, type Clock, type FoldGate } from 'foldgate';
 import { mean, standardDeviation } from 'simple-statistics';
 import type { Hit } from './collection';
 
@@ -29,59 +29,70 @@ export const noFeedback: MakeLearner = async () => ({
   [Symbol.asyncDispose]: ignore,
 });
 
-/** `grades` sends every serve to `grade`, instead of the request to `used`. */
+interface Use {
+  /** Sends every serve to `grade`, instead of the request to `used`. */
+  readonly grades?: boolean;
+  readonly hasQueries?: boolean;
+  /** Feedback moves nothing for the variant `control`. */
+  readonly variantOf?: (actorId: string) => string;
+}
+
 export const foldgate =
-  ({ grades = false, hasQueries = true } = {}): MakeLearner =>
-  async (clock) => {
-    const gate = await createFoldGate({ database: ':memory:', clock });
-    const asked = ({ query }: Request) => ({
-      profileId: 'search',
-      query: hasQueries ? query : undefined,
-    });
-    return {
-      async rank(request) {
-        const options = {
-          ...asked(request),
-          id: ({ id }: Hit) => id,
-          score: ({ score }: Hit) => score,
-        };
-        return (await gate.rank(request.hits, options)).map(({ item }) => item.id);
-      },
-      async react(request, shown, used, isScorer) {
-        const { requestId, actorId } = request;
-        const serves = await gate.serve({
-          ...asked(request),
+  (use: Use = {}): MakeLearner =>
+  async (clock) =>
+    learnerOn(await createFoldGate({ database: ':memory:', clock }), use);
+
+export function learnerOn(gate: FoldGate, { grades, hasQueries = true, variantOf }: Use): Learner {
+  const asked = ({ query }: Request) => ({
+    profileId: 'search',
+    query: hasQueries ? query : undefined,
+  });
+  return {
+    async rank(request) {
+      const options = {
+        ...asked(request),
+        id: ({ id }: Hit) => id,
+        score: ({ score }: Hit) => score,
+        influence: variantOf?.(request.actorId) === 'control' ? 0 : undefined,
+      };
+      return (await gate.rank(request.hits, options)).map(({ item }) => item.id);
+    },
+    async react(request, shown, used, isScorer) {
+      const { requestId, actorId } = request;
+      const serves = await gate.serve({
+        ...asked(request),
+        requestId,
+        actorId,
+        variant: variantOf?.(actorId),
+        targetIds: shown,
+      });
+      if (!grades)
+        return gate.used({
           requestId,
-          actorId,
-          targetIds: shown,
+          targetIds: used,
+          scorerRunId: isScorer ? 'run' : undefined,
         });
-        if (!grades)
-          return gate.used({
-            requestId,
-            targetIds: used,
-            scorerRunId: isScorer ? 'run' : undefined,
-          });
-        return gate.grade({
-          scorerRunId: 'run',
-          grades: serves.map(({ serveLedgerId, targetId }) => ({
-            serveLedgerId,
-            grade: used.includes(targetId) ? 'used' : 'ignored',
-          })),
-        });
-      },
-      vote: ({ requestId }, targetId, isUp) =>
-        gate.vote({
-          requestId,
-          targetIds: [targetId],
-          signal: isUp ? 'explicit_positive' : 'explicit_negative',
-        }),
-      flood: (request, targetId, clicks, actorId) =>
-        gate.recordMany(
-          Array(clicks).fill({ ...asked(request), targetId, actorId, signal: 'implicit_positive' }),
-        ),
-      [Symbol.asyncDispose]: () => gate.close(),
-    };
+      return gate.grade({
+        scorerRunId: 'run',
+        grades: serves.map(({ serveLedgerId, targetId }) => ({
+          serveLedgerId,
+          grade: used.includes(targetId) ? 'used' : 'ignored',
+        })),
+      });
+    },
+    vote: ({ requestId }, targetId, isUp) =>
+      gate.vote({
+        requestId,
+        targetIds: [targetId],
+        signal: isUp ? 'explicit_positive' : 'explicit_negative',
+      }),
+    flood: (request, targetId, clicks, actorId) =>
+      gate.recordMany(
+        Array(clicks).fill({ ...asked(request), targetId, actorId, signal: 'implicit_positive' }),
+      ),
+    [Symbol.asyncDispose]: () => gate.close(),
   };
+}
 
 const LEARNING_RATE = 1.5;
 const BASE_WEIGHT = 1.5;

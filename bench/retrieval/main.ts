@@ -5,6 +5,7 @@ import { mean } from 'simple-statistics';
 import { lineChart, type Line } from '../chart';
 import { printTable, times } from '../report';
 import { loadCollection } from './collection';
+import { holdout } from './holdout';
 import { foldgate, noFeedback, unbounded, type MakeLearner } from './learners';
 import { closedLoop, DAYS, REQUESTS, type World } from './loop';
 
@@ -64,6 +65,7 @@ async function main(): Promise<void> {
         const results: number[][] = [];
         for (const learner of Object.values(LEARNERS)) results.push(await accuracy(world, learner));
         curves.set(name, results);
+        if (retriever === 'BM25' && !bot) await holdout(world, seeds[0]!);
 
         const [base, own] = results as [number[], number[]];
         const secondHalf = (curve: number[]) => mean(curve.slice(PERIODS / 2));

@@ -34,11 +34,11 @@ async function besideRefusals(engine: Engine, settings: Settings): Promise<strin
 }
 
 /** The longest that any other call takes while a host's transaction holds one key for six seconds. */
-async function besideHeldKey(settings: Settings): Promise<string> {
+async function besideHeldKey(namespace: string, settings: Settings): Promise<string> {
   await using place = await newPlace('postgres', settings);
   await using gate = await createFoldGate(place.options);
   const next = ZIPF(settings.seed);
-  const held = { ...next(), namespace: 'held' };
+  const held = { ...next(), namespace, targetId: 'held' };
   await rate(CALLERS, () => gate.record(next()), forMs(ROUND_MS));
 
   let longestMs = 0;
@@ -48,7 +48,7 @@ async function besideHeldKey(settings: Settings): Promise<string> {
     // Half of the blocked calls need only that key, and half need another of their own as well.
     const blocked = times(600, async (index) => {
       await setTimeout(10 * index);
-      return gate.recordMany(index % 2 ? [held] : [held, { ...held, targetId: String(index) }]);
+      return gate.recordMany(index % 2 ? [held] : [held, { ...held, targetId: `own-${index}` }]);
     });
     const waiting = Promise.allSettled(blocked);
     const timed = async () => {
@@ -69,11 +69,15 @@ export async function neighbours(settings: Settings): Promise<void> {
       `beside ${TROUBLEMAKERS} with ID_CONFLICT`,
       'with BEFORE_RETENTION',
       'longest call beside a held key, ms',
+      'in its own namespace, ms',
     ],
   ];
   for (const engine of settings.engines) {
     const shares = await besideRefusals(engine, settings);
-    rows.push([engine, ...shares, engine === 'postgres' ? await besideHeldKey(settings) : '']);
+    const waits = [];
+    for (const namespace of ['other', 'default'])
+      waits.push(engine === 'postgres' ? await besideHeldKey(namespace, settings) : '');
+    rows.push([engine, ...shares, ...waits]);
   }
   await printTable('Callers that are refused or blocked, and the others', rows);
 }

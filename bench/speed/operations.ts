@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createFoldGate, type FoldGate } from 'foldgate';
-import { printTable, ratio, whole } from '../report';
+import { printTable, ratio, times, whole } from '../report';
 import { CLI, DAY, runCommand, runNode, writeLog } from './command-line';
-import { elapsedMs, interleaved } from './measure';
+import { CALLERS, elapsedMs, forCalls, interleaved, rate } from './measure';
 import { newPlace, type Engine, type Settings } from './places';
-import { PROFILE, targetOf } from './workloads';
+import { PROFILE, targetOf, ZIPF } from './workloads';
 
 /** Runs a job while another process writes every 10 ms, and gives that writer's longest wait. */
 async function besideWriter<T>(gate: FoldGate, job: Promise<T>): Promise<T & { waitMs: number }> {
@@ -22,26 +22,58 @@ async function besideWriter<T>(gate: FoldGate, job: Promise<T>): Promise<T & { w
   return { ...(await done), waitMs };
 }
 
+const IMPORTED_PART = 0.5;
+const NAMING_FLAGS = ['--requests', '--signal', '--worst', '--actor'];
+
+/** Requests of three targets and two variants. Each makes two events, and a few also a vote. */
+async function addRequests(gate: FoldGate, count: number, seed: number): Promise<void> {
+  const next = ZIPF(seed);
+  let number = 0;
+  const request = async () => {
+    const [own, targetIds] = [number++, times(3, () => next().targetId)];
+    const requestId = `request-${own}`;
+    await gate.serve({
+      ...{ requestId, profileId: PROFILE, targetIds, query: `question number ${own}` },
+      ...{ actorId: `person-${own % 50_000}`, variant: own % 10 ? 'learning' : 'control' },
+      at: Date.now() - 2 * DAY,
+    });
+    await gate.used({ requestId, targetIds: targetIds.slice(1, 2) });
+    if (own % 30 === 0)
+      await gate.vote({ requestId, signal: 'correction', targetIds: targetIds.slice(0, 1) });
+  };
+  await rate(CALLERS, request, forCalls(count));
+}
+
 async function runAll(engine: Engine, events: number, settings: Settings) {
   await using place = await newPlace(engine, settings);
   await using copy = await newPlace(settings.engines.at(-1)!, settings);
-  await using gate = await createFoldGate(place.options);
+  // The writer must outwait an erase, so that its wait can be measured.
+  await using gate = await createFoldGate({ ...place.options, lockTimeoutMs: 60_000 });
   const { database, schema } = copy.options;
   const commands = [
-    ['import', writeLog(place, events, settings.seed)],
     ['export', '--all-namespaces'],
     ['verify'],
     ['rebuild'],
-    ['stats'],
+    ['stats', '--namespace', 'default'],
+    ['report'],
+    ['export', '--all-namespaces', '--requests'],
+    ['export', '--all-namespaces', '--signal', 'correction'],
+    ['policy', '--set', `halfLifeMs=${30 * DAY}`],
     ['top', '--profile', PROFILE],
+    ['top', '--profile', PROFILE, '--worst'],
     ['explain', '--profile', PROFILE, '--target', targetOf(0)],
     ['copy', '--to', database, ...(schema ? ['--to-schema', schema] : [])],
+    ['erase', '--namespace', 'default', '--actor', 'person-1'],
     ['erase', '--namespace', 'default', '--target', targetOf(1)],
     ['prune', '--before', String(Date.now() - DAY)],
   ];
-  const results = [];
-  for (const args of commands)
-    results.push({ name: args[0]!, ...(await besideWriter(gate, runCommand(place, ...args))) });
+  const run = async (...args: string[]) => ({
+    name: args.filter((arg, index) => index === 0 || NAMING_FLAGS.includes(arg)).join(' '),
+    ...(await besideWriter(gate, runCommand(place, ...args))),
+  });
+  const results = [await run('import', writeLog(place, events * IMPORTED_PART, settings.seed))];
+  await addRequests(gate, (events * (1 - IMPORTED_PART)) / 2, settings.seed);
+  for (const args of commands) results.push(await run(...args));
   return results;
 }
 

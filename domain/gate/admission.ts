@@ -8,7 +8,9 @@ import { decayedMass, type MassAccumulator } from './mass-accumulator';
 import { capOf, type Policy } from './policy';
 import { isImplicit, sideOf } from './signal';
 
-type Offer = Pick<FeedbackEvent, 'signal' | 'mode' | 'weight' | 'atMs' | 'ignoresShares'>;
+interface Offer extends Pick<FeedbackEvent, 'signal' | 'mode' | 'atMs' | 'ignoresShares'> {
+  readonly weight: number;
+}
 
 /** An actor who may hold part of a key's mass. */
 export interface Holder {

@@ -1,6 +1,5 @@
-import { FoldGateError } from '../fold-gate-error';
 import { quoted } from '../quoted';
-import { withoutStack } from '../refusal';
+import { refusedField } from '../refusal';
 import { eventIdentity, idInNamespace, type FeedbackEvent } from './feedback-event';
 
 /** The ids and claims that are taken: those stored, and those of earlier events in the batch. */
@@ -19,7 +18,7 @@ export class Duplicates {
     const id = event.id === undefined ? undefined : idInNamespace(event);
     const claim = event.claim?.identityIn(event.namespace);
     const earlier = id && this.ids.get(id);
-    if (earlier && earlier !== eventIdentity(event)) throw withoutStack(() => idConflict(event));
+    if (earlier && earlier !== eventIdentity(event)) throw idConflict(event);
     if (earlier || (claim && this.claims.has(claim))) return false;
     if (id) this.ids.set(id, eventIdentity(event));
     if (claim) this.claims.add(claim);
@@ -33,10 +32,10 @@ export class Duplicates {
   }
 }
 
-function idConflict({ index, id = '' }: FeedbackEvent): FoldGateError {
-  return new FoldGateError(
+function idConflict({ index, id = '' }: FeedbackEvent): Error {
+  return refusedField(
     'ID_CONFLICT',
-    `${index === undefined ? '' : `events[${index}].`}id ${quoted(id)} is already used for another key, signal or actor. Give each event its own id.`,
-    { index },
+    index,
+    `id ${quoted(id)} is already used for another key, signal or actor. Give each event its own id.`,
   );
 }

@@ -1,8 +1,10 @@
 import { bytesOf } from '../limits';
 import type { Question } from '../question';
+import { refusedField } from '../refusal';
 import type { GateNumbers, Verdict } from './gate-outcome';
 import { compositeId, type Key } from './key';
 import type { WeighedRow } from './key-state';
+import { capOf, type Policy } from './policy';
 import type { ScorerClaim } from './scorer-claim';
 import type { Signal } from './signal';
 
@@ -22,7 +24,8 @@ export interface FeedbackEvent extends Key {
   readonly signal: Signal;
   /** `bare` takes up mass and writes no log row. */
   readonly mode: 'nominal' | 'forcedZero' | 'bare';
-  readonly weight: number;
+  /** Absent for the policy's weight, which is not known until the event is written. */
+  readonly weight?: number;
   readonly atMs: number;
   readonly receivedAtMs: number;
   readonly id?: string;
@@ -44,6 +47,16 @@ export function queryTextOf({ query }: FeedbackEvent): string | undefined {
   return query && 'text' in query ? query.text : undefined;
 }
 
+/** Refuses a stated weight that could never fold. */
+export function assertWithinCap({ weight = 0, index }: FeedbackEvent, policy: Policy): void {
+  if (weight <= capOf(policy)) return;
+  throw refusedField(
+    'INVALID_INPUT',
+    index,
+    `weight is ${weight}, above the cap of ${capOf(policy)}, so it could never fold.`,
+  );
+}
+
 /** What the event counts towards the byte limits. */
 export function eventBytes(event: FeedbackEvent): number {
   const metadata = typeof event.metadata === 'string' ? event.metadata : undefined;
@@ -58,6 +71,7 @@ export interface KeyedEvent {
 
 export interface NewLogRow extends KeyedEvent {
   readonly eventId: number;
+  readonly weight: number;
   readonly verdict: Verdict;
   readonly metadata: string | undefined;
 }

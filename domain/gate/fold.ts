@@ -9,13 +9,18 @@ import {
   type BallotChange,
 } from './ballot';
 import { Duplicates } from './duplicates';
-import type { FeedbackEvent, KeyedEvent, NewLogRow } from './feedback-event';
+import {
+  assertWithinCap,
+  type FeedbackEvent,
+  type KeyedEvent,
+  type NewLogRow,
+} from './feedback-event';
 import { GateOutcome, type Verdict } from './gate-outcome';
 import { BLANK_STATE, withBallot, withBareMass, withRow, type KeyState } from './key-state';
 import { MassAccumulator } from './mass-accumulator';
 import type { Policy } from './policy';
 import { assertRetained } from './retention';
-import { isImplicit, isVote } from './signal';
+import { isImplicit, isVote, weightOf } from './signal';
 
 /** What was stored before the batch, read under its keys' locks. */
 export interface Known {
@@ -83,7 +88,9 @@ class Batch {
       for (const keyed of call) {
         if (!this.duplicates.take(keyed.event)) continue;
         taken.push(keyed);
-        if (isImplicit(keyed.event.signal)) assertRetained(keyed.event, this.known.retainedFromMs);
+        if (!isImplicit(keyed.event.signal)) continue;
+        assertWithinCap(keyed.event, this.policy);
+        assertRetained(keyed.event, this.known.retainedFromMs);
       }
     } catch (error) {
       return this.refuse(taken, new Refusal(error));
@@ -116,7 +123,9 @@ class Batch {
     const holding = holder && holderIdentity(holder);
     const held =
       holding === undefined ? undefined : (holdings.get(holding) ?? MassAccumulator.EMPTY);
-    const verdict = admit(event, state, held, policy);
+    const { signal, mode, atMs, ignoresShares } = event;
+    const offer = { signal, mode, weight: this.weightOf(event), atMs, ignoresShares };
+    const verdict = admit(offer, state, held, policy);
 
     const given = event.metadata;
     // The host's function gets a copy, so that it cannot change what is stored.
@@ -125,10 +134,10 @@ class Batch {
 
     if (event.claim) this.folded.claimants.push(event);
     if (held && verdict.kind === 'folded')
-      holdings.set(holding!, held.plus(event.weight, event.atMs, policy));
-    if (event.mode !== 'bare')
-      return this.log(keyed, state, verdict, metadata, hasSay(verdict, event, state, held, policy));
-    this.folded.states.set(keyId, withBareMass(state, verdict.effectiveWeight, event.atMs, policy));
+      holdings.set(holding!, held.plus(offer.weight, atMs, policy));
+    if (mode !== 'bare')
+      return this.log(keyed, state, verdict, metadata, hasSay(verdict, offer, state, held, policy));
+    this.folded.states.set(keyId, withBareMass(state, verdict.effectiveWeight, atMs, policy));
     return verdict;
   }
 
@@ -157,7 +166,7 @@ class Batch {
     const after = cast(vote, ballot);
     this.folded.ballots.set(identity, { ...voter, before, after });
     this.voteMetadata.set(eventId, metadata);
-    const verdict = { kind: 'folded', effectiveWeight: event.weight } as const;
+    const verdict = { kind: 'folded', effectiveWeight: this.weightOf(event) } as const;
     return this.log(keyed, withBallot(state, ballot, after), verdict, metadata);
   }
 
@@ -168,12 +177,17 @@ class Batch {
     metadata: string | undefined,
     isDemand = true,
   ): GateOutcome {
-    const { signal, weight, atMs } = event;
+    const { signal, atMs } = event;
+    const weight = this.weightOf(event);
     const eventId = this.nextEventId;
     const row = { signal, kind: verdict.kind, reason: verdict.reason, weight, atMs };
     this.folded.states.set(keyId, withRow(state, row, this.policy, isDemand));
-    this.folded.rows.push({ eventId, keyId, event, verdict, metadata });
+    this.folded.rows.push({ eventId, keyId, event, weight, verdict, metadata });
     return GateOutcome.logged(verdict, eventId);
+  }
+
+  private weightOf({ weight, signal }: FeedbackEvent): number {
+    return weight ?? weightOf(signal, this.policy);
   }
 
   private get nextEventId(): number {

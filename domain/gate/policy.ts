@@ -1,4 +1,5 @@
 import { FoldGateError } from '../fold-gate-error';
+import { MAX_WEIGHT, MIN_WEIGHT } from '../limits';
 
 export interface Policy {
   readonly implicitWeight: number;
@@ -45,9 +46,17 @@ function overlay(base: Policy, stated: PolicyOptions): Policy {
   };
 }
 
-/** The policy of a new database. */
-export function newPolicy(stated: PolicyOptions): Policy {
-  const policy = overlay(DEFAULT_POLICY, stated);
+/** `base` with the stated values, if the gate can work under them. */
+export function newPolicy(stated: PolicyOptions, base = DEFAULT_POLICY): Policy {
+  const policy = overlay(base, stated);
+  for (const [name, value] of Object.entries(namedValues(policy))) {
+    const isWeight = name !== 'halfLifeMs' && name !== 'actorShare';
+    if (!isWeight || (value >= MIN_WEIGHT && value <= MAX_WEIGHT)) continue;
+    throw new FoldGateError(
+      'INVALID_CONFIG',
+      `policy.${name} must be from ${MIN_WEIGHT} to ${MAX_WEIGHT}, but is ${value}. Only the ratios of the weights and the prior matter, so scale them all alike.`,
+    );
+  }
   if (policy.implicitWeight > capOf(policy)) {
     throw new FoldGateError(
       'INVALID_CONFIG',
@@ -61,7 +70,7 @@ function namedValues({ prior, ...weights }: Policy): Record<string, number> {
   return { ...weights, 'prior.alpha': prior.alpha, 'prior.beta': prior.beta };
 }
 
-/** Stored mass means nothing under other constants, so a stated value must equal the stored one. */
+/** Opening changes nothing, or two versions of a service would undo each other's policy. */
 export function assertSamePolicy(stored: Policy, stated: PolicyOptions): void {
   const storedValues = namedValues(stored);
   for (const [name, value] of Object.entries(namedValues(overlay(stored, stated)))) {
@@ -69,7 +78,7 @@ export function assertSamePolicy(stored: Policy, stated: PolicyOptions): void {
     if (name in storedValues && value !== storedValues[name]) {
       throw new FoldGateError(
         'POLICY_MISMATCH',
-        `policy.${name} is ${value}, but the database was created with ${storedValues[name]}. Leave it out, or export and import into a new database.`,
+        `policy.${name} is ${value}, but the database has ${storedValues[name]}. Leave it out, or change the database's with setPolicy or \`foldgate policy\`.`,
       );
     }
   }

@@ -10,6 +10,7 @@ import type {
 } from '../gate/feedback-event';
 import type { Key, Profile } from '../gate/key';
 import type { KeyState, RowCounts } from '../gate/key-state';
+import type { Policy } from '../gate/policy';
 import type { SidedMass } from '../gate/sided-mass';
 import type { Admitted } from '../ranking/lessons';
 import type { Recall, RecalledVote } from '../ranking/question-evidence';
@@ -22,6 +23,8 @@ export interface StoredKey {
   readonly keyId: number;
   readonly state: KeyState;
 }
+
+export type NamedKey = StoredKey & Key;
 
 /** The keys whose ids are above `after`, up to and including `through`. */
 export interface KeyRange {
@@ -52,14 +55,16 @@ export interface KeyReader {
     limit: number,
   ): Promise<(StoredKey & Pick<Key, 'targetId'>)[]>;
   /** In the order of their ids. */
-  page(filter: RowFilter, cursor?: Cursor): Promise<Page<StoredKey & Key>>;
-  inRange(range: KeyRange): Promise<(StoredKey & Key)[]>;
-  totals(): Promise<{ keys: number; counts: RowCounts }>;
+  page(filter: RowFilter, cursor?: Cursor): Promise<Page<NamedKey>>;
+  inRange(range: KeyRange): Promise<NamedKey[]>;
+  totals(filter: RowFilter): Promise<{ keys: number; counts: RowCounts }>;
 }
 
 export interface KeyRepository extends KeyReader {
   /** Shuts other writers out of these distinct keys until the unit ends. Creates missing ones blank. */
   lock(keys: readonly Key[]): Promise<StoredKey[]>;
+  /** Waits for every unit that has locked a key, and shuts out new ones until this one ends. */
+  lockAll(): Promise<void>;
   /** A key whose state is blank is removed. */
   save(states: ReadonlyMap<number, KeyState>): Promise<void>;
 }
@@ -119,7 +124,7 @@ export interface ClaimReader {
   takenAmong(claimants: readonly Claimant[]): Promise<Set<string>>;
   /** The row ids of bare claims only: the others are found through their log rows. */
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<number>>;
-  count(): Promise<number>;
+  count(filter: RowFilter): Promise<number>;
 }
 
 export interface ClaimRepository extends ClaimReader {
@@ -140,14 +145,20 @@ export interface RemainderRepository extends RemainderReader {
   save(remainders: ReadonlyMap<number, SidedMass>): Promise<void>;
 }
 
-export interface SettingsReader {
+export interface StoredSettings {
+  readonly policy: Policy;
   /** The retention cut, or 0 if nothing was ever pruned. */
-  retainedFromMs(): Promise<number>;
+  readonly retainedFromMs: number;
+}
+
+export interface SettingsReader {
+  get(): Promise<StoredSettings>;
 }
 
 export interface SettingsRepository extends SettingsReader {
-  /** The cut only moves forward. */
-  retainFrom(cutMs: number): Promise<void>;
+  /** The cut moves back only from beyond `latestMs`, where a wrong clock must have put it. */
+  retainFrom(cutMs: number, latestMs: number): Promise<void>;
+  savePolicy(policy: Policy): Promise<void>;
 }
 
 /** A reference between tables that does not hold. */

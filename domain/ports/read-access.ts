@@ -1,3 +1,4 @@
+import type { Policy } from '../gate/policy';
 import type {
   ClaimReader,
   KeyReader,
@@ -7,6 +8,7 @@ import type {
   SettingsReader,
   VoteReader,
 } from './feedback-repositories';
+import type { ReportReader } from './report-reader';
 import type { RequestReader, ServeReader } from './request-repositories';
 
 export interface Readers {
@@ -19,6 +21,7 @@ export interface Readers {
   readonly remainders: RemainderReader;
   readonly settings: SettingsReader;
   readonly links: LinkReader;
+  readonly reports: ReportReader;
 }
 
 /** Reads take no write lock and see only committed rows. */
@@ -26,6 +29,8 @@ export interface ReadAccess {
   read<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
   /** As `read`, but all statements see the same moment. */
   snapshot<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
+  /** The stored policy, as it was at most a second ago. */
+  policy(): Promise<Policy>;
   /** Lets the host's other work run between the pages of a long job. */
   pause(): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import type { Question } from '../question';
 import type {
+  ExportedRequest,
   NewRequest,
   RequestRef,
   ServeRef,
@@ -25,6 +26,8 @@ export interface RequestReader {
   ): Promise<UngradedRequest[]>;
   /** The row ids of the requests that have a matching serve, or that match and have no serve. */
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<number>>;
+  /** The same requests, whole. */
+  pageOfWhole(filter: RowFilter, cursor?: Cursor): Promise<Page<ExportedRequest>>;
 }
 
 export interface RequestRepository extends RequestReader {
@@ -41,7 +44,7 @@ export interface ServeReader {
   ungraded(namespace: string, afterId: string, limit: number): Promise<UngradedServe[]>;
   /** Those serves of the requests that are of the filter's profile and target. */
   matching(requestRowIds: readonly number[], filter: RowFilter): Promise<number[]>;
-  totals(): Promise<{ serves: number; ungraded: number }>;
+  totals(filter: RowFilter): Promise<{ serves: number; ungraded: number }>;
 }
 
 export interface ServeRepository extends ServeReader {

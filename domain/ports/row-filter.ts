@@ -1,11 +1,24 @@
+import type { Signal } from '../gate/signal';
+
 /** A row matches if it meets every condition given. */
 export interface RowFilter {
   readonly namespace?: string;
   readonly profileId?: string;
   readonly targetId?: string;
   readonly actorId?: string;
-  /** In the log only: other people's votes on a request of this actor. */
-  readonly askerId?: string;
-  /** Dated before this time. In the log, only implicit events can match. */
+  /** Dated from `sinceMs` on, and before `beforeMs`. */
+  readonly sinceMs?: number;
   readonly beforeMs?: number;
+
+  // The rest are for the log only.
+  readonly id?: string;
+  readonly eventId?: number;
+  readonly signals?: readonly Signal[];
+  /** Other people's votes on a request of this actor. */
+  readonly askerId?: string;
+}
+
+/** Such a filter matches no request, claim or key. */
+export function isOneEvent({ id, eventId }: RowFilter): boolean {
+  return id !== undefined || eventId !== undefined;
 }

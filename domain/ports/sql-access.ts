@@ -34,9 +34,9 @@ export interface Share<T, Call = unknown> {
   readonly size: number;
   readonly bytes?: number;
   /** Gives one result for each call. Calls can share a unit if this is the same function. */
-  runTogether(this: void, unit: Unit, calls: Call[]): Promise<T[]>;
-  /** Equal for calls that need the same locks. It begins with the namespace and a NUL. */
-  locksOf?(this: void, call: Call): string;
+  runTogether(this: void, unit: Unit, calls: readonly Call[]): Promise<T[]>;
+  /** Names what the call has to lock. Each name begins with its namespace and a NUL. */
+  locksOf?(this: void, call: Call): string[];
 }
 
 export interface SqlAccess {

@@ -102,7 +102,10 @@ function sorted(candidate: Recalled, question: Question, nowMs: number, policy: 
       .map(({ words }) => words)
       .concat([...new Set(otherVotes.map(({ words }) => words))]),
     /** The net mass that no lesson accounts for. */
-    unasked: allLessons.reduce((rest, lesson) => rest - lesson.mass, mass.positive - mass.negative),
+    unasked: allLessons.reduce(
+      (rest, lesson) => rest - lesson.mass * mass.scale,
+      mass.positive - mass.negative,
+    ),
     voted: fullVotes
       .map((votes) => voteWeightOf(votes, policy))
       .reduce((sum, { positive, negative }) => sum + positive - negative, 0),

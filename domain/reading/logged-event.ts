@@ -3,7 +3,7 @@ import type { ClampReason, LoggedKind } from '../gate/gate-outcome';
 import { publicKey } from '../gate/key';
 import { effectiveWeightOf } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
-import { weightOf, type Signal } from '../gate/signal';
+import { isImplicit, weightOf, type Signal } from '../gate/signal';
 
 /** A log row as `history` and `exportEvents` give it. Times are epoch milliseconds. */
 export interface LoggedEvent {
@@ -22,7 +22,7 @@ export interface LoggedEvent {
   readonly effectiveWeight: number;
   readonly massBefore?: number;
   readonly massAfter?: number;
-  /** Only where it was not the policy's. */
+  /** Only for an implicit event whose weight is not the policy's. */
   readonly weight?: number;
   readonly id?: string;
   readonly actorId?: string;
@@ -51,7 +51,8 @@ export function loggedEventOf(row: LogRow, policy: Policy): LoggedEvent {
     event.massBefore = row.massBefore;
     event.massAfter = row.massAfter;
   }
-  if (row.weight !== weightOf(row.signal, policy)) event.weight = row.weight;
+  if (isImplicit(row.signal) && row.weight !== weightOf(row.signal, policy))
+    event.weight = row.weight;
   if (row.id !== undefined) event.id = row.id;
   if (row.actorId !== undefined) event.actorId = row.actorId;
   if (row.requestId !== undefined) event.requestId = row.requestId;

@@ -1,10 +1,14 @@
+import { massOf } from '../gate/evidence';
 import type { Profile } from '../gate/key';
-import type { Policy } from '../gate/policy';
 import { liftOf, posteriorOf, type Posterior } from '../gate/posterior';
+import type { Side, VoteCounts } from '../gate/signal';
 import type { ReadAccess } from '../ports/read-access';
 
 export interface TopTarget extends Posterior {
   readonly targetId: string;
+  /** The standing votes, and the decayed implicit weight on each side. */
+  readonly votes: VoteCounts;
+  readonly implicit: Readonly<Record<Side, number>>;
 }
 
 const PAGE_SIZE = 2000;
@@ -13,23 +17,31 @@ const PAGE_SIZE = 2000;
 export async function top(
   reads: ReadAccess,
   profile: Profile,
-  { limit, nowMs }: { limit: number; nowMs: number },
-  policy: Policy,
+  { limit, order, nowMs }: { limit: number; order: 'best' | 'worst'; nowMs: number },
 ): Promise<TopTarget[]> {
+  const policy = await reads.policy();
+  const sign = order === 'best' ? 1 : -1;
   const byMeanThenId = (a: TopTarget, b: TopTarget) =>
-    liftOf(b.mean, policy) - liftOf(a.mean, policy) || (a.targetId < b.targetId ? -1 : 1);
+    sign * (liftOf(b.mean, policy) - liftOf(a.mean, policy)) || (a.targetId < b.targetId ? -1 : 1);
 
-  let best: TopTarget[] = [];
+  let leaders: TopTarget[] = [];
   for (let after = ''; ; await reads.pause()) {
     const page = await reads.read(({ keys }) => keys.ofProfile(profile, after, PAGE_SIZE));
     for (const { targetId, state } of page) {
       if (state.counts.folded === 0 && state.implicit.isEmpty) continue;
-      const target = { targetId, ...posteriorOf(state, nowMs, policy) };
-      const cutOff = best[limit - 1];
-      if (!cutOff || byMeanThenId(target, cutOff) < 0) best.push(target);
+      const { positive, negative } = massOf(state, nowMs, policy);
+      const posterior = posteriorOf(state, nowMs, policy);
+      const target = {
+        targetId,
+        ...posterior,
+        votes: state.votes,
+        implicit: { positive, negative },
+      };
+      const cutOff = leaders[limit - 1];
+      if (!cutOff || byMeanThenId(target, cutOff) < 0) leaders.push(target);
     }
-    best = best.sort(byMeanThenId).slice(0, limit);
-    if (page.length < PAGE_SIZE) return best;
+    leaders = leaders.sort(byMeanThenId).slice(0, limit);
+    if (page.length < PAGE_SIZE) return leaders;
     after = page.at(-1)!.targetId;
   }
 }

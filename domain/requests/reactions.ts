@@ -3,12 +3,12 @@ import { quoted } from '../quoted';
 import type { FeedbackEvent } from '../gate/feedback-event';
 import type { GateOutcome } from '../gate/gate-outcome';
 import { NO_PROFILE } from '../gate/key';
-import type { Policy } from '../gate/policy';
 import { ScorerClaim } from '../gate/scorer-claim';
-import { weightOf, type ImplicitSignal, type Signal } from '../gate/signal';
+import type { ImplicitSignal, Signal } from '../gate/signal';
 import { bytesOf, MAX_BYTES_PER_CALL } from '../limits';
 import {
   targetsNotShown,
+  type Click,
   type Grade,
   type RequestRef,
   type Shown,
@@ -50,7 +50,7 @@ export interface Reaction {
   readonly event: FeedbackEvent;
   /** The serve keeps these once the event is written. */
   readonly grade?: Grade;
-  readonly click?: StoredServe['click'];
+  readonly click?: Click;
   /** The request has had this click before. */
   readonly isRepeat?: boolean;
 }
@@ -61,7 +61,6 @@ function eventOn(
   serve: StoredServe,
   signal: Signal,
   receivedAtMs: number,
-  policy: Policy,
 ): { -readonly [Field in keyof FeedbackEvent]: FeedbackEvent[Field] } {
   return {
     namespace: request.namespace,
@@ -70,7 +69,6 @@ function eventOn(
     signal,
     // A profile is never guessed.
     mode: serve.profileId === undefined ? 'forcedZero' : 'nominal',
-    weight: weightOf(signal, policy),
     atMs: request.atMs,
     receivedAtMs,
     actorId: request.actorId,
@@ -84,10 +82,9 @@ export function gradeOn(
   serve: StoredServe,
   { grade, hasWeight }: { grade: Grade; hasWeight: boolean },
   run: { scorerRunId: string; receivedAtMs: number },
-  policy: Policy,
 ): Reaction {
   const signal = grade === 'used' ? 'implicit_positive' : 'implicit_negative';
-  const event = eventOn(request, serve, signal, run.receivedAtMs, policy);
+  const event = eventOn(request, serve, signal, run.receivedAtMs);
   event.claim = new ScorerClaim(run.scorerRunId, serve.serveLedgerId);
   if (!hasWeight) event.mode = 'forcedZero';
   return { serve, event, grade };
@@ -104,7 +101,7 @@ function firstServes({ request, serves }: Shown, targetIds?: readonly string[]):
 }
 
 /** A target that was shown above a used one was passed over. Those below may not have been seen. */
-export function usesOf(call: UseCall, shown: Shown, policy: Policy): Reaction[] {
+export function usesOf(call: UseCall, shown: Shown): Reaction[] {
   const [{ scorerRunId, receivedAtMs }, { request }] = [call, shown];
   const used = new Set(firstServes(shown, call.targetIds));
   const lastPosition = [...used].at(-1)?.position ?? 0;
@@ -116,7 +113,7 @@ export function usesOf(call: UseCall, shown: Shown, policy: Policy): Reaction[] 
         grade: used.has(serve) ? 'used' : 'ignored',
         hasWeight: seen.has(serve),
       } as const;
-      return gradeOn(request, serve, verdict, { scorerRunId, receivedAtMs }, policy);
+      return gradeOn(request, serve, verdict, { scorerRunId, receivedAtMs });
     });
   }
   return [...seen]
@@ -124,12 +121,12 @@ export function usesOf(call: UseCall, shown: Shown, policy: Policy): Reaction[] 
     .map((serve) => {
       const click = used.has(serve) ? 'used' : 'passedOver';
       const signal = used.has(serve) ? 'implicit_positive' : 'implicit_negative';
-      const event = eventOn(request, serve, signal, receivedAtMs, policy);
+      const event = eventOn(request, serve, signal, receivedAtMs);
       return { serve, event, click, isRepeat: serve.click === click };
     });
 }
 
-export function votesOf(call: VoteCall, shown: Shown, policy: Policy): Reaction[] {
+export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
   const { request } = shown;
   const { signal, metadata, receivedAtMs, actorId = request.actorId } = call;
   const serves = firstServes(shown, call.targetIds);
@@ -150,7 +147,7 @@ export function votesOf(call: VoteCall, shown: Shown, policy: Policy): Reaction[
   return serves.map((serve) => ({
     serve,
     event: {
-      ...eventOn(request, serve, signal, receivedAtMs, policy),
+      ...eventOn(request, serve, signal, receivedAtMs),
       ...{ atMs: receivedAtMs, actorId, query, metadata, onlyIfChanged: true },
     },
   }));

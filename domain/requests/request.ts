@@ -6,6 +6,9 @@ import type { Question } from '../question';
 export const GRADES = ['used', 'ignored', 'contradicted'] as const;
 export type Grade = (typeof GRADES)[number];
 
+/** What live clicks have said of a serve so far. */
+export type Click = 'passedOver' | 'used';
+
 export interface RequestRef {
   readonly namespace: string;
   readonly requestId: string;
@@ -60,8 +63,7 @@ export interface StoredServe extends ServeRef {
   readonly position: number;
   profileId?: string;
   grade?: Grade;
-  /** What live clicks have said of it so far. */
-  click?: 'passedOver' | 'used';
+  click?: Click;
 }
 
 /** A stored request with its serves, in the order shown. */
@@ -90,6 +92,15 @@ export interface UngradedRequest extends Asked {
   readonly metadata?: unknown;
   /** In the order shown. */
   readonly targetIds: string[];
+}
+
+/** A request with all that is stored of it. */
+export interface ExportedRequest extends UngradedRequest {
+  readonly serves: (Omit<Served, 'requestId'> & {
+    readonly profileId: string | null;
+    readonly grade: Grade | null;
+    readonly click: Click | null;
+  })[];
 }
 
 export function requestNotFound({ namespace, requestId }: RequestRef): FoldGateError {

@@ -1,12 +1,15 @@
 import { FoldGateError } from '../fold-gate-error';
 import { quoted } from '../quoted';
 import {
+  assertWithinCap,
   eventBytes,
   eventIdentity,
   idInNamespace,
   type FeedbackEvent,
 } from '../gate/feedback-event';
 import type { GateOutcome } from '../gate/gate-outcome';
+import { cutAt } from '../gate/retention';
+import { orRefusal } from '../refusal';
 import { isImplicit } from '../gate/signal';
 import { MAX_BYTES_PER_CALL } from '../limits';
 import type { ImportSpool, SpooledRow } from '../ports/import-spool';
@@ -78,7 +81,8 @@ async function check(
     if (++counts.invalid <= PROBLEMS_IN_MESSAGE) firstProblems.push(row);
     job.onInvalid?.(row);
   };
-  const retainedFromMs = await job.reads.read(({ settings }) => settings.retainedFromMs());
+  const { retainedFromMs, policy } = await job.reads.read(({ settings }) => settings.get());
+  const cutMs = cutAt(job.clock.now(), retainedFromMs);
 
   for await (const rows of batches) {
     const withIds = rows.flatMap((row) =>
@@ -87,9 +91,12 @@ async function check(
     const stored = await job.reads.read(({ log }) => log.identitiesOf(withIds));
     for (const row of rows) {
       if (!('event' in row)) refuse(row);
-      else if (isImplicit(row.event.signal) && row.event.atMs < retainedFromMs) counts.skipped += 1;
+      else if (isImplicit(row.event.signal) && row.event.atMs < cutMs) counts.skipped += 1;
       else {
-        const problem = spoolUnlessIdTaken(row, stored, job.spool);
+        const overweight = orRefusal(() => assertWithinCap(row.event, policy));
+        const problem = overweight
+          ? (overweight.error as Error).message
+          : spoolUnlessIdTaken(row, stored, job.spool);
         if (problem) refuse({ line: row.line, problem });
       }
     }

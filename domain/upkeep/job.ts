@@ -1,4 +1,4 @@
-import type { Policy } from '../gate/policy';
+import type { Clock } from '../ports/clock';
 import type { Cursor, Page } from '../ports/page';
 import type { ReadAccess, Readers } from '../ports/read-access';
 import type { SqlAccess } from '../ports/sql-access';
@@ -28,13 +28,13 @@ export type CopyCounts = Record<
 export interface Job {
   readonly access: SqlAccess;
   readonly reads: ReadAccess;
-  readonly policy: Policy;
+  readonly clock: Clock;
   readonly report: (progress: Progress) => void;
 }
 
 /** Walks the rows that a table has now, a page at a time, and gives way between pages. */
 export async function* walk<Row>(
-  { reads }: Job,
+  reads: Pick<ReadAccess, 'read' | 'pause'>,
   read: (readers: Readers, cursor?: Cursor) => Promise<Page<Row>>,
 ): AsyncGenerator<Page<Row>> {
   let page: Page<Row> | undefined;
@@ -51,7 +51,7 @@ export async function* rowsOf<Row>(
   step: string,
   read: (readers: Readers, cursor?: Cursor) => Promise<Page<Row>>,
 ): AsyncGenerator<Row[]> {
-  for await (const { rows, done, total } of walk(job, read)) {
+  for await (const { rows, done, total } of walk(job.reads, read)) {
     if (rows.length > 0) yield rows;
     if (total > 0) job.report({ step, done, total });
   }

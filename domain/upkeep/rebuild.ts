@@ -1,58 +1,90 @@
 import { clockOf } from '../gate/evidence';
 import { isBlank, withClock, type KeyState } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
-import type { Clock } from '../ports/clock';
+import type { Unit } from '../ports/sql-access';
 import type { Job } from './job';
-import { differences, isClockAhead } from './problems';
-import { slices } from './recount';
-import { castAfresh, keysWithWrongVotes } from './vote-check';
+import { underOneHalfLife, type KeyCheck } from './key-check';
+import { clockProblems, differences, massDifferences } from './problems';
+import { recount, type Transact } from './recount';
+import { survey } from './survey';
+import { castAfresh } from './vote-check';
 
 export interface Rebuilt {
   readonly keys: number;
   readonly repaired: number;
 }
 
-export async function rebuild(job: Job, clock: Clock): Promise<Rebuilt> {
-  const total = { keys: 0, repaired: 0 };
-  for await (const slice of slices(job)) {
-    const found = await job.reads.read(({ keys }) => keys.inRange(slice.keys));
-    total.keys += found.length;
-    total.repaired += await job.access.atomicUnit(async (unit) => {
-      const stored = await unit.keys.lock(found);
-      const inSlice = stored.filter(({ keyId }, index) => keyId === found[index]!.keyId);
-      const logged = await slice.recount(unit, inSlice);
-      const hasWrongVotes = await keysWithWrongVotes(unit, slice.keys, logged);
+/** What to store for a key, or nothing if it can stay as it is. */
+type RepairOf = (
+  check: KeyCheck,
+  policy: Policy,
+) => { state: KeyState; recastsVotes?: boolean } | undefined;
 
-      const repairs = new Map<number, KeyState>();
-      for (const { keyId, state } of inSlice) {
-        const repair = repairOf(state, logged.get(keyId)!.state, clock.now(), job.policy);
-        if (repair) repairs.set(keyId, repair);
-      }
-      const recast = inSlice.map(({ keyId }) => keyId).filter((keyId) => hasWrongVotes.has(keyId));
-      // Locking has brought back any key that was erased meanwhile. Saving it blank removes it.
-      const blank = stored.filter(({ keyId, state }) => isBlank(logged.get(keyId)?.state ?? state));
-      await Promise.all([
-        unit.keys.save(
-          new Map([...blank.map(({ keyId, state }) => [keyId, state] as const), ...repairs]),
-        ),
-        unit.votes.removeOfKeys(recast),
-        unit.votes.save(recast.flatMap((keyId) => castAfresh(keyId, logged.get(keyId)!.ballots))),
-      ]);
-      return new Set([...repairs.keys(), ...recast]).size;
-    });
-  }
-  return total;
+/** Makes every key agree with its log. */
+export function rebuild(job: Job): Promise<Rebuilt> {
+  return repairAll(job, ({ key: { state }, expected, hasWrongVotes }, policy) => {
+    const nowMs = job.clock.now();
+    const hasRunAhead =
+      clockProblems(state, nowMs).length > 0 && clockOf(expected) < clockOf(state);
+    const isSound =
+      !hasWrongVotes && !hasRunAhead && differences(state, expected, policy).length === 0;
+    if (isSound) return undefined;
+    // A late event was admitted by the stored clock, so that stays, unless it is in the future.
+    const clockMs = isBlank(expected) ? 0 : Math.min(clockOf(state), nowMs);
+    return { state: withClock(expected, clockMs, policy), recastsVotes: hasWrongVotes };
+  });
 }
 
-function repairOf(
-  stored: KeyState,
-  logged: KeyState,
-  nowMs: number,
-  policy: Policy,
-): KeyState | undefined {
-  if (isBlank(logged)) return isBlank(stored) ? undefined : logged;
-  const hasRunAhead = isClockAhead(stored, nowMs) && clockOf(logged) < clockOf(stored);
-  if (!hasRunAhead && differences(stored, logged, policy).length === 0) return undefined;
-  // Late events were admitted by the stored clock. Read at an earlier one, they could pass the cap.
-  return withClock(logged, Math.min(clockOf(stored), nowMs), policy);
+/** Adds up every key's mass again under the stored half-life. Other damage is left for `verify` to find. */
+export function rebuildMasses(job: Job): Promise<Rebuilt> {
+  return repairAll(job, ({ key: { state }, expected }, policy) => {
+    if (massDifferences(state, expected, policy).length === 0) return undefined;
+    return { state: withClock({ ...state, implicit: expected.implicit }, clockOf(state), policy) };
+  });
+}
+
+function repairAll(job: Job, repairOf: RepairOf): Promise<Rebuilt> {
+  return underOneHalfLife(job, async (policy) => {
+    const needsRepair = (check: KeyCheck) => repairOf(check, policy) !== undefined;
+    const repair: Transact = (keys, check) =>
+      job.access.atomicUnit(async (unit) => {
+        const locked = await unit.keys.lock(keys);
+        const left = keys.flatMap((key, index) =>
+          locked[index]!.keyId === key.keyId ? { ...key, ...locked[index]! } : [],
+        );
+        const damaged = (await check(unit, left)).filter(needsRepair);
+        // Locking has brought back any key that was erased meanwhile. Saving it blank removes it.
+        const blank = locked.filter(({ state }) => isBlank(state));
+        const states = new Map(blank.map(({ keyId, state }) => [keyId, state]));
+        await save(
+          unit,
+          states,
+          damaged.map((each) => ({ ...each, ...repairOf(each, policy)! })),
+        );
+        return damaged;
+      });
+
+    const total = { keys: 0, repaired: 0 };
+    for await (const { checks } of survey(job, policy)) {
+      total.keys += checks.length;
+      total.repaired += (
+        await recount(job.reads, checks.filter(needsRepair), policy, repair)
+      ).length;
+    }
+    return total;
+  });
+}
+
+async function save(
+  unit: Unit,
+  states: Map<number, KeyState>,
+  repairs: readonly (KeyCheck & NonNullable<ReturnType<RepairOf>>)[],
+): Promise<void> {
+  for (const { key, state } of repairs) states.set(key.keyId, state);
+  const recast = repairs.filter(({ recastsVotes }) => recastsVotes);
+  await Promise.all([
+    unit.keys.save(states),
+    unit.votes.removeOfKeys(recast.map(({ key }) => key.keyId)),
+    unit.votes.save(recast.flatMap(({ key, tally }) => castAfresh(key.keyId, tally.ballots))),
+  ]);
 }

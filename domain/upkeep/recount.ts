@@ -1,117 +1,113 @@
-import { BLANK_STATE, recounted, rowCountOf } from '../gate/key-state';
+import { rowCountOf } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
-import { SidedMass } from '../gate/sided-mass';
-import type { KeyRange, StoredKey } from '../ports/feedback-repositories';
-import type { Cursor } from '../ports/page';
-import type { Readers } from '../ports/read-access';
-import { walk, type Job } from './job';
+import type { NamedKey } from '../ports/feedback-repositories';
+import type { ReadAccess, Readers } from '../ports/read-access';
+import { walk } from './job';
+import { checksOf, rangeOf, type Counted, type KeyCheck } from './key-check';
 import { Tally, type KeyTally } from './tally';
 
-/** How many keys are added up in memory at once, and how many are compared in one transaction. */
-const KEYS_PER_PASS = 25_000;
-const KEYS_PER_SLICE = 1000;
+// A key's rows are numbered and committed under its lock, so they become visible in order. While
+// it loses none, the rows that it has gained are therefore exactly its newest.
 
-export interface Slice {
-  readonly keys: KeyRange;
-  /**
-   * What the log says of each key, at the moment that `stored` was read in the same transaction.
-   * It includes keys that have log rows and no state.
-   */
-  recount(readers: Readers, stored: readonly StoredKey[]): Promise<Map<number, KeyTally>>;
-}
+/** A key to be checked exactly. It brings a tally if one is known to have been exact. */
+export type Suspect = Counted | { readonly key: NamedKey; readonly tally?: undefined };
 
-/** Some keys, and their log as it was added up outside any transaction. */
-interface Pass {
-  readonly tally: Tally;
-  readonly end: Cursor;
-  /** Each key's count of removed rows, from before the adding up began. */
-  readonly removals: ReadonlyMap<number, number>;
-}
+/** Runs `check` in one transaction, on those of the keys that are still there, as they then are. */
+export type Transact = (
+  keys: NamedKey[],
+  check: (readers: Readers, keys: NamedKey[]) => Promise<KeyCheck[]>,
+) => Promise<KeyCheck[]>;
 
-/**
- * All keys, a slice at a time. The bulk of the log is added up outside any transaction, so that a
- * slice's own transaction is short: it reads only what writers have added since.
- */
-export async function* slices(job: Job): AsyncGenerator<Slice> {
-  let removals = new Map<number, number>();
-  let [after, doneBefore] = [0, 0];
-  for await (const page of walk(job, ({ keys }, cursor) => keys.page({}, cursor))) {
-    for (const { keyId, state } of page.rows) removals.set(keyId, state.removals);
-    if (removals.size < KEYS_PER_PASS && !page.isLast) continue;
+type Reads = Omit<ReadAccess, 'policy'>;
 
-    const keyIds = [...removals.keys()];
-    const through = page.isLast ? Number.MAX_SAFE_INTEGER : keyIds.at(-1)!;
-    const pass = await addUp(job, { after, through }, removals, (part) => {
-      const done = Math.round(doneBefore + (page.done - doneBefore) * part);
-      job.report({ step: 'keys', done, total: page.total });
-    });
-    for (let count = KEYS_PER_SLICE; after < through; count += KEYS_PER_SLICE) {
-      const keys = { after, through: keyIds[count - 1] ?? through };
-      yield {
-        keys,
-        recount: (readers, stored) => recount(readers, keys, stored, pass, job.policy),
-      };
-      await job.reads.pause();
-      after = keys.through;
-    }
-    [removals, doneBefore] = [new Map<number, number>(), page.done];
-  }
-}
+/** A key that loses rows during each of these is added up inside the transaction in the end. */
+const ATTEMPTS_OUTSIDE = 5;
 
-async function addUp(
-  job: Job,
-  keys: KeyRange,
-  removals: Pass['removals'],
-  report: (part: number) => void,
-): Promise<Pass> {
-  const tally = new Tally(job.policy);
-  let end: Cursor | undefined;
-  for await (const page of walk(job, ({ log }, cursor) => log.pageOfKeys(keys, cursor))) {
-    for (const entry of page.rows) tally.add(entry);
-    if (page.total > 0) report(page.done / page.total);
-    end = page.next;
-  }
-  return { tally, end: end!, removals };
-}
-
-async function addRest({ log }: Readers, tally: Tally, keys: KeyRange, from?: Cursor) {
-  let page = await log.pageOfKeys(keys, from);
-  for (; ; page = await log.pageOfKeys(keys, page.next)) {
-    for (const entry of page.rows) tally.add(entry);
-    if (page.isLast) return tally;
-  }
-}
-
-async function recount(
-  readers: Readers,
-  keys: KeyRange,
-  stored: readonly StoredKey[],
-  pass: Pass,
+/** Checks keys exactly, beside any writer. Their logs are read outside the transaction. */
+export async function recount(
+  reads: Reads,
+  suspects: readonly Suspect[],
   policy: Policy,
-): Promise<Map<number, KeyTally>> {
-  const tally = await addRest(readers, new Tally(policy, pass.tally), keys, pass.end);
-  const states = new Map(stored.map(({ keyId, state }) => [keyId, state]));
-  const stateOf = (keyId: number) => states.get(keyId) ?? BLANK_STATE;
-  const tallied = tally.keyIds().filter((keyId) => keyId > keys.after && keyId <= keys.through);
-  const keyIds = [...new Set([...states.keys(), ...tallied])].sort((a, b) => a - b);
+  transact: Transact,
+): Promise<KeyCheck[]> {
+  const checks: KeyCheck[] = [];
+  let known = suspects.filter((suspect) => suspect.tally !== undefined);
+  let unknown = suspects.filter(({ tally }) => !tally).map(({ key }) => key);
+  for (let attempt = 1; known.length + unknown.length > 0; attempt++) {
+    const isOutside = attempt <= ATTEMPTS_OUTSIDE;
+    if (isOutside) known.push(...(await addUp(reads, unknown, policy)));
+    const asked = isOutside ? known.map(({ key }) => key) : unknown;
+    const checked = await transact(asked, async (readers, keys) => {
+      const counted = await (isOutside
+        ? caughtUp(readers, known, keys, policy)
+        : addUp(inside(readers), keys, policy));
+      const done = new Set(counted.map(({ key }) => key.keyId));
+      unknown = keys.filter(({ keyId }) => !done.has(keyId));
+      return checksOf(readers, counted, policy);
+    });
+    checks.push(...checked);
+    known = [];
+  }
+  return checks;
+}
 
-  // If no row of a key was removed meanwhile and the counts agree, the tally saw exactly its rows.
-  // Otherwise it may have seen one that is gone, or passed one that had not been committed yet.
-  const doubtful = keyIds.filter(
-    (keyId) =>
-      stateOf(keyId).removals !== (pass.removals.get(keyId) ?? 0) ||
-      rowCountOf(stateOf(keyId).counts) !== rowCountOf(tally.of(keyId).state.counts),
-  );
-  const afresh = new Tally(policy);
-  if (doubtful.length > 0)
-    await addRest(readers, afresh, { after: doubtful[0]! - 1, through: doubtful.at(-1)! });
+function inside(readers: Readers): Reads {
+  const read: Reads['read'] = (work) => work(readers);
+  return { read, snapshot: read, pause: () => Promise.resolve() };
+}
 
-  const remainders = await readers.remainders.of(keyIds);
-  return new Map(
-    keyIds.map((keyId) => {
-      const { state, ballots } = (doubtful.includes(keyId) ? afresh : tally).of(keyId);
-      const whole = { state: stateOf(keyId), remainder: remainders.get(keyId) ?? SidedMass.EMPTY };
-      return [keyId, { state: recounted(state, whole, policy), ballots }];
-    }),
+/** The keys as they are now, without those that are gone. */
+export async function reread({ keys }: Readers, earlier: readonly NamedKey[]): Promise<NamedKey[]> {
+  if (earlier.length === 0) return [];
+  const keyIds = new Set(earlier.map(({ keyId }) => keyId));
+  return (await keys.inRange(rangeOf(earlier))).filter(({ keyId }) => keyIds.has(keyId));
+}
+
+/** Notes each key with its newest row, and adds up its rows as far as that one. */
+async function addUp(reads: Reads, asked: NamedKey[], policy: Policy): Promise<Counted[]> {
+  if (asked.length === 0) return [];
+  const newestIds = new Map<number, number>();
+  const keys = await reads.snapshot(async (readers) => {
+    const keys = await reread(readers, asked);
+    for (const { keyId } of keys)
+      newestIds.set(keyId, (await readers.log.newestOfKey(keyId, 1))[0]?.eventId ?? 0);
+    return keys;
+  });
+  const [tally, range] = [new Tally(policy), rangeOf(asked)];
+  for await (const { rows } of walk(reads, ({ log }, cursor) => log.pageOfKeys(range, cursor)))
+    for (const row of rows) if (row.eventId <= (newestIds.get(row.keyId) ?? 0)) tally.add(row);
+  return keys.map((key) => ({ key, tally: tally.of(key.keyId) }));
+}
+
+/** The tallies of those keys that have lost no row, with the rows that they have gained. */
+async function caughtUp(
+  readers: Readers,
+  known: readonly Counted[],
+  keys: readonly NamedKey[],
+  policy: Policy,
+): Promise<Counted[]> {
+  const before = new Map(known.map(({ key }) => [key.keyId, key.state]));
+  // An erased key's id may be given to a new key, whose count of removals starts again.
+  const intact = await withFirstRow(
+    readers,
+    new Map(known.map(({ key, tally }) => [key.keyId, tally])),
   );
+  const tally = new Tally(policy, intact);
+  const counted: Counted[] = [];
+  for (const key of keys) {
+    const [{ keyId, state }, old] = [key, before.get(key.keyId)!];
+    if (!intact.has(keyId) || state.removals !== old.removals) continue;
+    const gained = rowCountOf(state.counts) - rowCountOf(old.counts);
+    if (gained > 0)
+      for (const row of (await readers.log.newestOfKey(keyId, gained)).reverse()) tally.add(row);
+    counted.push({ key, tally: tally.of(keyId) });
+  }
+  return counted;
+}
+
+/** Leaves out the tallies whose first row is no longer in the log. */
+export async function withFirstRow({ log }: Readers, tallies: ReadonlyMap<number, KeyTally>) {
+  const rows = await log.rowsOf([...tallies.values()].flatMap((each) => each.firstEventId ?? []));
+  const left = new Set<number | undefined>([undefined, ...rows.map(({ eventId }) => eventId)]);
+  return new Map([...tallies].filter(([, { firstEventId }]) => left.has(firstEventId)));
 }

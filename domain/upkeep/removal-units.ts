@@ -1,22 +1,26 @@
-import { voterIdentity, voterOf, type BallotChange } from '../gate/ballot';
+import { distinct } from '../distinct';
+import { voterIdentity, voterOf, type Ballot, type BallotChange } from '../gate/ballot';
 import type { KeyedEntry } from '../gate/feedback-event';
 import { distinctKeys, type Key } from '../gate/key';
 import { erased, pruned, withBallot, withoutUnlogged, type WholeKey } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import { SidedMass } from '../gate/sided-mass';
-import { isImplicit } from '../gate/signal';
+import { isImplicit, SIGNALS } from '../gate/signal';
+import type { Page } from '../ports/page';
 import type { RowFilter } from '../ports/row-filter';
 import type { Unit } from '../ports/sql-access';
+import { Tally } from './tally';
 
-async function lockWhole(unit: Unit, keys: readonly Key[]): Promise<Map<number, WholeKey>> {
-  const stored = await unit.keys.lock(keys);
+/** `prune` keeps the rows' weight. `erase` takes all of a voter's rows on a key, and `eraseOne` may not. */
+export type Removal = 'prune' | 'erase' | 'eraseOne';
+
+async function lockWhole(unit: Unit, found: readonly Key[]) {
+  const [stored, { policy }] = await Promise.all([unit.keys.lock(found), unit.settings.get()]);
   const remainders = await unit.remainders.of(stored.map(({ keyId }) => keyId));
-  return new Map(
-    stored.map(({ keyId, state }) => [
-      keyId,
-      { state, remainder: remainders.get(keyId) ?? SidedMass.EMPTY },
-    ]),
-  );
+  const keys = new Map<number, WholeKey>();
+  for (const { keyId, state } of stored)
+    keys.set(keyId, { state, remainder: remainders.get(keyId) ?? SidedMass.EMPTY });
+  return { keys, policy };
 }
 
 async function saveWhole(unit: Unit, keys: ReadonlyMap<number, WholeKey>): Promise<void> {
@@ -26,27 +30,32 @@ async function saveWhole(unit: Unit, keys: ReadonlyMap<number, WholeKey>): Promi
   ]);
 }
 
+const voterOfEntry = (entry: KeyedEntry) => voterOf(entry.keyId, entry, entry.eventId);
+
 const queryIdsOf = (entries: readonly KeyedEntry[]) =>
   entries.flatMap(({ queryId }) => queryId ?? []);
 
-/** Takes rows out of the log with all that hangs on them. Their weight is kept, or goes too. */
+/** Takes rows out of the log with all that hangs on them. */
 export async function removeEntries(
   unit: Unit,
   found: readonly KeyedEntry[],
-  weight: 'keep' | 'remove',
-  policy: Policy,
+  removal: Removal,
 ): Promise<{ events: number; claims: number }> {
-  const keys = await lockWhole(unit, distinctKeys(found).keys);
+  const { keys, policy } = await lockWhole(unit, distinctKeys(found).keys);
   // They were found without a lock, so another job may have removed some already.
   const removedIds = new Set(await unit.log.remove(found.map(({ eventId }) => eventId)));
   const removed = found.filter(({ eventId }) => removedIds.has(eventId));
 
-  const changes = await ballotsWithout(unit, removed, removedIds);
+  const changes = await ballotChanges(unit, removed, (before, entry) =>
+    removal === 'eraseOne'
+      ? ballotInLog(unit, entry, policy)
+      : before.filter(({ eventId }) => !removedIds.has(eventId)),
+  );
   for (const { keyId, before, after } of changes) {
     const key = keys.get(keyId)!;
     keys.set(keyId, { ...key, state: withBallot(key.state, before, after) });
   }
-  const without = weight === 'keep' ? pruned : erased;
+  const without = removal === 'prune' ? pruned : erased;
   for (const entry of removed)
     keys.set(entry.keyId, without(keys.get(entry.keyId)!, entry, policy));
 
@@ -59,30 +68,40 @@ export async function removeEntries(
   return { events: removed.length, claims };
 }
 
-async function ballotsWithout(
+async function ballotChanges(
   unit: Unit,
   removed: readonly KeyedEntry[],
-  removedIds: ReadonlySet<number>,
+  ballotAfter: (before: Ballot, entry: KeyedEntry) => Ballot | Promise<Ballot>,
 ): Promise<BallotChange[]> {
-  const voters = removed
-    .filter(({ signal }) => !isImplicit(signal))
-    .map((entry) => voterOf(entry.keyId, entry, entry.eventId));
-  const ballots = await unit.votes.ballotsOf(voters);
-  return Array.from(
-    new Map(voters.map((voter) => [voterIdentity(voter), voter])),
-    ([identity, voter]) => {
-      const before = ballots.get(identity) ?? [];
-      return { ...voter, before, after: before.filter(({ eventId }) => !removedIds.has(eventId)) };
-    },
+  const votes = distinct(
+    removed.filter(({ signal }) => !isImplicit(signal)),
+    (entry) => voterIdentity(voterOfEntry(entry)),
   );
+  const ballots = await unit.votes.ballotsOf(votes.map(voterOfEntry));
+  const changes: BallotChange[] = [];
+  for (const entry of votes) {
+    const voter = voterOfEntry(entry);
+    const before = ballots.get(voterIdentity(voter)) ?? [];
+    changes.push({ ...voter, before, after: await ballotAfter(before, entry) });
+  }
+  return changes;
 }
 
-export async function removeUnloggedMass(
-  unit: Unit,
-  found: readonly Key[],
-  policy: Policy,
-): Promise<void> {
-  const keys = await lockWhole(unit, found);
+/** From the voter's rows that are left, so that a vote which the removed one replaced stands again. */
+async function ballotInLog({ log }: Unit, entry: KeyedEntry, policy: Policy): Promise<Ballot> {
+  const { namespace, profileId, targetId, actorId } = entry;
+  const signals = SIGNALS.filter((signal) => !isImplicit(signal));
+  const tally = new Tally(policy);
+  let page: Page<KeyedEntry> | undefined;
+  do {
+    page = await log.page({ namespace, profileId, targetId, actorId, signals }, page?.next);
+    for (const row of page.rows) tally.add(row);
+  } while (!page.isLast);
+  return tally.of(entry.keyId).ballots?.get(voterOfEntry(entry).voterId) ?? [];
+}
+
+export async function removeUnloggedMass(unit: Unit, found: readonly Key[]): Promise<void> {
+  const { keys, policy } = await lockWhole(unit, found);
   for (const [keyId, key] of keys) keys.set(keyId, withoutUnlogged(key, policy));
   await saveWhole(unit, keys);
 }

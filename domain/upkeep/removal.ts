@@ -1,10 +1,13 @@
-import type { RowFilter } from '../ports/row-filter';
+import { IMPLICIT_SIGNALS } from '../gate/signal';
+import { MAX_CLOCK_SKEW_MS } from '../limits';
+import { isOneEvent, type RowFilter } from '../ports/row-filter';
 import { rowsOf, type Job } from './job';
 import {
   removeAskersQueries,
   removeEntries,
   removeServes,
   removeUnloggedMass,
+  type Removal,
 } from './removal-units';
 
 export interface PruneCounts {
@@ -20,15 +23,18 @@ export interface EraseCounts extends PruneCounts {
 
 export async function prune(job: Job, beforeMs: number, dryRun: boolean): Promise<PruneCounts> {
   // The cut is stored first, so that no event can be removed and then sent again unnoticed.
-  if (!dryRun) await job.access.atomicUnit((unit) => unit.settings.retainFrom(beforeMs));
-  return removeRows(job, { beforeMs }, 'keep', dryRun);
+  const latestMs = job.clock.now() + MAX_CLOCK_SKEW_MS;
+  if (!dryRun) await job.access.atomicUnit((unit) => unit.settings.retainFrom(beforeMs, latestMs));
+  return removeRows(job, { beforeMs, signals: IMPLICIT_SIGNALS }, 'prune', dryRun);
 }
 
 export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promise<EraseCounts> {
-  const { access, policy } = job;
+  if (isOneEvent(filter))
+    return { ...(await removeRows(job, filter, 'eraseOne', dryRun)), keys: 0 };
+  const { access } = job;
   const { actorId, ...place } = filter;
   if (actorId !== undefined) {
-    const counts = await removeRows(job, filter, 'remove', dryRun);
+    const counts = await removeRows(job, filter, 'erase', dryRun);
     const asked = { ...place, askerId: actorId };
     if (!dryRun) {
       for await (const found of rowsOf(job, 'queries', ({ log }, at) => log.page(asked, at)))
@@ -40,11 +46,11 @@ export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promi
   const wholeKeys = () => rowsOf(job, 'keys', ({ keys }, cursor) => keys.page(filter, cursor));
   let keys = 0;
   for await (const found of wholeKeys()) keys += found.length;
-  const counts = await removeRows(job, filter, 'remove', dryRun);
+  const counts = await removeRows(job, filter, 'erase', dryRun);
   if (!dryRun) {
     // Last, so that it also takes what a prune has made a remainder of meanwhile.
     for await (const found of wholeKeys())
-      await access.atomicUnit((unit) => removeUnloggedMass(unit, found, policy));
+      await access.atomicUnit((unit) => removeUnloggedMass(unit, found));
   }
   return { ...counts, keys };
 }
@@ -53,21 +59,25 @@ export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promi
 async function removeRows(
   job: Job,
   filter: RowFilter,
-  weight: 'keep' | 'remove',
+  removal: Removal,
   dryRun: boolean,
 ): Promise<PruneCounts> {
-  const { access, reads, policy } = job;
+  const { access, reads } = job;
   const counts = { events: 0, serves: 0, claims: 0 };
 
   // Requests go before the log, so that nobody can react them back into it.
-  for await (const ids of rowsOf(job, 'serves', ({ requests }, at) => requests.page(filter, at))) {
-    counts.serves += dryRun
-      ? (await reads.read(({ serves }) => serves.matching(ids, filter))).length
-      : await access.atomicUnit((unit) => removeServes(unit, ids, filter));
+  if (removal !== 'eraseOne') {
+    for await (const ids of rowsOf(job, 'serves', ({ requests }, at) =>
+      requests.page(filter, at),
+    )) {
+      counts.serves += dryRun
+        ? (await reads.read(({ serves }) => serves.matching(ids, filter))).length
+        : await access.atomicUnit((unit) => removeServes(unit, ids, filter));
+    }
   }
 
   // The bare gate takes no actor.
-  if (filter.actorId === undefined) {
+  if (removal !== 'eraseOne' && filter.actorId === undefined) {
     for await (const ids of rowsOf(job, 'claims', ({ claims }, at) => claims.page(filter, at)))
       counts.claims += dryRun
         ? ids.length
@@ -77,7 +87,7 @@ async function removeRows(
   for await (const found of rowsOf(job, 'log', ({ log }, at) => log.page(filter, at))) {
     const removed = dryRun
       ? { events: found.length, claims: found.filter((entry) => entry.claim).length }
-      : await access.atomicUnit((unit) => removeEntries(unit, found, weight, policy));
+      : await access.atomicUnit((unit) => removeEntries(unit, found, removal));
     counts.events += removed.events;
     counts.claims += removed.claims;
   }

@@ -16,15 +16,16 @@ export interface Stats {
   readonly policy: Policy;
 }
 
-export async function stats(readers: Readers, policy: Policy): Promise<Stats> {
-  const { keys, counts } = await readers.keys.totals();
+export async function stats(readers: Readers, filter: { namespace?: string }): Promise<Stats> {
+  const { keys, counts } = await readers.keys.totals(filter);
+  const { retainedFromMs, policy } = await readers.settings.get();
   return {
     keys,
     events: rowCountOf(counts),
     counts: countsByKind(counts),
-    ...(await readers.serves.totals()),
-    claims: await readers.claims.count(),
-    retainedFrom: (await readers.settings.retainedFromMs()) || null,
+    ...(await readers.serves.totals(filter)),
+    claims: await readers.claims.count(filter),
+    retainedFrom: retainedFromMs || null,
     policy,
   };
 }

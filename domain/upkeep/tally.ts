@@ -8,21 +8,22 @@ export interface KeyTally {
   state: KeyState;
   /** By voter id. Absent until there is a vote. */
   ballots?: Map<string, Ballot>;
+  readonly firstEventId?: number;
 }
 
 /** Keys added up from the stored weights of log rows. It never runs the gate. */
 export class Tally {
-  private readonly keys = new Map<number, KeyTally>();
+  readonly keys = new Map<number, KeyTally>();
 
   /** Goes on from `base` and leaves it as it is, since the unit that adds to it may run again. */
   constructor(
     private readonly policy: Policy,
-    private readonly base?: Tally,
+    private readonly base?: ReadonlyMap<number, KeyTally>,
   ) {}
 
   add(entry: LogEntry): void {
     const { keyId, eventId, signal, atMs, requestId, fingerprint } = entry;
-    const key = this.keys.get(keyId) ?? this.start(keyId);
+    const key = this.keys.get(keyId) ?? this.start(keyId, eventId);
     key.state = withRow(key.state, entry, this.policy);
     if (entry.kind !== 'folded' || isImplicit(signal)) return;
     const { voterId } = voterOf(keyId, entry, eventId);
@@ -33,16 +34,12 @@ export class Tally {
   }
 
   of(keyId: number): Readonly<KeyTally> {
-    return this.keys.get(keyId) ?? this.base?.of(keyId) ?? { state: BLANK_STATE };
+    return this.keys.get(keyId) ?? this.base?.get(keyId) ?? { state: BLANK_STATE };
   }
 
-  keyIds(): number[] {
-    return [...(this.base?.keyIds() ?? []), ...this.keys.keys()];
-  }
-
-  private start(keyId: number): KeyTally {
-    const { state, ballots } = this.of(keyId);
-    const key = { state, ballots: ballots && new Map(ballots) };
+  private start(keyId: number, eventId: number): KeyTally {
+    const { state, ballots, firstEventId = eventId } = this.of(keyId);
+    const key = { state, ballots: ballots && new Map(ballots), firstEventId };
     this.keys.set(keyId, key);
     return key;
   }

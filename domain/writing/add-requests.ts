@@ -13,6 +13,7 @@ export interface ServeCall extends NewRequest {
   readonly kind: 'serve';
   /** False for an id that foldgate made up, which cannot have been sent before. */
   readonly isNamed: boolean;
+  readonly receivedAtMs: number;
 }
 
 /** Stores the requests that are new. Answers each with its serves, as they were first stored. */
@@ -22,9 +23,9 @@ export async function addRequests(
 ): Promise<(readonly Served[] | Refusal)[]> {
   if (calls.length === 0) return [];
   const named = calls.filter(({ isNamed }) => isNamed);
-  const [ledger, retainedFromMs] = await Promise.all([
+  const [ledger, { retainedFromMs }] = await Promise.all([
     Ledger.lock(unit, named, []),
-    unit.settings.retainedFromMs(),
+    unit.settings.get(),
   ]);
 
   const added = new Map<string, ServeCall>();

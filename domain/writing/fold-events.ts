@@ -15,21 +15,20 @@ import type { Question } from '../question';
 export async function foldEvents(
   unit: Unit,
   calls: readonly (readonly FeedbackEvent[])[],
-  policy: Policy,
 ): Promise<Folded['answers']> {
   const events: FeedbackEvent[] = [];
   for (const call of calls) for (const event of call) events.push(event);
   if (events.length === 0) return calls.map(() => []);
 
   const { keys, positions } = distinctKeys(events);
-  // The locks come first, so that the rest sees all earlier writers of these keys. The cut comes
-  // last, so that an event whose id a prune has just removed is refused rather than counted again.
-  const [stored, ids, claims, eventIds, retainedFromMs] = await Promise.all([
+  // The locks come first, so that the rest sees all earlier writers of these keys. The settings
+  // come last, so that an event whose id a prune has just removed is refused, not counted again.
+  const [stored, ids, claims, eventIds, { policy, retainedFromMs }] = await Promise.all([
     unit.keys.lock(keys),
     unit.log.identitiesOf(events.filter((event) => event.id !== undefined)),
     unit.claims.takenAmong(events.filter((event) => event.claim !== undefined)),
     unit.log.reserve(events.length),
-    unit.settings.retainedFromMs(),
+    unit.settings.get(),
   ]);
   const states = new Map(stored.map(({ keyId, state }) => [keyId, state]));
   const batch = events.map((event, index) => ({ keyId: stored[positions[index]!]!.keyId, event }));

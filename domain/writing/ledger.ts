@@ -1,3 +1,4 @@
+import { distinct } from '../distinct';
 import { compositeId } from '../gate/key';
 import type { Unit } from '../ports/sql-access';
 import {
@@ -12,10 +13,6 @@ import {
 
 const serveIdentity = ({ namespace, serveLedgerId }: ServeRef) =>
   compositeId(namespace, serveLedgerId);
-
-const distinct = <Item>(items: readonly Item[], identityOf: (item: Item) => unknown) => [
-  ...new Map(items.map((item) => [identityOf(item), item])).values(),
-];
 
 /** The requests and serves that one unit has locked, and its changes to them. */
 export class Ledger {

@@ -38,14 +38,10 @@ export function loadOf(call: WriteCall): { size: number; bytes: number } {
 }
 
 /** Names what the call has to lock, beginning with its namespace. */
-export function locksOf(call: WriteCall): string {
-  if (call.kind === 'record') return [...new Set(call.events.map(keyIdentity))].join();
-  if (call.kind === 'grade')
-    return compositeId(
-      call.namespace,
-      call.grades.map(({ serveLedgerId }) => serveLedgerId).join(),
-    );
-  return requestIdentity(call);
+export function locksOf(call: WriteCall): string[] {
+  if (call.kind === 'record') return [...new Set(call.events.map(keyIdentity))];
+  if (call.kind !== 'grade') return [requestIdentity(call)];
+  return call.grades.map(({ serveLedgerId }) => compositeId(call.namespace, serveLedgerId));
 }
 
 /** Whether sending the call twice has the same effect as sending it once. */

@@ -1,6 +1,5 @@
 import type { FeedbackEvent } from '../gate/feedback-event';
 import { GateOutcome } from '../gate/gate-outcome';
-import type { Policy } from '../gate/policy';
 import type { Unit } from '../ports/sql-access';
 import { orRefusal, Refusal } from '../refusal';
 import {
@@ -37,16 +36,11 @@ interface Plan {
 }
 
 /** Writes the calls as one batch, in order. A call that is refused leaves the others as they are. */
-export async function writeCalls(
-  unit: Unit,
-  calls: readonly WriteCall[],
-  policy: Policy,
-): Promise<Answer[]> {
+export async function writeCalls(unit: Unit, calls: readonly WriteCall[]): Promise<Answer[]> {
   if (calls.every((call) => call.kind === 'record'))
     return foldEvents(
       unit,
       calls.map(({ events }) => events),
-      policy,
     );
   const served = await addRequests(
     unit,
@@ -64,14 +58,13 @@ export async function writeCalls(
     if (call.kind === 'record') return { events: call.events, answer: asGiven };
     if (call.kind === 'serve') return answered(served.shift()!);
     const plan = orRefusal(() =>
-      call.kind === 'grade' ? gradePlan(call, ledger, policy) : requestPlan(call, ledger, policy),
+      call.kind === 'grade' ? gradePlan(call, ledger) : requestPlan(call, ledger),
     );
     return plan instanceof Refusal ? answered(plan) : plan;
   });
   const folded = await foldEvents(
     unit,
     plans.map(({ events }) => events),
-    policy,
   );
   const answers = folded.map((outcomes, index) =>
     outcomes instanceof Refusal ? outcomes : plans[index]!.answer(outcomes),
@@ -93,11 +86,10 @@ function noteWritten(
   if (click) ledger.markChanged(serve);
 }
 
-function requestPlan(call: UseCall | VoteCall, ledger: Ledger, policy: Policy): Plan {
+function requestPlan(call: UseCall | VoteCall, ledger: Ledger): Plan {
   const shown = ledger.find(call);
   if (!shown) throw requestNotFound(call);
-  const reactions =
-    call.kind === 'use' ? usesOf(call, shown, policy) : votesOf(call, shown, policy);
+  const reactions = call.kind === 'use' ? usesOf(call, shown) : votesOf(call, shown);
   // Set now, so that the same click later in this batch is a repeat.
   for (const { serve, click } of reactions) serve.click = click ?? serve.click;
   return {
@@ -115,7 +107,7 @@ function requestPlan(call: UseCall | VoteCall, ledger: Ledger, policy: Policy): 
 }
 
 /** Both sides share one cap, so folding in the scorer's order would let it pick the winners. */
-function gradePlan(call: GradeCall, ledger: Ledger, policy: Policy): Plan {
+function gradePlan(call: GradeCall, ledger: Ledger): Plan {
   const { namespace, grades } = call;
   const missing = new Set<string>();
   const inServedOrder = grades
@@ -124,7 +116,7 @@ function gradePlan(call: GradeCall, ledger: Ledger, policy: Policy): Plan {
       if (!found) missing.add(serveLedgerId);
       // A strong negative is for a person to give.
       const verdict = { grade, hasWeight: grade !== 'contradicted' };
-      return found ? { index, ...gradeOn(found.request, found.serve, verdict, call, policy) } : [];
+      return found ? { index, ...gradeOn(found.request, found.serve, verdict, call) } : [];
     })
     .sort((a, b) => a.event.atMs - b.event.atMs || a.serve.rowId - b.serve.rowId);
   if (missing.size > 0) throw servesNotFound(namespace, [...missing]);

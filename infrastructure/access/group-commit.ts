@@ -24,29 +24,36 @@ export type GroupResult = { readonly waiters: Waiter[] } & (
 /**
  * Runs a group of waiters as one unit. If that fails for a reason that may be only some of theirs,
  * each half is tried by itself. Once the group has waited for a lock in vain, its halves wait only
- * for `probeMs`.
+ * for `probeMs`. Those that need one of the `doubtful` locks come last, and apart from the rest.
  */
 export async function* commitGroup(
   transactions: Transactions,
   group: Waiter[],
   { waitMs, probeMs }: { waitMs: number; probeMs: number },
+  doubtful: ReadonlySet<string>,
 ): AsyncGenerator<GroupResult> {
-  const pending = [group];
+  const isDoubtful = (waiter: Waiter) =>
+    doubtful.size > 0 && locksOf(waiter).names.some((name) => doubtful.has(name));
+  const pending = [group.filter((waiter) => !isDoubtful(waiter)), group.filter(isDoubtful)];
   let hasWaited = false;
   for (let waiters; (waiters = pending.shift());) {
+    if (waiters.length === 0) continue;
+    hasWaited ||= isDoubtful(waiters[0]!);
     const result = await attempt(transactions, waiters, hasWaited ? probeMs : waitMs);
     const isHeld = result.kind === 'held';
-    const parts = isHeld
-      ? byLocks(waiters)
-      : result.kind === 'failed'
-        ? waiters.map((each) => [each])
-        : [];
+    const parts = partsOf(result);
     hasWaited ||= isHeld;
     if (parts.length < 2) yield result;
     // Large parts come first, so that most of those who need no held lock are soon done.
     else if (isHeld) pending.push(...halvesOf(parts));
     else pending.unshift(...halvesOf(parts));
   }
+}
+
+/** The smallest parts of a group that may each have had another result. */
+function partsOf({ kind, waiters }: GroupResult): Waiter[][] {
+  if (kind === 'held') return byLocks(waiters);
+  return kind === 'failed' ? waiters.map((each) => [each]) : [waiters];
 }
 
 function halvesOf(parts: Waiter[][]): Waiter[][] {
@@ -56,8 +63,8 @@ function halvesOf(parts: Waiter[][]): Waiter[][] {
 
 /** Namespaces share no lock, so they are parted first. */
 function byLocks(waiters: readonly Waiter[]): Waiter[][] {
-  const byNamespace = partedBy(waiters, (waiter) => locksOf(waiter).split('\0', 1)[0]!);
-  return byNamespace.length > 1 ? byNamespace : partedBy(waiters, locksOf);
+  const byNamespace = partedBy(waiters, (waiter) => locksOf(waiter).id.split('\0', 1)[0]!);
+  return byNamespace.length > 1 ? byNamespace : partedBy(waiters, (each) => locksOf(each).id);
 }
 
 function partedBy(waiters: readonly Waiter[], nameOf: (waiter: Waiter) => string): Waiter[][] {

@@ -15,5 +15,8 @@ export function readAccess(transactions: Transactions): ReadAccess {
       if (++reads % READS_PER_TURN === 0) await nextTurn();
       return await transactions.run(mode, (session) => work(repositoriesOf(session)));
     };
-  return { read: inMode('read'), snapshot: inMode('snapshot'), pause: () => nextTurn() };
+  const [read, snapshot, known] = [inMode('read'), inMode('snapshot'), transactions.knownPolicy];
+  const policy = async () =>
+    known.isFresh ? known.latest : (await read(({ settings }) => settings.get())).policy;
+  return { read, snapshot, policy, pause: () => nextTurn() };
 }

@@ -56,7 +56,7 @@ export class WaitingLine {
     return new Promise((resolve, reject) => {
       const joinedAtMs = performance.now();
       const waiter = { work, share, size, bytes, joinedAtMs, resolve, reject } as Waiter;
-      const sideLane = this.sideLanes.size > 0 ? this.sideLanes.get(locksOf(waiter)) : undefined;
+      const sideLane = this.sideLanes.size > 0 ? this.sideLanes.get(locksOf(waiter).id) : undefined;
       (sideLane ?? this.main).waiters.push(waiter);
       if (!sideLane) this.servingMain ??= this.serveMain();
     });
@@ -114,11 +114,18 @@ export class WaitingLine {
   private async serveNext(lane: Lane, waitMs: number): Promise<void> {
     if (lane.waiters.length === 0) return;
     const group = lane.waiters.splice(0, (this.lastGroupLength = this.groupLength(lane.waiters)));
-    const { probeMs } = this.patience;
-    for await (const result of commitGroup(this.transactions, group, { waitMs, probeMs })) {
+    const waits = { waitMs, probeMs: this.patience.probeMs };
+    const doubtful = new Set(lane === this.main ? this.locksOfSideLanes() : []);
+    for await (const result of commitGroup(this.transactions, group, waits, doubtful)) {
       this.settle(result, lane);
       if (result.kind === 'busy') await pauseBeforeRetry();
     }
+  }
+
+  /** Each lane needs a lock that is held, though it is not known which. */
+  private *locksOfSideLanes(): Iterable<string> {
+    for (const { waiters } of this.sideLanes.values())
+      if (waiters[0]) yield* locksOf(waiters[0]).names;
   }
 
   private settle(result: GroupResult, lane: Lane): void {
@@ -141,13 +148,13 @@ export class WaitingLine {
   }
 
   private stepAside(waiters: Waiter[]): void {
-    const locks = locksOf(waiters[0]!);
+    const locks = locksOf(waiters[0]!).id;
     const lane = this.sideLanes.get(locks) ?? {
       waiters: [],
       movedAtMs: this.main.movedAtMs,
     };
     // Those behind that need the same locks come along, so that they stay in order.
-    const needsSame = (waiter: Waiter) => locksOf(waiter) === locks;
+    const needsSame = (waiter: Waiter) => locksOf(waiter).id === locks;
     lane.waiters = lane.waiters.concat(waiters, this.main.waiters.filter(needsSame));
     this.main.waiters = this.main.waiters.filter((waiter) => !needsSame(waiter));
     this.sideLanes.set(locks, lane);

@@ -4,7 +4,7 @@ import type { Page } from '../../domain/ports/page';
 import type { CopyCounts, Progress } from '../../domain/upkeep/job';
 import { needsSecondConnection } from '../engines/location';
 import { pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } from '../repositories/pages';
-import { raiseSetting, selectSettings } from '../repositories/settings';
+import { saveSettings, selectSettings } from '../repositories/settings';
 import type { Session } from '../sql/session';
 import { query } from '../sql/statements';
 import { insert } from '../sql/writes';
@@ -33,28 +33,28 @@ export async function copy(
     ...source.options,
     database,
     schema,
-    policy: source.policy,
+    policy: {},
     migrate: true,
   });
   // The snapshot must not keep this process from writing.
   await using reader = needsSecondConnection(source.options.database)
-    ? await Database.open({ ...source.options, migrate: false })
+    ? await Database.open({ ...source.options, policy: {}, migrate: false })
     : undefined;
 
   const { compiler } = destination.transactions;
   return await (reader ?? source).transactions.run('snapshot', (from) =>
     destination.transactions.run('setUp', async (to) => {
       await assertEmpty(to);
-      const [settings] = await from.send(selectSettings);
-      await to.send(raiseSetting('retained_from_ms', settings!.retained_from_ms));
-      await to.send(raiseSetting('last_removed_seq', settings!.last_removed_seq));
+      const settings = (await from.send(selectSettings))[0]!;
+      await to.send(saveSettings(settings));
       const counts = [];
       for (const [step, table] of Object.entries(COPIED)) {
         counts.push([
           step,
           await copyTable(from, to, table, (done, total) => report({ step, done, total })),
         ]);
-        for (const statement of compiler.engine.schema.resumeSerial(compiler.nameOf(table)))
+        const floor = table === COPIED.events ? settings.last_removed_seq : 0;
+        for (const statement of compiler.engine.schema.resumeSerial(compiler.nameOf(table), floor))
           await to.send(query(() => statement));
       }
       return Object.fromEntries(counts) as CopyCounts;

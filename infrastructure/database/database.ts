@@ -1,10 +1,9 @@
-import { performance } from 'node:perf_hooks';
 import { FoldGateError } from '../../domain/fold-gate-error';
-import { assertSamePolicy, type Policy, type PolicyOptions } from '../../domain/gate/policy';
+import { assertSamePolicy, type PolicyOptions } from '../../domain/gate/policy';
 import { connect, type Location } from '../engines/location';
 import { Settings } from '../repositories/settings';
 import type { Durability } from '../sql/driver';
-import { pauseBeforeRetry, type Transactions } from '../sql/transactions';
+import type { Transactions } from '../sql/transactions';
 import { assertCurrentSchema, migrate, SCHEMA_VERSION } from './migrator';
 
 export interface DatabaseOptions {
@@ -16,35 +15,39 @@ export interface DatabaseOptions {
   readonly lockTimeoutMs: number;
 }
 
-/** An open database with the current schema, and the policy stored in it. */
+/** An open database with the current schema. */
 export class Database {
   private constructor(
     readonly options: DatabaseOptions,
     readonly transactions: Transactions,
-    readonly policy: Policy,
   ) {}
 
   static async open(options: DatabaseOptions): Promise<Database> {
     const transactions = await connect(options.database, { ...options, create: options.migrate });
     try {
-      return new Database(options, transactions, await prepare(transactions, options));
+      await prepare(transactions, options);
+      return new Database(options, transactions);
     } catch (error) {
       await transactions.driver.close();
       throw error;
     }
   }
 
-  /** Makes sure that erased content is in no side file of a database that we opened. */
+  /** Makes sure that erased content is in no file of a database that we opened. */
   async scrub(): Promise<void> {
-    const { driver, compiler, lockTimeoutMs } = this.transactions;
-    const deadlineMs = performance.now() + lockTimeoutMs;
-    const scrubbed = () =>
-      driver.scrub?.().catch((error) => Promise.reject(compiler.engine.explain(error)));
-    for (; (await scrubbed()) === false; await pauseBeforeRetry()) {
-      if (performance.now() < deadlineMs) continue;
+    const { transactions } = this;
+    const explained = (error: unknown) =>
+      Promise.reject(transactions.compiler.engine.explain(error));
+    try {
+      for (const step of transactions.driver.scrubSteps?.() ?? [])
+        await transactions.whileBusy(() => step().catch(explained));
+    } catch (error) {
+      const { code, message, retryable } = error as FoldGateError;
+      const reason = code === 'BUSY' ? 'A long read or write is in the way.' : message;
       throw new FoldGateError(
-        'BUSY',
-        'The rows are erased, but a long read keeps copies of them in the write-ahead log. Erase again when it has ended.',
+        code,
+        `The rows are erased, but copies of them may still be in the database's files. ${reason} Erase again to clear them.`,
+        { cause: error, retryable },
       );
     }
   }
@@ -58,7 +61,7 @@ export class Database {
   }
 }
 
-async function prepare(transactions: Transactions, options: DatabaseOptions): Promise<Policy> {
+async function prepare(transactions: Transactions, options: DatabaseOptions): Promise<void> {
   const read = () => transactions.run('snapshot', (session) => new Settings(session).stored());
 
   let stored = await read();
@@ -69,8 +72,5 @@ async function prepare(transactions: Transactions, options: DatabaseOptions): Pr
     stored = await read();
   }
   assertCurrentSchema(stored?.schemaVersion ?? 0);
-
-  const { policy } = stored!;
-  assertSamePolicy(policy, options.policy);
-  return Object.freeze({ ...policy, prior: Object.freeze(policy.prior) });
+  assertSamePolicy(stored!.policy, options.policy);
 }

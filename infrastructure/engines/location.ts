@@ -3,6 +3,7 @@ import { FoldGateError } from '../../domain/fold-gate-error';
 import { quoted } from '../../domain/quoted';
 import { Compiler } from '../sql/compiler';
 import type { Driver, Durability } from '../sql/driver';
+import type { KnownPolicy } from '../sql/known-policy';
 import type { Tables } from '../sql/tables';
 import { Transactions } from '../sql/transactions';
 import { engineOf, type EngineName } from './engine-name';
@@ -61,11 +62,16 @@ export async function connect(
 }
 
 /** `db` is the host's instance, or one of its transactions. */
-export function onHost(db: HostKysely, compiler: Compiler, lockTimeoutMs: number): Transactions {
+export function onHost(
+  db: HostKysely,
+  compiler: Compiler,
+  lockTimeoutMs: number,
+  knownPolicy?: KnownPolicy,
+): Transactions {
   const driver = db.isTransaction
     ? new HostTransactionDriver(db, compiler.engine)
     : new HostInstanceDriver(db, compiler.engine, lockTimeoutMs);
-  return new Transactions(driver, compiler, lockTimeoutMs);
+  return new Transactions(driver, compiler, lockTimeoutMs, knownPolicy);
 }
 
 /** `withSchema` is a plugin, and goes with the others. Following it could hide existing tables. */

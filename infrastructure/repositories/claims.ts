@@ -62,7 +62,7 @@ export class Claims implements ClaimRepository {
     return mapPage(await pageOf(this.session, TABLE, cursor, read), ({ seq }) => seq);
   }
 
-  async count(): Promise<number> {
-    return (await totalsOf(this.session, TABLE, { claims: sql`count(*)` })).claims;
+  async count(filter: RowFilter): Promise<number> {
+    return (await totalsOf(this.session, TABLE, filter, { claims: sql`count(*)` })).claims;
   }
 }

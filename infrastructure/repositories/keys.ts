@@ -101,6 +101,12 @@ export class Keys implements KeyRepository {
     return stored;
   }
 
+  async lockAll(): Promise<void> {
+    const { compiler } = this.session;
+    for (const statement of compiler.engine.lockTable(compiler.table(TABLE)))
+      await this.session.send(query(() => statement));
+  }
+
   async save(states: ReadonlyMap<number, KeyState>): Promise<void> {
     const changes = Array.from(states, ([keyId, state]) => ({
       keyId,
@@ -155,9 +161,9 @@ export class Keys implements KeyRepository {
     return rows.map((row) => Object.assign(storedKeyOf(row), keyOf(row)));
   }
 
-  async totals() {
+  async totals(filter: RowFilter) {
     const sums = COUNT_COLUMNS.map((column) => [column, sql`sum(${sql.id(column)})`]);
-    const totals = await totalsOf(this.session, TABLE, {
+    const totals = await totalsOf(this.session, TABLE, filter, {
       ...(Object.fromEntries(sums) as Record<(typeof COUNT_COLUMNS)[number], Expression<unknown>>),
       keys: sql`count(*)`,
     });

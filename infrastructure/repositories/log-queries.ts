@@ -4,7 +4,14 @@ import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Compiler } from '../sql/compiler';
 import { lookup, prepared, type Inputs } from '../sql/statements';
 import type { Tables } from '../sql/tables';
-import { CLAIM_COLUMNS, DETAIL_COLUMNS, ENTRY_COLUMNS, IS_FOLDED, IS_IMPLICIT } from './log-rows';
+import {
+  CLAIM_COLUMNS,
+  DETAIL_COLUMNS,
+  ENTRY_COLUMNS,
+  hasSignal,
+  IS_FOLDED,
+  IS_IMPLICIT,
+} from './log-rows';
 import { inSegmentOf, matches, SEGMENT, SEGMENT_BITS, type Span } from './pages';
 import { queryText } from './queries';
 import { latestAdmitted } from './recall';
@@ -30,10 +37,21 @@ export const keyedEntries = (events: Events, compiler: Compiler) =>
 export const wholeRows = (events: Events, compiler: Compiler) =>
   keyedEntries(events, compiler).select(DETAIL_COLUMNS).select(queryText(compiler).as('query'));
 
+/** The index of ids leads with the namespace, so it is of use only if that is known. */
+function hasId({ db }: Compiler, namespace: string | undefined, id: string): Expression<SqlBool> {
+  if (namespace === undefined) return sql`(id || '') = ${id}`;
+  return sql`seq = ${db
+    .selectFrom(LOG)
+    .select('seq')
+    .where((where) => where.and({ namespace, id }))}`;
+}
+
 export function matchingEvents(compiler: Compiler, filter: RowFilter, span: Span): Events {
-  const { profileId, targetId, ...ownColumns } = filter;
+  const { profileId, targetId, id, eventId, signals, ...ownColumns } = filter;
   const conditions = [matches(ownColumns, span)];
-  if (filter.beforeMs !== undefined) conditions.push(IS_IMPLICIT);
+  if (signals) conditions.push(hasSignal(signals));
+  if (eventId !== undefined) conditions.push(sql`seq = ${eventId}`);
+  if (id !== undefined) conditions.push(hasId(compiler, filter.namespace, id));
   if (filter.namespace !== undefined && profileId !== undefined && targetId !== undefined) {
     const key = compiler.db
       .selectFrom('foldgate_keys')

@@ -30,6 +30,20 @@ const OUTCOME_CODES: readonly { kind: LoggedKind; reason?: ClampReason }[] = [
 export const IS_IMPLICIT = sql<SqlBool>`signal < 2`;
 export const IS_FOLDED = sql<SqlBool>`outcome = 0`;
 
+const isAmong = (column: string, codes: number[]) =>
+  sql<SqlBool>`${sql.id(column)} in (${sql.join(codes.map((code) => sql.lit(code)))})`;
+
+export const hasSignal = (signals: readonly Signal[]) =>
+  isAmong(
+    'signal',
+    signals.map((signal) => SIGNAL_CODES.indexOf(signal)),
+  );
+
+export const IS_CLAMPED = isAmong(
+  'outcome',
+  OUTCOME_CODES.flatMap(({ kind }, code) => (kind === 'clamped' ? code : [])),
+);
+
 export const ENTRY_COLUMNS = [
   'seq',
   'key_seq',
@@ -59,7 +73,7 @@ type WholeRow = KeyedRow &
   Pick<EventRow, (typeof DETAIL_COLUMNS)[number]> & { query: string | null };
 
 export function eventRow(
-  { eventId, keyId, event, verdict, metadata }: NewLogRow,
+  { eventId, keyId, event, weight, verdict, metadata }: NewLogRow,
   queryIds: ReadonlyMap<string, number>,
 ): EventRow {
   const { query, signal } = event;
@@ -71,7 +85,7 @@ export function eventRow(
     key_seq: keyId,
     signal: SIGNAL_CODES.indexOf(signal),
     outcome: OUTCOME_CODES.findIndex((code) => code.kind === kind && code.reason === reason),
-    weight: event.weight,
+    weight,
     at_ms: event.atMs,
     received_at_ms: event.receivedAtMs,
     mass_before: verdict.massBefore ?? null,
@@ -87,7 +101,7 @@ export function eventRow(
     asker_id: query && 'askerId' in query ? (query.askerId ?? null) : null,
     cue: question
       ? cueOf({
-          weight: signOf(signal) * event.weight,
+          weight: signOf(signal) * weight,
           atMs: event.atMs,
           words: question.words,
           isAnonymous: event.actorId === undefined && event.requestId === undefined,

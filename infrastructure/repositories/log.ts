@@ -26,7 +26,7 @@ import {
 } from './log-queries';
 import { ENTRY_COLUMNS, entryOf, eventRow, keyedEntryOf, logRowOf } from './log-rows';
 import { inSegmentOf, mapPage, pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } from './pages';
-import { raiseSetting } from './settings';
+import { noteRemoved } from './settings';
 
 const removeRows = removal(LOG, ['seq'], ['seq']);
 
@@ -111,7 +111,7 @@ export class Log implements LogRepository {
     const [removed] = await Promise.all([
       this.session.send(removeRows(bySeq(eventIds))),
       // This keeps the number of a removed row from being given out again.
-      this.session.send(raiseSetting('last_removed_seq', Math.max(0, ...eventIds))),
+      this.session.send(noteRemoved(Math.max(0, ...eventIds))),
     ]);
     return removed.map(({ seq }) => seq);
   }

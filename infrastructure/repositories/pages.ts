@@ -30,7 +30,7 @@ interface Place {
  * Reads the next segment that has any row, so that gaps in the numbers cost nothing. If `read`
  * stops at `limit` rows, in order, the next page goes on behind the last.
  */
-export async function pageOf<Row extends { seq?: number }>(
+export async function pageOf<Row extends object>(
   session: Session,
   table: TableName,
   cursor: Cursor | undefined,
@@ -52,7 +52,7 @@ export async function pageOf<Row extends { seq?: number }>(
   const size = 2 ** segmentBits;
   const through = Math.min(end, (Math.floor(first / size) + 1) * size - 1);
   const rows = first > end ? [] : await session.send(read({ after: first - 1, through }));
-  const after = rows[limit - 1]?.seq ?? through;
+  const after = (rows[limit - 1] as { seq: number } | undefined)?.seq ?? through;
   const next = { start, after, end } satisfies Place as unknown as Cursor;
   return { rows, next, isLast: after === end, done: after - start, total: end - start };
 }
@@ -65,6 +65,7 @@ export function mapPage<Row, Mapped>(page: Page<Row>, map: (row: Row) => Mapped)
 export async function totalsOf<Name extends string>(
   session: Session,
   table: TableName,
+  filter: RowFilter,
   aggregates: Record<Name, Expression<unknown>>,
 ): Promise<Record<Name, number>> {
   const entries = Object.entries<Expression<unknown>>(aggregates);
@@ -74,7 +75,8 @@ export async function totalsOf<Name extends string>(
   );
   const read = (span: Span) =>
     query<Record<string, number>>(
-      (compiler) => sql`select ${columns} from ${compiler.table(table)} where ${within(span)}`,
+      (compiler) =>
+        sql`select ${columns} from ${compiler.table(table)} where ${matches(filter, span)}`,
     );
   let page: Page<Record<string, number>> | undefined;
   do {
@@ -95,11 +97,12 @@ export function inSegmentOf(span: Span): Expression<SqlBool> {
 
 /** The rows of `span` that match, in a table that has a column for each condition given. */
 export function matches(filter: RowFilter, span: Span): Expression<SqlBool> {
-  const { namespace, actorId, askerId, beforeMs } = filter;
+  const { namespace, actorId, askerId, sinceMs, beforeMs } = filter;
   const conditions = [within(span), isOfKey(filter)];
   if (namespace !== undefined) conditions.push(equals('namespace', namespace));
   if (actorId !== undefined) conditions.push(sql`${inSegmentOf(span)} and actor_id = ${actorId}`);
   if (askerId !== undefined) conditions.push(sql`${inSegmentOf(span)} and asker_id = ${askerId}`);
+  if (sinceMs !== undefined) conditions.push(sql`at_ms >= ${sinceMs}`);
   if (beforeMs !== undefined) conditions.push(sql`at_ms < ${beforeMs}`);
   return sql`${sql.join(conditions, sql` and `)}`;
 }

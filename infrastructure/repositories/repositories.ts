@@ -6,6 +6,7 @@ import { Links } from './links';
 import { Log } from './log';
 import { Queries } from './queries';
 import { Remainders } from './remainders';
+import { Reports } from './reports';
 import { Requests } from './requests';
 import { Serves } from './serves';
 import { Settings } from './settings';
@@ -23,5 +24,6 @@ export function repositoriesOf(session: Session): Unit {
     remainders: new Remainders(session),
     settings: new Settings(session),
     links: new Links(session),
+    reports: new Reports(session),
   };
 }

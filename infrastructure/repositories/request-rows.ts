@@ -1,9 +1,18 @@
-import { sql, type SelectQueryBuilder } from 'kysely';
+import { sql, type Expression, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import type { RowFilter } from '../../domain/ports/row-filter';
 import { questionOf } from '../../domain/question';
-import type { Grade, StoredRequest, StoredServe } from '../../domain/requests/request';
+import type {
+  Click,
+  ExportedRequest,
+  Grade,
+  StoredRequest,
+  StoredServe,
+  UngradedRequest,
+} from '../../domain/requests/request';
 import type { Compiler } from '../sql/compiler';
 import { lookup, type RowOf } from '../sql/statements';
 import type { Tables } from '../sql/tables';
+import { isOfKey, matches, type Span } from './pages';
 import { queryOfRow, queryText } from './queries';
 
 export const REQUESTS = 'foldgate_requests';
@@ -40,12 +49,15 @@ export function storedRequestOf(row: RowOf<typeof selectRequestsByIds>): StoredR
 }
 
 /** What a work list shows of a request. */
-export const listedRequests = (requests: Requests, compiler: Compiler) =>
+const listedRequests = (requests: Requests, compiler: Compiler) =>
   requests.select([...ASKED_COLUMNS, 'consumer_kind']).select(queryText(compiler).as('query'));
 
 export const selectListed = lookup(REQUESTS, ['seq'], listedRequests);
 
-export function askedOf(row: Omit<RowOf<typeof selectListed>, 'input'>) {
+type ListedRow = Omit<RowOf<typeof selectListed>, 'input'>;
+type WholeRow = ListedRow & Pick<Tables[typeof REQUESTS], 'variant' | 'metadata'>;
+
+export function askedOf(row: ListedRow) {
   return {
     requestId: row.id,
     namespace: row.namespace,
@@ -54,6 +66,53 @@ export function askedOf(row: Omit<RowOf<typeof selectListed>, 'input'>) {
     consumerKind: row.consumer_kind,
     at: row.at_ms,
   };
+}
+
+export const wholeRequests = (requests: Requests, compiler: Compiler) =>
+  listedRequests(requests, compiler).select(['variant', 'metadata']);
+
+export function wholeRequestOf(row: WholeRow, serves: readonly StoredServe[]): UngradedRequest {
+  return {
+    ...askedOf(row),
+    profileId: row.profile_id ?? serves.find(({ profileId }) => profileId)?.profileId ?? null,
+    variant: row.variant,
+    targetIds: serves.map(({ targetId }) => targetId),
+    ...(row.metadata !== null && { metadata: JSON.parse(row.metadata) as unknown }),
+  };
+}
+
+export function exportedRequestOf(row: WholeRow, serves: readonly StoredServe[]): ExportedRequest {
+  return {
+    ...wholeRequestOf(row, serves),
+    serves: serves.map(
+      ({ serveLedgerId, targetId, position, profileId = null, grade = null, click = null }) => ({
+        serveLedgerId,
+        targetId,
+        position,
+        profileId,
+        grade,
+        click,
+      }),
+    ),
+  };
+}
+
+/** Whether the outer request has a serve that meets the condition. */
+export const hasServe = ({ db }: Compiler, condition: Expression<SqlBool> = sql`true`) =>
+  sql<SqlBool>`exists ${db
+    .selectFrom(SERVES)
+    .select('position')
+    .where('request_seq', '=', sql.ref<number>(`${REQUESTS}.seq`))
+    .where(condition)}`;
+
+/** A serve can get its profile later than its request, and only a serve has a target. */
+export function matchingRequests(compiler: Compiler, filter: RowFilter, span: Span): Requests {
+  const { profileId, targetId, ...ownColumns } = filter;
+  const matchesItself = targetId === undefined ? isOfKey({ profileId }) : sql<SqlBool>`false`;
+  return compiler.db
+    .selectFrom(REQUESTS)
+    .where(matches(ownColumns, span))
+    .where((where) => where.or([matchesItself, hasServe(compiler, isOfKey(filter))]));
 }
 
 export const SERVE_COLUMNS = [
@@ -78,6 +137,6 @@ export function storedServeOf(row: Tables[typeof SERVES]): StoredServe {
     targetId: row.target_id,
     position: row.position,
     grade: (row.grade ?? undefined) as Grade | undefined,
-    click: (row.click ?? undefined) as StoredServe['click'],
+    click: (row.click ?? undefined) as Click | undefined,
   };
 }

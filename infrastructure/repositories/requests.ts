@@ -6,32 +6,29 @@ import type {
   NewRequest,
   RequestRef,
   StoredRequest,
-  UngradedRequest,
+  StoredServe,
 } from '../../domain/requests/request';
-import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, query } from '../sql/statements';
 import { insertNumbered, removal, update } from '../sql/writes';
-import { isOfKey, mapPage, matches, pageOf, type Span } from './pages';
+import { mapPage, pageOf, WHOLE_ROWS_PER_PAGE, type Span } from './pages';
 import {
-  askedOf,
-  listedRequests,
+  exportedRequestOf,
+  hasServe,
+  matchingRequests,
   REQUESTS,
   selectRequestsByIds,
   selectRequestsBySeqs,
+  SERVE_COLUMNS,
   SERVES,
   storedRequestOf,
+  storedServeOf,
+  wholeRequestOf,
+  wholeRequests,
 } from './request-rows';
 
 /** Removing a request also removes its serves, so a page holds fewer than a segment. */
 const REQUESTS_PER_PAGE = 1000;
-
-const hasServe = ({ db }: Compiler, filter: RowFilter = {}) =>
-  sql<SqlBool>`exists ${db
-    .selectFrom(SERVES)
-    .select('position')
-    .where('request_seq', '=', sql.ref<number>(`${REQUESTS}.seq`))
-    .where(isOfKey(filter))}`;
 
 const lockRequests = lookup(REQUESTS, ['seq'], (rows) => rows.select('seq'), { lock: true });
 const removeEmpty = removal(
@@ -40,9 +37,7 @@ const removeEmpty = removal(
   ['query_seq'],
   (compiler) => sql`not ${hasServe(compiler)}`,
 );
-const selectTargets = lookup(SERVES, ['request_seq'], (serves) =>
-  serves.select(['profile_id', 'target_id', 'position']),
-);
+const selectServes = lookup(SERVES, ['request_seq'], (serves) => serves.select(SERVE_COLUMNS));
 
 export class Requests implements RequestRepository {
   constructor(private readonly session: Session) {}
@@ -84,8 +79,7 @@ export class Requests implements RequestRepository {
   async ungraded(namespace: string | undefined, after: StoredRequest | undefined, limit: number) {
     const rows = await this.session.send(
       query((compiler) =>
-        listedRequests(compiler.db.selectFrom(REQUESTS), compiler)
-          .select(['variant', 'metadata'])
+        wholeRequests(compiler.db.selectFrom(REQUESTS), compiler)
           .where(sql<SqlBool>`ungraded > 0`)
           .where(sql<SqlBool>`(at_ms, seq) > (${after?.atMs ?? 0}, ${after?.rowId ?? 0})`)
           .$if(namespace !== undefined, (all) => all.where('namespace', '=', namespace!))
@@ -94,39 +88,30 @@ export class Requests implements RequestRepository {
           .limit(limit),
       ),
     );
-    const requests = rows.map((row) => ({
-      ...askedOf(row),
-      profileId: row.profile_id,
-      variant: row.variant,
-      targetIds: [] as string[],
-      ...(row.metadata !== null && { metadata: JSON.parse(row.metadata) as unknown }),
-    }));
-    const serves = await this.session.send(
-      selectTargets(rows.map(({ seq }) => ({ request_seq: seq }))),
-    );
-    for (const serve of serves.sort((a, b) => a.position - b.position)) {
-      const request = requests[serve.input]!;
-      request.targetIds.push(serve.target_id);
-      request.profileId ??= serve.profile_id;
-    }
-    return requests satisfies UngradedRequest[];
+    const serves = await this.servesOf(rows);
+    return rows.map((row, index) => wholeRequestOf(row, serves[index]!));
   }
 
   async page(filter: RowFilter, cursor?: Cursor) {
-    const { profileId, targetId, ...ownColumns } = filter;
     const limit = REQUESTS_PER_PAGE;
     const read = (span: Span) =>
-      query((compiler) => {
-        const matchesItself = targetId === undefined ? isOfKey({ profileId }) : sql<SqlBool>`false`;
-        return compiler.db
-          .selectFrom(REQUESTS)
-          .select('seq')
-          .where(matches(ownColumns, span))
-          .where((where) => where.or([matchesItself, hasServe(compiler, filter)]))
-          .orderBy('seq')
-          .limit(limit);
-      });
+      query((compiler) =>
+        matchingRequests(compiler, filter, span).select('seq').orderBy('seq').limit(limit),
+      );
     return mapPage(await pageOf(this.session, REQUESTS, cursor, read, { limit }), ({ seq }) => seq);
+  }
+
+  async pageOfWhole(filter: RowFilter, cursor?: Cursor) {
+    const limit = WHOLE_ROWS_PER_PAGE;
+    const read = (span: Span) =>
+      query((compiler) =>
+        wholeRequests(matchingRequests(compiler, filter, span), compiler)
+          .orderBy('seq')
+          .limit(limit),
+      );
+    const page = await pageOf(this.session, REQUESTS, cursor, read, { limit });
+    const serves = await this.servesOf(page.rows);
+    return { ...page, rows: page.rows.map((row, index) => exportedRequestOf(row, serves[index]!)) };
   }
 
   async lock(rowIds: readonly number[]): Promise<void> {
@@ -141,5 +126,16 @@ export class Requests implements RequestRepository {
   async removeEmpty(rowIds: readonly number[]): Promise<number[]> {
     const removed = await this.session.send(removeEmpty(bySeq(rowIds)));
     return removed.flatMap((row) => row.query_seq ?? []);
+  }
+
+  /** For each request, its serves in the order shown. */
+  private async servesOf(requests: readonly { seq: number }[]): Promise<StoredServe[][]> {
+    const rows = await this.session.send(
+      selectServes(requests.map(({ seq }) => ({ request_seq: seq }))),
+    );
+    const serves = requests.map((): StoredServe[] => []);
+    for (const row of rows.sort((a, b) => a.position - b.position))
+      serves[row.input]!.push(storedServeOf(row));
+    return serves;
   }
 }

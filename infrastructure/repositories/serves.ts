@@ -109,8 +109,8 @@ export class Serves implements ServeRepository {
     return (await this.session.send(removeServes(bySeq(rowIds)))).map(storedServeOf);
   }
 
-  totals() {
-    return totalsOf(this.session, SERVES, {
+  totals(filter: RowFilter) {
+    return totalsOf(this.session, SERVES, filter, {
       serves: sql`count(*)`,
       ungraded: sql`count(*) - count(grade)`,
     });

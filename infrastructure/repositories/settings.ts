@@ -1,25 +1,50 @@
 import type { Policy } from '../../domain/gate/policy';
-import type { SettingsRepository } from '../../domain/ports/feedback-repositories';
+import type { SettingsRepository, StoredSettings } from '../../domain/ports/feedback-repositories';
 import type { Session } from '../sql/session';
 import { prepared, query } from '../sql/statements';
+import type { Tables } from '../sql/tables';
 
 const TABLE = 'foldgate_settings';
 
-const selectCut = prepared(({ db }) => db.selectFrom(TABLE).select('retained_from_ms'));
+const selectCurrent = prepared(({ db }) =>
+  db.selectFrom(TABLE).select(['policy', 'retained_from_ms']),
+);
 export const selectSettings = query(({ db }) => db.selectFrom(TABLE).selectAll());
 
-export const raiseSetting = (column: 'retained_from_ms' | 'last_removed_seq', value: number) =>
-  query(({ db }) => db.updateTable(TABLE).set(column, value).where(column, '<', value));
+export const saveSettings = (values: Partial<Tables[typeof TABLE]>) =>
+  query(({ db }) => db.updateTable(TABLE).set(values));
+
+export const noteRemoved = (seq: number) =>
+  query(({ db }) =>
+    db.updateTable(TABLE).set('last_removed_seq', seq).where('last_removed_seq', '<', seq),
+  );
 
 export class Settings implements SettingsRepository {
   constructor(private readonly session: Session) {}
 
-  async retainedFromMs(): Promise<number> {
-    return (await this.session.send(selectCut({})))[0]!.retained_from_ms;
+  async get(): Promise<StoredSettings> {
+    const row = (await this.session.send(selectCurrent({})))[0]!;
+    return {
+      policy: this.session.knownPolicy.see(row.policy),
+      retainedFromMs: row.retained_from_ms,
+    };
   }
 
-  async retainFrom(cutMs: number): Promise<void> {
-    await this.session.send(raiseSetting('retained_from_ms', cutMs));
+  async retainFrom(cutMs: number, latestMs: number): Promise<void> {
+    await this.session.send(
+      query(({ db }) =>
+        db
+          .updateTable(TABLE)
+          .set('retained_from_ms', cutMs)
+          .where((where) =>
+            where('retained_from_ms', '<', cutMs).or('retained_from_ms', '>', latestMs),
+          ),
+      ),
+    );
+  }
+
+  async savePolicy(policy: Policy): Promise<void> {
+    await this.session.send(saveSettings({ policy: JSON.stringify(policy) }));
   }
 
   /** Nothing, for a database without foldgate's tables. */
@@ -28,6 +53,8 @@ export class Settings implements SettingsRepository {
       query(({ engine, schema }) => engine.schema.findTable(TABLE, schema)),
     );
     const [row] = tables.length > 0 ? await this.session.send(selectSettings) : [];
-    return row && { schemaVersion: row.schema_version, policy: JSON.parse(row.policy) as Policy };
+    return (
+      row && { schemaVersion: row.schema_version, policy: this.session.knownPolicy.see(row.policy) }
+    );
   }
 }

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { distinct } from '../../domain/distinct';
 import {
   questionVoteChanges,
   voterIdentity,
@@ -93,15 +94,13 @@ export class Votes implements VoteRepository {
   constructor(private readonly session: Session) {}
 
   async ballotsOf(voters: readonly Voter[]) {
-    const distinct = [...new Map(voters.map((voter) => [voterIdentity(voter), voter]))];
+    const asked = distinct(voters, voterIdentity);
     const rows = await this.session.send(
-      selectBallots(
-        distinct.map(([, { keyId, voterId }]) => ({ key_seq: keyId, voter_id: voterId })),
-      ),
+      selectBallots(asked.map(({ keyId, voterId }) => ({ key_seq: keyId, voter_id: voterId }))),
     );
     const ballots = new Map<string, Ballot>();
     for (const row of rows.sort((a, b) => a.seq - b.seq))
-      addVote(ballots, distinct[row.input]![0], row);
+      addVote(ballots, voterIdentity(asked[row.input]!), row);
     return ballots;
   }
 

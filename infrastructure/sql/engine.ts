@@ -95,5 +95,7 @@ export interface Engine {
   readonly host: HostSql;
   /** Shuts other writers out of the keys' rows until the commit, and creates the missing ones. */
   lockOrCreate<Key, Row>(keys: readonly Key[], steps: LockSteps<Key, Row>): Promise<Row[]>;
+  /** Waits for the table's writers, and shuts out new ones until the commit. Readers go on. */
+  lockTable(table: RawBuilder<unknown>): RawBuilder<unknown>[];
   explain(error: unknown, wasCommitting?: boolean): FoldGateError;
 }

@@ -2,6 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { FoldGateError } from '../../domain/fold-gate-error';
 import type { Compiler } from './compiler';
 import type { Connection } from './driver';
+import type { KnownPolicy } from './known-policy';
 import { NOTHING, type Statement } from './statements';
 
 const ignore = () => {};
@@ -23,6 +24,7 @@ export class Session {
   constructor(
     private readonly connection: Connection,
     readonly compiler: Compiler,
+    readonly knownPolicy: KnownPolicy,
   ) {}
 
   get isIdle(): boolean {

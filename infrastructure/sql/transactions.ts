@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '../../domain/fold-gate-error';
 import type { Compiler } from './compiler';
 import { isWriting, type Driver, type Mode } from './driver';
+import { KnownPolicy } from './known-policy';
 import { Session } from './session';
 
 export const DEFAULT_LOCK_TIMEOUT_MS = 5000;
@@ -20,18 +21,19 @@ export class Transactions {
     readonly driver: Driver,
     readonly compiler: Compiler,
     readonly lockTimeoutMs: number,
+    readonly knownPolicy = new KnownPolicy(),
   ) {}
 
+  run<T>(mode: Mode, work: (session: Session) => Promise<T>): Promise<T> {
+    return this.whileBusy((waitMs) => this.attempt(mode, waitMs, work));
+  }
+
   /** Tries again while the database is busy, for up to `lockTimeoutMs`. */
-  async run<T>(mode: Mode, work: (session: Session) => Promise<T>): Promise<T> {
+  async whileBusy<T>(attempt: (waitMs: number) => Promise<T>): Promise<T> {
     const deadlineMs = performance.now() + this.lockTimeoutMs;
     for (; ; await pauseBeforeRetry()) {
       try {
-        return await this.attempt(
-          mode,
-          Math.max(MIN_WAIT_MS, deadlineMs - performance.now()),
-          work,
-        );
+        return await attempt(Math.max(MIN_WAIT_MS, deadlineMs - performance.now()));
       } catch (error) {
         const mayRetry = this.driver.ownsTransactions && hasCode(error, 'BUSY');
         if (!mayRetry || performance.now() >= deadlineMs) throw error;
@@ -45,7 +47,9 @@ export class Transactions {
     try {
       return await this.driver.transact(mode, Math.ceil(waitMs), async (connection) => {
         try {
-          const result = await new Session(connection, this.compiler).complete(work);
+          const result = await new Session(connection, this.compiler, this.knownPolicy).complete(
+            work,
+          );
           isCommitting = isWriting(mode) && this.driver.ownsTransactions;
           return result;
         } catch (error) {

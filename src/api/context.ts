@@ -1,4 +1,3 @@
-import type { Policy } from '../../domain/gate/policy';
 import type { Clock } from '../../domain/ports/clock';
 import type { ReadAccess } from '../../domain/ports/read-access';
 import type { SqlAccess } from '../../domain/ports/sql-access';
@@ -9,7 +8,6 @@ export interface Context {
   readonly access: SqlAccess;
   readonly reads: ReadAccess;
   readonly writer: Writer;
-  readonly policy: Policy;
   readonly clock: Clock;
 }
 

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Evidence } from '../../domain/gate/evidence';
 import type { Profile } from '../../domain/gate/key';
 import { BLANK_STATE } from '../../domain/gate/key-state';
+import type { Policy } from '../../domain/gate/policy';
 import { posteriorOf, type Posterior } from '../../domain/gate/posterior';
 import { questionOf } from '../../domain/question';
 import { evidenceFor } from '../../domain/ranking/question-evidence';
@@ -24,6 +25,7 @@ import {
   idProblem,
   limit,
   numberWhere,
+  oneOf,
   profileFields,
   query,
 } from '../input/values';
@@ -45,8 +47,8 @@ export interface RankOptions<Item> extends ProfileInput {
 export interface Ranking {
   /** Best first. Equal scores keep their order. */
   rank<Item>(candidates: readonly Item[], options: RankOptions<Item>): Promise<Ranked<Item>[]>;
-  /** A profile's best-rated targets, 20 by default. It reads every key of the profile. */
-  top(input: ProfileInput & { limit?: number }): Promise<TopTarget[]>;
+  /** A profile's best-rated or worst-rated targets, 20 by default. It reads every key of the profile. */
+  top(input: ProfileInput & { limit?: number; order?: 'best' | 'worst' }): Promise<TopTarget[]>;
 }
 
 const seed = checked<number | string>((value) =>
@@ -63,14 +65,19 @@ const rankOptions = fields({
   limit: limit.optional(),
   explore: fields({ seed }).optional(),
 });
-const topOptions = fields({ ...profileFields, limit: limit.default(20) });
+const topOptions = fields({
+  ...profileFields,
+  limit: limit.default(20),
+  order: oneOf(['best', 'worst']).default('best'),
+});
 
-export function ranking({ reads, policy, clock }: Context): Ranking {
+export function ranking({ reads, clock }: Context): Ranking {
   async function movesOf(
     asked: Profile & { query?: string },
     targetIds: readonly string[],
     spread: Spread,
     nowMs: number,
+    policy: Policy,
   ): Promise<{ evidence: Evidence; move: number }[]> {
     const question = questionOf(asked.query);
     if (!question) {
@@ -97,8 +104,8 @@ export function ranking({ reads, policy, clock }: Context): Ranking {
       const targetIds = items.map((item, index) => checkedId(id(item), index));
       const baseScores = items.map((item, index) => (score ? checkedScore(score(item), index) : 1));
 
-      const [spread, nowMs] = [spreadOf(baseScores), clock.now()];
-      const moves = await movesOf(options, targetIds, spread, nowMs);
+      const [spread, nowMs, policy] = [spreadOf(baseScores), clock.now(), await reads.policy()];
+      const moves = await movesOf(options, targetIds, spread, nowMs, policy);
       const draw = explore && (await sampler(explore.seed));
       const moved = moves.map(({ evidence, move }, index) => {
         const posterior = posteriorOf(evidence, nowMs, policy);
@@ -109,8 +116,8 @@ export function ranking({ reads, policy, clock }: Context): Ranking {
     },
 
     top(input) {
-      const { limit, ...profile } = parse(topOptions, input);
-      return top(reads, profile, { limit, nowMs: clock.now() }, policy);
+      const { limit, order, ...profile } = parse(topOptions, input);
+      return top(reads, profile, { limit, order, nowMs: clock.now() });
     },
   };
 }

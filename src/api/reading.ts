@@ -1,5 +1,6 @@
 import { countedVote, voterOf } from '../../domain/gate/ballot';
 import { BLANK_STATE, rowCountOf } from '../../domain/gate/key-state';
+import type { Policy } from '../../domain/gate/policy';
 import { posteriorOf, type Posterior } from '../../domain/gate/posterior';
 import type { VoteSignal } from '../../domain/gate/signal';
 import type { StoredKey } from '../../domain/ports/feedback-repositories';
@@ -8,8 +9,8 @@ import { questionOf } from '../../domain/question';
 import { explanationOf, type Explanation } from '../../domain/reading/explanation';
 import { loggedEventOf, type LoggedEvent } from '../../domain/reading/logged-event';
 import { weightiestEvents } from '../../domain/reading/weightiest-events';
-import { checked, expected, fields, parse } from '../input/parse';
-import { id, keyFields, limit, listOf, profileFields, query } from '../input/values';
+import { fields, parse } from '../input/parse';
+import { eventId, id, keyFields, limit, listOf, profileFields, query } from '../input/values';
 import type { Context, KeyInput, ProfileInput } from './context';
 
 export interface History {
@@ -34,18 +35,14 @@ export interface Reading {
 const oneKey = fields(keyFields);
 const manyTargets = fields({ ...profileFields, targetIds: listOf(id) });
 const voter = fields({ ...keyFields, actorId: id });
-const eventId = checked<string>((value) =>
-  typeof value === 'string' && /^\d{1,15}$/.test(value)
-    ? undefined
-    : expected("an earlier page's next", value),
-);
 const historyOptions = fields({ limit: limit.default(100), before: eventId.optional() });
 const explainOptions = fields({ limit: limit.default(10), query: query.optional() });
 
-export function reading({ reads, policy, clock }: Context): Reading {
+export function reading({ reads, clock }: Context): Reading {
   async function latestEvents(
     { log }: Readers,
     key: StoredKey | undefined,
+    policy: Policy,
     limit: number,
     before?: number,
   ) {
@@ -60,13 +57,13 @@ export function reading({ reads, policy, clock }: Context): Reading {
     async posterior(input) {
       const key = parse(oneKey, input);
       const [evidence] = await reads.read(({ keys }) => keys.evidenceOf(key, [key.targetId]));
-      return posteriorOf(evidence ?? BLANK_STATE, clock.now(), policy);
+      return posteriorOf(evidence ?? BLANK_STATE, clock.now(), await reads.policy());
     },
 
     async posteriors(input) {
       const { targetIds, ...profile } = parse(manyTargets, input);
       const found = await reads.read(({ keys }) => keys.evidenceOf(profile, targetIds));
-      const nowMs = clock.now();
+      const [nowMs, policy] = [clock.now(), await reads.policy()];
       return found.map((evidence) => posteriorOf(evidence ?? BLANK_STATE, nowMs, policy));
     },
 
@@ -84,10 +81,10 @@ export function reading({ reads, policy, clock }: Context): Reading {
     async history(input, options = {}) {
       const key = parse(oneKey, input);
       const { limit, before } = parse(historyOptions, options, ['options']);
-      const beforeId = before === undefined ? undefined : Number(before);
+      const policy = await reads.policy();
       // One more than asked tells whether there is another page.
       const events = await reads.snapshot(async (readers) =>
-        latestEvents(readers, await readers.keys.find(key), limit + 1, beforeId),
+        latestEvents(readers, await readers.keys.find(key), policy, limit + 1, before),
       );
       return events.length > limit
         ? { events: events.slice(0, limit), next: events[limit - 1]!.eventId }
@@ -97,12 +94,12 @@ export function reading({ reads, policy, clock }: Context): Reading {
     async explain(input, options = {}) {
       const key = parse(oneKey, input);
       const { limit, query } = parse(explainOptions, options, ['options']);
-      const [question, nowMs] = [questionOf(query), clock.now()];
+      const [question, nowMs, policy] = [questionOf(query), clock.now(), await reads.policy()];
       const found = await reads.snapshot(async (readers) => {
         const stored = await readers.keys.find(key);
         const events = await (question
           ? weightiestEvents(readers, key, { question, nowMs, limit }, policy)
-          : latestEvents(readers, stored, limit));
+          : latestEvents(readers, stored, policy, limit));
         return { state: stored?.state ?? BLANK_STATE, events };
       });
       // Loaded on first use: it takes longer to load than the rest of foldgate.

@@ -19,14 +19,14 @@ export interface EventInput extends KeyInput {
   actorId?: string;
   /** The question that the feedback is about. `rank` weighs the event by it. */
   query?: string;
-  /** For an implicit signal: above 0 and at most the cap. Default: the policy's implicit weight. */
+  /** For an implicit signal: from 0.000001 up to the cap. Default: the policy's implicit weight. */
   weight?: number;
   /** Any JSON, up to 64 KiB. */
   metadata?: unknown;
 }
 
 export interface GateInput extends KeyInput {
-  /** Above 0 and at most the cap. Default: the policy's implicit weight. */
+  /** From 0.000001 up to the cap. Default: the policy's implicit weight. */
   weight?: number;
   at?: Date | number;
   claim?: { scorerRunId: string; serveLedgerId: string };
@@ -60,18 +60,18 @@ const metadataBuilder = callback<(gate: GateNumbers) => unknown>().optional();
 
 const only = (outcomes: GateOutcome[]) => outcomes[0]!;
 
-export function recording({ writer, policy, clock }: Context): Recording {
+export function recording({ writer, clock }: Context): Recording {
   const writeOne = (event: FeedbackEvent) =>
     writer.write({ kind: 'record', events: [event] }).then(only);
 
   return {
-    record: (input) => writeOne(feedbackEvent(parse(oneEvent, input), clock.now(), policy)),
+    record: (input) => writeOne(feedbackEvent(parse(oneEvent, input), clock.now())),
 
     recordMany(inputs) {
       const nowMs = clock.now();
       let bytes = 0;
       const events = parse(manyEvents, inputs, ['events']).map((input, index) => {
-        const event = feedbackEvent(input, nowMs, policy, index);
+        const event = feedbackEvent(input, nowMs, index);
         if ((bytes += eventBytes(event)) <= MAX_BYTES_PER_CALL) return event;
         throw invalid(
           ['events', index],
@@ -88,11 +88,11 @@ export function recording({ writer, policy, clock }: Context): Recording {
         signal: 'implicit_positive',
         mode: 'bare',
       } as const;
-      return writeOne({ ...feedbackEvent(bare, clock.now(), policy), ignoresShares: true });
+      return writeOne({ ...feedbackEvent(bare, clock.now()), ignoresShares: true });
     },
 
     applyFoldGateAndAppendEvent(input, buildMetadata) {
-      const event = feedbackEvent(parse(gatedEvent, input), clock.now(), policy);
+      const event = feedbackEvent(parse(gatedEvent, input), clock.now());
       const build = parse(metadataBuilder, buildMetadata, ['buildMetadata']);
       const metadata =
         build &&

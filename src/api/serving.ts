@@ -107,7 +107,7 @@ export function serving({ access, writer, clock }: Context): Serving {
   return {
     async serve(input) {
       const { targetIds, at, metadata, requestId: name, ...rest } = parse(request, input);
-      const requestId = name ?? timeOrderedId();
+      const [requestId, nowMs] = [name ?? timeOrderedId(), clock.now()];
       const call = {
         kind: 'serve' as const,
         ...rest,
@@ -115,7 +115,8 @@ export function serving({ access, writer, clock }: Context): Serving {
         isNamed: name !== undefined,
         question: questionOf(rest.query),
         metadata: metadataText(metadata),
-        atMs: eventTime(at, clock.now()),
+        atMs: eventTime(at, nowMs),
+        receivedAtMs: nowMs,
         serves: targetIds.map((targetId, index) => ({
           serveLedgerId: timeOrderedId(),
           requestId,

@@ -1,5 +1,4 @@
 import type { LoggedEvent } from '../../domain/reading/logged-event';
-import { exportPages } from '../../domain/upkeep/export-events';
 import {
   importEvents,
   type ImportCounts,
@@ -10,12 +9,12 @@ import { SqliteSpool } from '../../infrastructure/engines/sqlite/spool';
 import { checkedBatches } from '../input/import-rows';
 import { location, schemaName } from '../input/options';
 import { checked, expected, fields, parse } from '../input/parse';
-import { parseSelector } from '../input/selector';
 import { callback, dryRun, flag, jobOptions, onProgress } from '../input/values';
+import type { Lifecycle } from '../lifecycle';
 import type { FoldGateOptions } from '../options';
 import type { Context } from './context';
 import type { EventInput, GatedEventInput } from './recording';
-import type { JobOptions, Selector } from './upkeep';
+import type { JobOptions } from './upkeep';
 
 /** An event, an exported one, or a row that its source could not read. `line` is for messages. */
 export type ImportRow =
@@ -43,8 +42,6 @@ export interface Transfer {
     rows: AsyncIterable<ImportRow> | Iterable<ImportRow>,
     options?: ImportOptions,
   ): Promise<ImportCounts>;
-  /** The matching part of the log, in order of arrival. */
-  exportEvents(selector: Selector, options?: JobOptions): AsyncIterableIterator<LoggedEvent>;
   /** An exact copy of one moment, into an empty database on either engine. */
   copyTo(destination: Destination, options?: JobOptions): Promise<CopyCounts>;
 }
@@ -65,15 +62,16 @@ const destination = fields({ database: location, schema: schemaName });
 
 export function transfer(
   context: Context,
+  lifecycle: Lifecycle,
   copy: (destination: Destination, report: (progress: Progress) => void) => Promise<CopyCounts>,
-): Omit<Transfer, 'exportEvents'> {
-  const { writer, policy, clock } = context;
+): Transfer {
+  const { writer, reads, clock } = context;
   return {
     async importEvents(rows, given = {}) {
       const { onProgress: report, ...options } = parse(importOptions, given, ['options']);
       const nowMs = clock.now();
-      const batches = checkedBatches(parse(iterable, rows, ['rows']), nowMs, policy);
-      const spool = new SqliteSpool(nowMs);
+      const batches = checkedBatches(parse(iterable, rows, ['rows']), nowMs);
+      const spool = new SqliteSpool(nowMs, await reads.policy());
       try {
         return await importEvents(
           {
@@ -83,7 +81,7 @@ export function transfer(
             spool,
             write: (events) => writer.write({ kind: 'record', events }),
           },
-          batches,
+          lifecycle.untilIdleAtClose(batches),
         );
       } finally {
         spool.close();
@@ -95,20 +93,5 @@ export function transfer(
         parse(destination, given, ['destination'], 'INVALID_CONFIG'),
         parse(jobOptions, options, ['options']).onProgress,
       ),
-  };
-}
-
-/** Each page is a call of its own, so that an iterator left unfinished does not hold up `close`. */
-export function exportEvents(
-  context: Context,
-  track: <T>(call: () => Promise<T>) => () => Promise<T>,
-): Transfer['exportEvents'] {
-  return async function* (selector, options = {}) {
-    const report = parse(jobOptions, options, ['options']).onProgress;
-    const pages = exportPages({ ...context, report }, parseSelector(selector));
-    const nextPage = track(() => pages.next());
-    for (let page = await nextPage(); !page.done; page = await nextPage()) {
-      for (const event of page.value) yield event;
-    }
   };
 }

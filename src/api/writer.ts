@@ -1,7 +1,6 @@
 import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import type { GateOutcome } from '../../domain/gate/gate-outcome';
-import type { Policy } from '../../domain/gate/policy';
-import type { SqlAccess, Unit } from '../../domain/ports/sql-access';
+import type { SqlAccess } from '../../domain/ports/sql-access';
 import { Refusal } from '../../domain/refusal';
 import { isRepeatable, loadOf, locksOf, type WriteCall } from '../../domain/writing/write-call';
 import { writeCalls, type Answer, type Answers } from '../../domain/writing/write-calls';
@@ -10,19 +9,17 @@ import { writeCalls, type Answer, type Answers } from '../../domain/writing/writ
 export class Writer {
   constructor(
     private readonly access: SqlAccess,
-    private readonly policy: Policy,
     private readonly onOutcomes?: (outcomes: readonly GateOutcome[]) => void,
   ) {}
 
   write<Call extends WriteCall>(call: Call): Promise<Answers[Call['kind']]> {
     const { size, bytes } = loadOf(call);
     if (size === 0) return Promise.resolve([]);
-    const { runTogether } = this;
-    const answer = this.access.atomicUnit(async (unit) => (await runTogether(unit, [call]))[0]!, {
+    const answer = this.access.atomicUnit(async (unit) => (await writeCalls(unit, [call]))[0]!, {
       call,
       size,
       bytes,
-      runTogether,
+      runTogether: writeCalls,
       locksOf,
     });
     // Nothing may hold on to the call from here, or a flood that is refused would fill the heap.
@@ -35,9 +32,6 @@ export class Writer {
     if (outcomes.length > 0) this.onOutcomes?.(outcomes);
     return outcomes;
   };
-
-  private readonly runTogether = (unit: Unit, calls: WriteCall[]) =>
-    writeCalls(unit, calls, this.policy);
 }
 
 function unlessRefused(answer: Answer) {

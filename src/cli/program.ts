@@ -15,12 +15,13 @@ const zone = () =>
   new Option('--zone <zone>', 'the zone of times that have none, such as Europe/Paris or UTC');
 const policy = () =>
   new Option('--policy <file>', 'a JSON file with the policy for a new database');
+const namespace = () => new Option('--namespace <id>', 'the namespace (default: "default")');
 const dryRun = () => new Option('--dry-run', 'check and count, but change nothing');
 
 function reading(command: Command, limit: string): Command {
   return command
     .requiredOption('--profile <id>', 'the profile')
-    .option('--namespace <id>', 'the namespace (default: "default")')
+    .addOption(namespace())
     .option('--limit <count>', limit, count)
     .option('--now <time>', 'decay to this time; later events still count')
     .addOption(zone());
@@ -32,7 +33,16 @@ function selecting(command: Command): Command {
     .option('--all-namespaces', 'every namespace')
     .option('--profile <id>', 'only this profile')
     .option('--target <id>', 'only this target')
-    .option('--actor <id>', 'only this actor');
+    .option('--actor <id>', 'only this actor')
+    .option('--id <id>', 'only the event that was given this id')
+    .option('--event-id <number>', 'only the event with this eventId');
+}
+
+function dated(command: Command): Command {
+  return command
+    .option('--since <time>', 'only from this time on')
+    .option('--until <time>', 'only before this time')
+    .addOption(zone());
 }
 
 /** A command's code is loaded when it runs, so that `--help` starts fast. */
@@ -92,11 +102,13 @@ export function program(): Command {
   reading(
     command(
       'top',
-      "list a profile's best-rated targets",
+      "list a profile's best-rated or worst-rated targets",
       'top --db feedback.db --profile shop --limit 5',
     ),
     'how many targets (default: 20)',
-  ).action(lazy(() => import('./commands/top'), 'top'));
+  )
+    .option('--worst', 'the lowest first')
+    .action(lazy(() => import('./commands/top'), 'top'));
 
   reading(
     command(
@@ -109,18 +121,48 @@ export function program(): Command {
     'how many events (default: 10)',
   ).action(lazy(() => import('./commands/explain'), 'explain'));
 
-  selecting(
+  dated(
     command(
-      'export',
-      'print the log as JSON Lines',
-      'export --db feedback.db --all-namespaces > events.jsonl',
+      'report',
+      'compare variants, and list the most clamped actors',
+      'report --db feedback.db --since 2026-03-01T00:00Z',
     ),
-  ).action(lazy(() => import('./commands/export'), 'exportLog'));
+  )
+    .addOption(namespace())
+    .option('--profile <id>', 'only this profile')
+    .action(lazy(() => import('./commands/report'), 'report'));
+
+  dated(
+    selecting(
+      command(
+        'export',
+        'print the log, or the requests, as JSON Lines',
+        'export --db feedback.db --all-namespaces > events.jsonl',
+      ),
+    ),
+  )
+    .option('--signal <signal>', 'only events of this signal; it can be repeated', collect)
+    .addOption(new Option('--requests', 'print requests instead of events').conflicts('signal'))
+    .action(lazy(() => import('./commands/export'), 'exportRows'));
 
   const upkeep = (name: keyof typeof import('./commands/upkeep')) =>
     lazy(() => import('./commands/upkeep'), name);
 
-  command('stats', 'count what is stored', 'stats --db feedback.db').action(upkeep('stats'));
+  command('stats', 'count what is stored', 'stats --db feedback.db')
+    .option('--namespace <id>', 'only this namespace')
+    .action(upkeep('stats'));
+
+  command(
+    'policy',
+    'show or change the policy',
+    'policy --db feedback.db --set halfLifeMs=86400000',
+  )
+    .option('--set <name=number>', 'change one value, such as halfLifeMs or prior.alpha', collect)
+    .addOption(
+      new Option('--policy <file>', 'a JSON file with the values to change').conflicts('set'),
+    )
+    .action(lazy(() => import('./commands/policy'), 'policy'));
+
   command('verify', 'check every key against its log', 'verify --db feedback.db').action(
     upkeep('verify'),
   );
@@ -141,12 +183,13 @@ export function program(): Command {
   selecting(
     command(
       'erase',
-      'remove an actor, a target, a profile or a namespace',
+      'remove an event, an actor, a target, a profile or a namespace',
       'erase --db feedback.db --all-namespaces --actor user-42',
     ),
   )
     .addOption(dryRun())
-    .action(upkeep('erase'));
+    .option('--yes', 'do not ask first')
+    .action(lazy(() => import('./commands/erase'), 'erase'));
 
   command(
     'migrate',

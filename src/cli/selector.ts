@@ -7,6 +7,8 @@ export interface SelectorOptions {
   profile?: string;
   target?: string;
   actor?: string;
+  id?: string;
+  eventId?: string;
 }
 
 export function selectorOf({
@@ -15,10 +17,20 @@ export function selectorOf({
   profile,
   target,
   actor,
+  id,
+  eventId,
 }: SelectorOptions): Selector {
   if (namespace === undefined && !allNamespaces)
     throw badUsage('Give --namespace or --all-namespaces.');
-  const given = { namespace, allNamespaces, profileId: profile, targetId: target, actorId: actor };
+  const given = {
+    namespace,
+    allNamespaces,
+    profileId: profile,
+    targetId: target,
+    actorId: actor,
+    id,
+    eventId,
+  };
   return Object.fromEntries(
     Object.entries(given).filter(([, value]) => value !== undefined),
   ) as Selector;

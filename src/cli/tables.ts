@@ -33,5 +33,22 @@ export function printCounts(
   if (dryRun) print('This was a dry run: nothing was changed.');
 }
 
-export const decimal = (value: number) => value.toFixed(6);
+const TEXT_WIDTH = 60;
+
+/** The start of a long text. */
+export function shortened(text = '', width = TEXT_WIDTH): string {
+  const characters = [...text.slice(0, 2 * width + 2)];
+  return characters.length > width ? `${characters.slice(0, width - 1).join('')}…` : text;
+}
+
+/** Such as "1 event, 2 serves". */
+export const listed = (counts: object) =>
+  Object.entries(counts)
+    .map(
+      ([name, count]) =>
+        `${textOf(count as number)} ${count === 1 ? name.replace(/s$/, '') : name}`,
+    )
+    .join(', ');
+
+export const decimal = (value: number) => value.toFixed(3);
 export const isoTime = (epochMs: number) => new Date(epochMs).toISOString();

@@ -100,6 +100,19 @@ function cachedForLast(compute: (key: string) => string): (key: string) => strin
   return (key) => (last?.key === key ? last : (last = { key, value: compute(key) })).value;
 }
 
+export interface PeriodOptions {
+  since?: string;
+  until?: string;
+  zone?: string;
+}
+
+export function periodOf({ since, until, zone }: PeriodOptions): { since?: Date; until?: Date } {
+  return {
+    since: since === undefined ? undefined : timeArgument('--since', since, zone),
+    until: until === undefined ? undefined : timeArgument('--until', until, zone),
+  };
+}
+
 /** A time given on the command line. */
 export function timeArgument(flag: string, text: string, zone: string | undefined): Date {
   const read = timeReader({ zone });

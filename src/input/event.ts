@@ -1,13 +1,18 @@
 import type { FeedbackEvent } from '../../domain/gate/feedback-event';
 import type { Key } from '../../domain/gate/key';
-import { capOf, type Policy } from '../../domain/gate/policy';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
-import { isImplicit, SIGNALS, weightOf, type Signal } from '../../domain/gate/signal';
+import { isImplicit, SIGNALS, type Signal } from '../../domain/gate/signal';
+import { MIN_WEIGHT } from '../../domain/limits';
 import { askedIn } from '../../domain/question';
 import { metadataText } from './metadata';
 import { fields, invalid } from './parse';
 import { eventTime, time, type Time } from './time';
-import { anything, id, keyFields, oneOf, positive, query } from './values';
+import { anything, id, keyFields, numberWhere, oneOf, query } from './values';
+
+const weight = numberWhere(
+  `a number from ${MIN_WEIGHT} up to the cap`,
+  (value) => value >= MIN_WEIGHT,
+).optional();
 
 export const recordFields = {
   ...keyFields,
@@ -16,12 +21,12 @@ export const recordFields = {
   id: id.optional(),
   actorId: id.optional(),
   query: query.optional(),
-  weight: positive.optional(),
+  weight,
   metadata: anything,
 };
 
 export const gateFields = {
-  weight: positive.optional(),
+  weight,
   at: time.optional(),
   claim: fields({ scorerRunId: id, serveLedgerId: id }).optional(),
 };
@@ -41,13 +46,8 @@ interface ParsedEvent extends Key {
   metadata?: unknown;
 }
 
-/** Applies the defaults, and the checks that span fields or need the clock or the policy. */
-export function feedbackEvent(
-  input: ParsedEvent,
-  nowMs: number,
-  policy: Policy,
-  index?: number,
-): FeedbackEvent {
+/** Applies the defaults, and the checks that span fields or need the clock. */
+export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number): FeedbackEvent {
   const { signal, mode = 'nominal', weight, claim } = input;
   const path = index === undefined ? [] : ['events', index];
   if (signal === 'retraction' && input.actorId === undefined && input.requestId === undefined) {
@@ -64,19 +64,13 @@ export function feedbackEvent(
       `is ${signal}, but mode and claim are only for implicit signals`,
     );
   }
-  if (weight !== undefined && weight > capOf(policy)) {
-    throw invalid(
-      [...path, 'weight'],
-      `is ${weight}, above the cap of ${capOf(policy)}, so it could never fold`,
-    );
-  }
   return {
     namespace: input.namespace,
     profileId: input.profileId,
     targetId: input.targetId,
     signal,
     mode,
-    weight: weight ?? weightOf(signal, policy),
+    weight,
     atMs: eventTime(input.at, nowMs, path),
     receivedAtMs: nowMs,
     id: input.id,

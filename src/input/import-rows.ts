@@ -1,6 +1,5 @@
 import { hasCode } from '../../domain/fold-gate-error';
 import { NO_PROFILE } from '../../domain/gate/key';
-import type { Policy } from '../../domain/gate/policy';
 import type { SpooledRow } from '../../domain/ports/import-spool';
 import { IMPORT_BATCH_SIZE, type InvalidRow } from '../../domain/upkeep/import-events';
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
@@ -30,12 +29,11 @@ const schema = fields({
 export async function* checkedBatches(
   rows: AsyncIterable<unknown> | Iterable<unknown>,
   nowMs: number,
-  policy: Policy,
 ): AsyncGenerator<(SpooledRow | InvalidRow)[]> {
   let batch = [];
   let position = 0;
   for await (const row of rows) {
-    batch.push(checkedRow(row, ++position, nowMs, policy));
+    batch.push(checkedRow(row, ++position, nowMs));
     if (batch.length < IMPORT_BATCH_SIZE) continue;
     yield batch;
     batch = [];
@@ -43,12 +41,7 @@ export async function* checkedBatches(
   yield batch;
 }
 
-function checkedRow(
-  row: unknown,
-  position: number,
-  nowMs: number,
-  policy: Policy,
-): SpooledRow | InvalidRow {
+function checkedRow(row: unknown, position: number, nowMs: number): SpooledRow | InvalidRow {
   const { line = position, problem } = Object(row) as Partial<InvalidRow>;
   if (problem !== undefined) return { line, problem };
   try {
@@ -59,7 +52,6 @@ function checkedRow(
     const event = feedbackEvent(
       Object.assign(input, { profileId: input.profileId ?? NO_PROFILE }),
       nowMs,
-      policy,
     );
     return {
       line,

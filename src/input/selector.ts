@@ -1,6 +1,6 @@
 import type { RowFilter } from '../../domain/ports/row-filter';
 import { fields, invalid, parse } from './parse';
-import { allNamespaces, id } from './values';
+import { allNamespaces, eventId, id } from './values';
 
 const schema = fields({
   namespace: id.optional(),
@@ -8,6 +8,8 @@ const schema = fields({
   profileId: id.optional(),
   targetId: id.optional(),
   actorId: id.optional(),
+  id: id.optional(),
+  eventId: eventId.optional(),
 });
 
 export function parseSelector(selector: unknown): RowFilter {

@@ -21,6 +21,20 @@ export function millisecondsOf(at: Time): number {
   return Math.trunc(Number(at));
 }
 
+export const periodFields = { since: time.optional(), until: time.optional() };
+
+/** From `since` on, and before `until`. */
+export function periodOf(
+  { since, until }: { since?: Time; until?: Time },
+  path: PropertyKey[] = [],
+) {
+  const [sinceMs, beforeMs] = [since, until].map((at) =>
+    at === undefined ? at : millisecondsOf(at),
+  );
+  if (sinceMs! > beforeMs!) throw invalid([...path, 'since'], 'is later than until');
+  return { sinceMs, beforeMs };
+}
+
 /** A time slightly ahead is cut to the clock, so that a fast client cannot outrank its next vote. */
 export function eventTime(
   at: Time | undefined,

@@ -53,6 +53,11 @@ export function callback<Callback>() {
 
 export const id = checked<string>(idProblem);
 export const query = checked<string>((value) => textProblem(value, MAX_QUERY_BYTES));
+export const eventId = checked<string>((value) =>
+  typeof value === 'string' && /^\d{1,15}$/.test(value)
+    ? undefined
+    : expected('an eventId that foldgate gave', value),
+).transform(Number);
 export const anything = z.unknown().optional();
 export const flag = z.boolean({ error: ({ input }) => expected('true or false', input) });
 export const positive = numberWhere('a number above 0', (value) => value > 0);

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { program } from '../../src/cli/program';
 import { migrationSql } from '../../src';
-import { cli, cliJson } from '../support/processes';
+import { CLI, cli, cliJson, runNode } from '../support/processes';
 import { CLICK, DAY, ENGINES, KEY, newFolder, newStore, START, times } from '../support/stores';
 
 const NOW = ['--now', new Date(START).toISOString()];
@@ -22,6 +22,8 @@ test.each([
   'explain --profile p --target t',
   'export --all-namespaces',
   'stats',
+  'report',
+  'policy --set actorShare=1',
   'verify',
   'rebuild',
   'prune --before 2020-01-01T00:00Z',
@@ -41,6 +43,8 @@ test.each([
   ['export --db x', /--namespace or --all-namespaces/],
   ['erase --db x --all-namespaces', /would erase everything/],
   ['prune --db x --before 2020-01-01', /--zone/],
+  ['policy --db x --set halfLifeMs=7d', /NAME=NUMBER/],
+  ['export --db x --all-namespaces --requests --signal correction', /cannot be used with/],
   ['import x --db x --signal 1=like', /VALUE=SIGNAL/],
   ['stats --db x --bd=postgres://user:hunter2@localhost/db', /user:\*\*\*@localhost/],
 ])('"%s" is bad usage', async (command, message) => {
@@ -59,12 +63,18 @@ test('migrate --print needs no database', async () => {
 test("users' text cannot control the terminal, and survives export and import", async () => {
   const [store, other] = [newStore(), newStore()];
   const targetId = '\x1b[2J\x9b\u202e\ufffd\n=1';
-  await (await store.open()).record({ ...CLICK, targetId, actorId: targetId });
+  const gate = await store.open();
+  const texts = { actorId: targetId, query: targetId, metadata: targetId };
+  await gate.record({ ...KEY, targetId, ...texts, signal: 'correction' });
+  await gate.serve({ targetIds: [targetId], variant: targetId, ...texts });
   const outputs = [];
   for (const command of [
     ['top', '--profile', 'bot'],
     ['explain', '--profile', 'bot', '--target', targetId],
     ['export', '--all-namespaces'],
+    ['export', '--all-namespaces', '--requests'],
+    ['report'],
+    ['erase', '--all-namespaces', '--actor', targetId],
   ]) {
     outputs.push((await cli([...command, ...store.cliFlags])).stdout);
     expect(outputs.at(-1)).toContain('\\u001b[2J\\u009b\\u202e');
@@ -123,6 +133,69 @@ test.each(ENGINES)('the commands read and maintain a database on %s', async (eng
   expect(await run('stats')).toMatchObject({ events: 0 });
   expect(await run('verify')).toEqual({ ok: true, problems: [] });
 });
+
+test('the terminal shows what is worst, what people wrote, and how variants compare', async () => {
+  const store = newStore();
+  const gate = await store.open();
+  const shown = async (command) => (await cli([...command.split(' '), ...store.cliFlags])).stdout;
+  for (const variant of ['control', 'learning'])
+    await gate.serve({
+      requestId: variant,
+      variant,
+      profileId: 'bot',
+      query: 'why',
+      targetIds: ['doc', 'b'],
+    });
+  await gate.vote({
+    requestId: 'control',
+    signal: 'correction',
+    targetIds: ['doc'],
+    metadata: 'It is 30 days.',
+  });
+  await gate.used({ requestId: 'learning', targetIds: ['b'] });
+  await gate.recordMany(times(20, { ...CLICK, actorId: 'flooder' }));
+
+  const now = `--profile bot --now ${START}`;
+  expect(await shown(`top --worst ${now}`)).toMatch(/\ndoc +0\.295 +0 +0 +1 +3\.0 +1\.0\nb /);
+  expect(await shown(`explain --target doc ${now}`)).toMatch(/correction +why +It is 30 days\./);
+  expect(await shown('report')).toMatch(
+    /^variant +control +learning\n.*\nsomething used +0\.0% .* 100\.0% \(20\.7 to 100\.0\)[^]*flooder +17\n/,
+  );
+  expect(await cliJson(['report', '--since', String(START), ...store.cliFlags])).toEqual(
+    await gate.report(),
+  );
+  expect(
+    JSON.parse(await shown(`export --all-namespaces --signal correction --since ${START}`)),
+  ).toMatchObject({ metadata: 'It is 30 days.' });
+  expect(await shown('stats --namespace none')).toMatch(/^keys +0\n/);
+  expect(await shown('policy --set halfLifeMs=9e7 --set prior.beta=2')).toMatch(
+    /90000000 \(1 day, 1 hour\)[^]*prior.beta +2/,
+  );
+});
+
+test.each([
+  ['n\n', [], 1],
+  ['', [], 1],
+  ['y\n', [], 0],
+  ['', ['--yes'], 0],
+])(
+  'erase on a terminal, answered %j with flags %j, leaves %i events',
+  async (input, flags, left) => {
+    const store = newStore();
+    const gate = await store.open();
+    await gate.record(CLICK);
+    const terminal = ['--import', 'data:text/javascript,process.stdin.isTTY = true'];
+    const args = [...terminal, CLI, 'erase', '--namespace', 'default', ...flags, ...store.cliFlags];
+    const { status, stdout, stderr } = await runNode(args, { input });
+    const what = '1 event, 0 serves, 0 claims, 1 key of namespace "default"';
+    expect(stderr.startsWith(`Erase ${what}?`)).toBe(flags.length === 0);
+    expect([status, stdout, (await gate.stats()).events]).toEqual([
+      left,
+      left ? '' : `Erased ${what}.\n`,
+      left,
+    ]);
+  },
+);
 
 test('an imported query teaches explain, survives an export, and stays text on the terminal', async () => {
   const [store, twin] = [newStore(), newStore()];

@@ -60,6 +60,8 @@ describe.each(SETUPS)('reads on $name', ({ open }) => {
     expect(top.map(({ targetId }) => targetId)).toEqual(['B', 'a', 'b', 'clicked']);
     expect(top[0]).toEqual({
       targetId: 'B',
+      votes: { explicit_positive: 1, explicit_negative: 0, correction: 0 },
+      implicit: { positive: 0, negative: 0 },
       alpha: 2.5,
       beta: 1,
       mean: 2.5 / 3.5,

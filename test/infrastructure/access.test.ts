@@ -122,7 +122,7 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
         new Map([[keyId, { ...state, counts, votes: { ...state.votes, correction: 1 } }]]),
       );
       read = gate.posterior(KEY);
-      for (let turn = 0; turn < 50; turn++) await settings.retainedFromMs();
+      for (let turn = 0; turn < 50; turn++) await settings.get();
       throw new Error('no commit');
     });
     await expect(unit).rejects.toThrow('no commit');

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { CamelCasePlugin, Kysely, PostgresDialect, sql, SqliteDialect } from 'kysely';
 import { Pool } from 'pg';
+import { unsafeUniformIntDistribution, xoroshiro128plus } from 'pure-rand';
 import { createFoldGate } from '../../src';
 import { ManualClock } from '../../src/testing';
 
@@ -129,6 +130,12 @@ export function newStore(engine = 'sqlite') {
 
 export const times = (count, make) =>
   Array.from({ length: count }, (_, index) => (typeof make === 'function' ? make(index) : make));
+
+/** Gives whole numbers below a limit, the same ones for the same seed. */
+export function seeded(seed) {
+  const generator = xoroshiro128plus(seed);
+  return (limit) => unsafeUniformIntDistribution(0, limit - 1, generator);
+}
 
 export function kindsOf(outcomes) {
   const counts = {};

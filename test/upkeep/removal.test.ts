@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { runNode } from '../support/processes';
 import {
   CLICK,
   collect,
@@ -10,6 +9,7 @@ import {
   KEY,
   near,
   newStore,
+  seeded,
   START,
   times,
   WEEK,
@@ -72,6 +72,64 @@ describe.each(ENGINES)('on %s', (engine) => {
     });
     expect(await gate.posterior(KEY)).toEqual(posterior);
   });
+
+  test("a prune from a fast clock refuses none of today's events, and the next undoes it", async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    const fast = await store.open({ clock: { now: () => START + 365 * DAY } });
+    const old = { ...CLICK, id: 'old', at: START - WEEK };
+    await gate.record(old);
+    await fast.prune({ before: START + 275 * DAY });
+
+    const recent = { ...CLICK, at: START - DAY };
+    expect(await gate.recordMany([CLICK, recent])).toMatchObject(times(2, { kind: 'folded' }));
+    expect(await gate.importEvents([recent, old])).toMatchObject({ folded: 1, skipped: 1 });
+    await gate.serve({ requestId: 'r', profileId: 'bot', targetIds: ['doc'] });
+    store.clock.advance(DAY / 2);
+    expect(await gate.used({ requestId: 'r', targetIds: ['doc'] })).toMatchObject([
+      { kind: 'folded' },
+    ]);
+    await expect(gate.record(old)).rejects.toMatchObject(failure('BEFORE_RETENTION'));
+
+    await gate.prune({ before: START - 3 * DAY });
+    expect((await gate.stats()).retainedFrom).toBe(START - 3 * DAY);
+    expect(await gate.record({ ...CLICK, at: START - 2 * DAY })).toMatchObject({ kind: 'folded' });
+  });
+
+  test.each(['id', 'eventId'])(
+    'erasing one vote by %s lets the one before it stand',
+    async (by) => {
+      const store = newStore(engine);
+      const gate = await store.open();
+      const votes = ['explicit_positive', 'retraction', 'correction'].map((signal) => ({
+        ...KEY,
+        signal,
+        id: signal,
+        actorId: 'a',
+      }));
+      const outcomes = await gate.recordMany([
+        ...votes,
+        CLICK,
+        { ...votes[0], namespace: 'other' },
+      ]);
+      await serveAndGrade(gate, {});
+      await gate.applyFoldGate({ ...KEY, claim: claim('bare') });
+
+      for (const [index, left] of [
+        [2, null],
+        [1, 'explicit_positive'],
+        [0, null],
+      ]) {
+        const selector = { namespace, [by]: { ...votes[index], ...outcomes[index] }[by] };
+        expect(await collect(gate.exportEvents(selector))).toMatchObject([votes[index]]);
+        expect(await collect(gate.exportRequests(selector))).toEqual([]);
+        expect(await gate.erase(selector)).toEqual({ events: 1, serves: 0, claims: 0, keys: 0 });
+        expect(await gate.voteOf({ ...KEY, actorId: 'a' })).toBe(left);
+        expect(await gate.verify()).toMatchObject({ ok: true });
+      }
+      expect(await gate.posterior(KEY)).toMatchObject(near({ alpha: 1.2, implicitMass: 0.3 }));
+    },
+  );
 
   test("erasing an actor leaves their id in no table, and only the other's folded weight", async () => {
     const store = newStore(engine);
@@ -287,27 +345,27 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 });
 
-test("an erased id is in none of SQLite's files, while the gate is still open", async () => {
+test("erased people are in none of SQLite's files, while the gate is still open", async () => {
   const store = newStore();
   const gate = await store.open();
-  const event = (index) => ({
-    ...CLICK,
-    targetId: `t${index % 97}`,
-    actorId: `person-${index % 13}-id`,
-    signal: index % 5 ? 'implicit_positive' : 'correction',
-  });
-  for (const page of [0, 1, 2, 3])
-    await gate.recordMany(times(2500, (index) => event(page + index)));
-  await gate.erase({ namespace, actorId: 'person-7-id' });
+  const next = seeded(7);
+  const nameOf = (number) => `person-${number}-id`;
+  const event = () => {
+    const actorId = nameOf(next(100));
+    const signal = next(5) ? 'implicit_positive' : 'correction';
+    const metadata = `${actorId} ${'x'.repeat(next(60))}`;
+    return { ...KEY, targetId: `t${next(97)}`, actorId, signal, metadata, query: `by ${actorId}` };
+  };
+  for (let call = 0; call < 100; call++) await gate.recordMany(times(100, event));
+  for (let number = 0; number < 50; number++)
+    await gate.erase({ namespace, actorId: nameOf(number) });
 
-  const folder = dirname(store.options.database);
-  const bytes = readdirSync(folder)
-    .map((name) => readFileSync(join(folder, name), 'latin1'))
-    .join();
-  expect(['person-7-id', 'person-8-id'].map((id) => bytes.split(id).length > 1)).toEqual([
-    false,
-    true,
-  ]);
+  // Another process reads the files, since closing them here would drop SQLite's locks.
+  const files = [store.options.database, `${store.options.database}-wal`];
+  const script =
+    'for (const file of process.argv.slice(1)) console.log(fs.readFileSync(file, "latin1"))';
+  const { stdout } = await runNode(['-e', script, ...files]);
+  expect(times(51, nameOf).filter((name) => stdout.includes(name))).toEqual([nameOf(50)]);
 });
 
 test('erase says so when a long read keeps it from emptying the write-ahead log', async () => {

@@ -1,3 +1,5 @@
+import { PassThrough } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import {
   CLICK,
   collect,
@@ -231,6 +233,15 @@ describe.each(ENGINES)('on %s', (engine) => {
     );
   });
 
+  test.each(ENGINES)('a copy to %s gives out no number of an erased event', async (target) => {
+    const [source, store] = [await open(), newStore(target)];
+    const [, erased] = await source.recordMany([CLICK, { ...CLICK, actorId: 'a' }]);
+    await source.erase({ namespace: 'default', actorId: 'a' });
+    await source.copyTo(store.options);
+    const { eventId } = await (await store.open()).record(CLICK);
+    expect(Number(eventId)).toBeGreaterThan(Number(erased.eventId));
+  });
+
   test('export and import keep queries and the votes of each request', async () => {
     const [source, gate] = [await open(), await open()];
     for (const [requestId, signal] of [
@@ -277,6 +288,21 @@ describe.each(ENGINES)('on %s', (engine) => {
     await Promise.all(writes);
     expect(await (await store.open()).verify()).toMatchObject({ ok: true });
   });
+});
+
+test('close stops an import whose source is idle, and lets one that has its rows finish', async () => {
+  const store = newStore();
+  const gate = await store.open();
+  const idle = new PassThrough({ objectMode: true });
+  idle.write({ ...CLICK, targetId: 'idle' });
+  const imports = Promise.allSettled(
+    [idle, times(2500, CLICK)].map((rows) => gate.importEvents(rows)),
+  );
+  const outcome = await Promise.race([gate.close(), setTimeout(10_000, 'hung', { ref: false })]);
+  idle.end();
+  expect(outcome).toBeUndefined();
+  expect(await imports).toMatchObject([{ reason: failure('CLOSED') }, { value: { read: 2500 } }]);
+  expect(await store.rowCounts()).toMatchObject({ keys: 1, events: 2500 });
 });
 
 test('the id of an imported row never changes, or old files would import twice', async () => {

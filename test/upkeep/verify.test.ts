@@ -1,4 +1,6 @@
 import { Client } from 'pg';
+import { TOKENS } from '../../src';
+import { containerFor } from '../support/container';
 import {
   afterTest,
   CLICK,
@@ -161,6 +163,62 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
     expect(await gate.rebuild()).toMatchObject({ repaired: 0 });
     await store.query('update foldgate_keys set upvotes = 1');
     await gate.rebuild();
+    expect(await gate.verify()).toEqual(CLEAN);
+  });
+
+  test('the cap holds on every read after a fast clock, an erase and a rebuild', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    const fast = await store.open({ clock: { now: () => START + 30 * DAY } });
+    await fast.record({ ...CLICK, actorId: 'fast' });
+    await gate.recordMany([...times(1000, CLICK), { ...KEY, signal: 'explicit_negative' }]);
+    await gate.erase({ namespace: 'default', actorId: 'fast' });
+    await gate.rebuild();
+
+    const capped = near({ mean: 0.5, implicitMass: 1.5 });
+    expect([
+      await gate.posterior(KEY),
+      (await gate.explain(KEY)).posterior,
+      ...(await gate.top({ profileId: 'bot' })),
+    ]).toMatchObject(times(3, capped));
+    for (const query of [undefined, 'any']) {
+      const ranked = await gate.rank(['x', 'doc'], { profileId: 'bot', id: String, query });
+      expect(ranked).toMatchObject([{ item: 'x' }, { posterior: capped }]);
+    }
+    expect(await gate.record(CLICK)).toMatchObject({ reason: 'cap', ...near({ massAfter: 1.5 }) });
+    expect(await gate.verify()).toEqual(CLEAN);
+  });
+
+  test.each([
+    ['positive_mass = 1e308, negative_mass = 1e308, bare_mass = 1e308', 1.5],
+    ['positive_mass = 50, negative_mass = -49, bare_mass = 0', 2.5],
+  ])('the cap holds on a read of %s', async (change, alpha) => {
+    const { gate, edit } = await seeded();
+    await edit(change);
+    expect(await gate.posterior(KEY)).toMatchObject(near({ alpha, implicitMass: 1.5 }));
+  });
+
+  test('reads no page of the log under a lock, and locks only damaged keys', async () => {
+    const { store, edit } = await seeded();
+    const container = await containerFor(store);
+    const access = await container.getAsync(TOKENS.SqlAccess);
+    const spies = [];
+    (await container.rebind(TOKENS.SqlAccess)).toConstantValue({
+      atomicUnit: (work) =>
+        access.atomicUnit((unit) => {
+          spies.push([jest.spyOn(unit.keys, 'lock'), jest.spyOn(unit.log, 'pageOfKeys')]);
+          return work(unit);
+        }),
+    });
+    const [gate, other] = [await container.getAsync(TOKENS.FoldGate), await store.open()];
+    await edit('folded = 1');
+    let write;
+    const onProgress = () => (write ??= other.record(CLICK));
+    expect(await gate.rebuild({ onProgress })).toEqual({ keys: 2, repaired: 1 });
+    await write;
+    expect(spies.map((pair) => pair.map(({ mock }) => mock.calls))).toMatchObject([
+      [[[[KEY]]], []],
+    ]);
     expect(await gate.verify()).toEqual(CLEAN);
   });
 

@@ -1,4 +1,10 @@
-import { DummyDriver, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
+import {
+  DummyDriver,
+  PostgresAdapter,
+  PostgresIntrospector,
+  PostgresQueryCompiler,
+  sql,
+} from 'kysely';
 import type { Engine } from '../../sql/engine';
 import { busy } from '../../sql/errors';
 import { batchSql } from './batch-sql';
@@ -17,6 +23,7 @@ export const postgres: Engine = {
   schema: schemaSql,
   host: hostSql,
   explain,
+  lockTable: (table) => [sql`lock table ${table} in share row exclusive mode`],
 
   // FOR UPDATE locks nothing where there is no row, so the missing ones are inserted first.
   async lockOrCreate(keys, steps) {

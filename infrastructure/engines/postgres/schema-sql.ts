@@ -30,7 +30,7 @@ export const schemaSql: SchemaSql = {
     return [lock, `do $$ begin if ${isMissing} then create schema "${schema}"; end if; end $$`];
   },
 
-  resumeSerial: (table) => [
-    sql`select setval(pg_get_serial_sequence(${sql.lit(table)}, 'seq'), max(seq)) from ${sql.raw(table)}`,
+  resumeSerial: (table, floor) => [
+    sql`select setval(pg_get_serial_sequence(${sql.lit(table)}, 'seq'), greatest(max(seq), nullif(${sql.lit(floor)}, 0))) from ${sql.raw(table)}`,
   ],
 };

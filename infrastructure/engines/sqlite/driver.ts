@@ -11,6 +11,7 @@ import {
   type Durability,
   type Mode,
 } from '../../sql/driver';
+import { busy } from '../../sql/errors';
 import { Turns } from '../../sql/turns';
 import { openFile } from './open-file';
 import { runnerFor, type Runner } from './runners';
@@ -92,10 +93,15 @@ export class SqliteDriver implements Driver {
     });
   }
 
-  scrub(): Promise<boolean> {
-    return this.turns.take(
-      () => this.connection().db.pragma('wal_checkpoint(truncate)', { simple: true }) === 0,
-    );
+  scrubSteps() {
+    if (this.path === IN_MEMORY) return [];
+    // Overwriting a deleted row is not enough: moving it between pages has left copies behind.
+    const rewriteFile = () => this.connection().db.exec('vacuum');
+    const emptyWal = () => {
+      if (this.connection().db.pragma('wal_checkpoint(truncate)', { simple: true }) !== 0)
+        throw busy('its write-ahead log is in use');
+    };
+    return [rewriteFile, emptyWal].map((step: () => unknown) => () => this.turns.take(step));
   }
 
   close(): Promise<void> {

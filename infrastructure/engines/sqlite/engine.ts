@@ -16,6 +16,7 @@ export const sqlite: Engine = {
   schema: schemaSql,
   host: hostSql,
   explain,
+  lockTable: () => [],
 
   // The unit holds the whole database, so a row that is missing now cannot appear.
   async lockOrCreate(keys, steps) {

@@ -5,6 +5,8 @@ import {
   queryTextOf,
   type FeedbackEvent,
 } from '../../../domain/gate/feedback-event';
+import type { Policy } from '../../../domain/gate/policy';
+import { weightOf } from '../../../domain/gate/signal';
 import { ScorerClaim } from '../../../domain/gate/scorer-claim';
 import type { ImportSpool, SpooledRow } from '../../../domain/ports/import-spool';
 import { askedIn } from '../../../domain/question';
@@ -52,7 +54,10 @@ export class SqliteSpool implements ImportSpool {
   private readonly saveCount = this.db.prepare('replace into occurrences values (?, ?)');
   private readonly untimedRows = createHash('sha256');
 
-  constructor(private readonly nowMs: number) {}
+  constructor(
+    private readonly nowMs: number,
+    private readonly policy: Policy,
+  ) {}
 
   add({ line, event, statedAtMs }: SpooledRow): number | undefined {
     const { namespace, id, claim } = event;
@@ -67,7 +72,7 @@ export class SqliteSpool implements ImportSpool {
       event.targetId,
       event.signal,
       event.mode,
-      event.weight,
+      event.weight ?? weightOf(event.signal, this.policy),
       event.actorId ?? null,
       claim ? [claim.scorerRunId, claim.serveLedgerId] : null,
       (event.metadata as string | undefined) ?? null,

@@ -1,19 +1,13 @@
+import type { FoldGate, KeyInput, LoggedEvent } from '../../index';
 import { massChart } from '../mass-chart';
 import { openGate } from '../open-gate';
-import { decimal, isoTime, printTable } from '../tables';
+import { decimal, isoTime, listed, printTable, shortened } from '../tables';
 import { print, printJson } from '../terminal';
 import { stoppedClock, type ReadingOptions } from './reading';
 
 const CHARTED_EVENTS = 2000;
-const QUERY_WIDTH = 50;
-
-const listed = (counts: Record<string, number>) =>
-  Object.entries(counts)
-    .map(([name, count]) => `${count} ${name}`)
-    .join(', ');
-
-const shortened = (text = '') =>
-  [...text].length > QUERY_WIDTH ? `${[...text].slice(0, QUERY_WIDTH - 1).join('')}…` : text;
+const COMMENT_WIDTH = 200;
+const LAST_DATE_MS = 8.64e15;
 
 export async function explain(
   options: ReadingOptions & { target: string; query?: string },
@@ -32,11 +26,14 @@ export async function explain(
     explanation;
   printTable([
     [
-      'mean',
+      'score',
       `${decimal(posterior.mean)} (90% between ${decimal(interval.low)} and ${decimal(interval.high)})`,
     ],
     ['implicit mass', `${decimal(posterior.implicitMass)} of a cap of ${implicit.cap}`],
-    ['next click folds', nextFoldAt > clock.now() ? isoTime(nextFoldAt) : 'now'],
+    [
+      'next click folds',
+      nextFoldAt <= clock.now() ? 'now' : nextFoldAt > LAST_DATE_MS ? 'never' : isoTime(nextFoldAt),
+    ],
     ['events', listed(counts)],
     ['clamped by', listed(clampedBy)],
   ]);
@@ -64,4 +61,28 @@ export async function explain(
       shortened(event.query),
     ]),
   ]);
+
+  const comments = await latestComments(gate, key, options.limit);
+  if (comments.length === 0) return;
+  print('');
+  printTable([
+    ['eventId', 'signal', 'actor', 'query', 'what they wrote'],
+    ...comments.map(({ eventId, signal, actorId = '', query, metadata }) => [
+      eventId,
+      signal,
+      actorId,
+      shortened(query),
+      shortened(typeof metadata === 'string' ? metadata : JSON.stringify(metadata), COMMENT_WIDTH),
+    ]),
+  ]);
+}
+
+/** The latest votes that have metadata. Among all events, clicks would soon bury them. */
+async function latestComments(gate: FoldGate, key: KeyInput, limit = 10): Promise<LoggedEvent[]> {
+  const selector = { ...key, namespace: key.namespace ?? 'default' };
+  const signal = ['explicit_positive', 'explicit_negative', 'correction'] as const;
+  const comments: LoggedEvent[] = [];
+  for await (const event of gate.exportEvents(selector, { signal }))
+    if (event.metadata !== undefined && comments.push(event) > limit) comments.shift();
+  return comments.reverse();
 }

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import type { Progress } from '../../index';
+import type { Progress, Signal } from '../../index';
 import { openGate, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
 import { selectorOf, type SelectorOptions } from '../selector';
 import { plain } from '../terminal';
+import { periodOf, type PeriodOptions } from '../times';
 
 const CHUNK_LENGTH = 64 * 1024;
 
@@ -11,18 +12,26 @@ async function write(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
 
-export async function exportLog(options: CommonOptions & SelectorOptions): Promise<void> {
-  const selector = selectorOf(options);
+interface ExportOptions extends CommonOptions, SelectorOptions, PeriodOptions {
+  signal?: Signal[];
+  requests?: boolean;
+}
+
+export async function exportRows(options: ExportOptions): Promise<void> {
+  const [selector, period] = [selectorOf(options), periodOf(options)];
   await using gate = await openGate(options);
 
   const writeAll = async (onProgress?: (progress: Progress) => void) => {
+    const rows = options.requests
+      ? gate.exportRequests(selector, { ...period, onProgress })
+      : gate.exportEvents(selector, { ...period, onProgress, signal: options.signal });
     let chunk = '';
-    for await (const event of gate.exportEvents(selector, { onProgress })) {
+    for await (const row of rows) {
       const times = {
-        at: new Date(event.at).toISOString(),
-        receivedAt: new Date(event.receivedAt).toISOString(),
+        at: new Date(row.at).toISOString(),
+        receivedAt: 'receivedAt' in row ? new Date(row.receivedAt).toISOString() : undefined,
       };
-      chunk += `${plain(JSON.stringify(Object.assign(event, times)))}\n`;
+      chunk += `${plain(JSON.stringify(Object.assign(row, times)))}\n`;
       if (chunk.length < CHUNK_LENGTH) continue;
       await write(chunk);
       chunk = '';

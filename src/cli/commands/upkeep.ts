@@ -1,14 +1,12 @@
-import { badUsage } from '../cli-error';
 import { openGate, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
-import { selectorOf, type SelectorOptions } from '../selector';
 import { isoTime, printCounts, printTable } from '../tables';
 import { print, printJson } from '../terminal';
 import { timeArgument } from '../times';
 
-export async function stats(options: CommonOptions): Promise<void> {
+export async function stats(options: CommonOptions & { namespace?: string }): Promise<void> {
   await using gate = await openGate(options);
-  const found = await gate.stats();
+  const found = await gate.stats({ namespace: options.namespace });
   if (options.json) return printJson(found);
   const { keys, events, counts, retainedFrom, policy, ...ledger } = found;
   printTable([
@@ -53,21 +51,6 @@ export async function prune(
   await using gate = await openGate(options);
   printCounts(
     await withProgress((onProgress) => gate.prune({ before, dryRun, onProgress })),
-    options,
-  );
-}
-
-export async function erase(
-  options: CommonOptions & SelectorOptions & { dryRun?: boolean },
-): Promise<void> {
-  const { dryRun } = options;
-  const selector = selectorOf(options);
-  if (options.allNamespaces && Object.keys(selector).length === 1) {
-    throw badUsage('That would erase everything. Narrow it with --profile, --target or --actor.');
-  }
-  await using gate = await openGate(options);
-  printCounts(
-    await withProgress((onProgress) => gate.erase(selector, { dryRun, onProgress })),
     options,
   );
 }

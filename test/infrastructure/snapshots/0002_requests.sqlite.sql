@@ -54,6 +54,7 @@ create table "foldgate_votes" ("seq" integer primary key, "key_seq" integer not 
 insert into "foldgate_votes" (seq, key_seq, voter_id, signal, at_ms) select seq, key_seq, coalesce('actor:' || actor_id, 'event:' || seq), signal, at_ms from (select seq, key_seq, actor_id, signal, at_ms, max(seq) over (partition by key_seq, actor_id) as latest from "foldgate_events" where signal >= 2 and outcome = 0) as votes where actor_id is null or seq = latest;
 create index "foldgate_votes_voter" on "foldgate_votes" ("key_seq", "voter_id");
 create index "foldgate_votes_asked" on "foldgate_votes" ("key_seq", "seq") where fingerprint is not null;
+create index "foldgate_votes_request" on "foldgate_votes" ("request_id") where request_id is not null;
 drop index "foldgate_events_vote";
 create table "foldgate_question_votes" ("seq" integer primary key, "key_seq" integer not null, "fingerprint" text not null, "upvotes" integer not null, "downvotes" integer not null, "corrections" integer not null) strict;
 insert into "foldgate_question_votes" (key_seq, fingerprint, upvotes, downvotes, corrections) select seq, '', upvotes, downvotes, corrections from "foldgate_keys" where upvotes + downvotes + corrections > 0;

@@ -1,0 +1,60 @@
+import { recounted, type KeyState } from '../gate/key-state';
+import type { Policy } from '../gate/policy';
+import { SidedMass } from '../gate/sided-mass';
+import type { KeyRange, NamedKey } from '../ports/feedback-repositories';
+import type { Readers } from '../ports/read-access';
+import type { Job } from './job';
+import type { KeyTally } from './tally';
+import { keysWithWrongVotes } from './vote-check';
+
+/** A key, and what its log added up to at the moment that the key was read. */
+export interface Counted {
+  readonly key: NamedKey;
+  readonly tally: KeyTally;
+}
+
+export interface KeyCheck extends Counted {
+  /** The state that the key should have. */
+  readonly expected: KeyState;
+  readonly hasWrongVotes: boolean;
+}
+
+class HalfLifeChanged extends Error {}
+
+/** A log that was added up under another half-life is of no use, so then `run` starts again. */
+export async function underOneHalfLife<T>(job: Job, run: (policy: Policy) => Promise<T>) {
+  for (;;) {
+    const { policy } = await job.reads.read(({ settings }) => settings.get());
+    try {
+      return await run(policy);
+    } catch (error) {
+      if (!(error instanceof HalfLifeChanged)) throw error;
+    }
+  }
+}
+
+export function rangeOf(keys: readonly NamedKey[]): KeyRange {
+  const keyIds = keys.map(({ keyId }) => keyId);
+  return { after: Math.min(...keyIds) - 1, through: Math.max(...keyIds) };
+}
+
+/** Runs in the transaction that read the keys. */
+export async function checksOf(
+  readers: Readers,
+  counted: readonly Counted[],
+  policy: Policy,
+): Promise<KeyCheck[]> {
+  if (counted.length === 0) return [];
+  const tallies = new Map(counted.map(({ key, tally }) => [key.keyId, tally]));
+  const [settings, remainders, wrongVotes] = await Promise.all([
+    readers.settings.get(),
+    readers.remainders.of([...tallies.keys()]),
+    keysWithWrongVotes(readers, rangeOf(counted.map(({ key }) => key)), tallies),
+  ]);
+  if (settings.policy.halfLifeMs !== policy.halfLifeMs) throw new HalfLifeChanged();
+  return counted.map(({ key, tally }) => {
+    const whole = { state: key.state, remainder: remainders.get(key.keyId) ?? SidedMass.EMPTY };
+    const expected = recounted(tally.state, whole, policy);
+    return { key, tally, expected, hasWrongVotes: wrongVotes.has(key.keyId) };
+  });
+}

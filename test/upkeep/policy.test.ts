@@ -1,0 +1,156 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { cliJson, runNode } from '../support/processes';
+import {
+  afterTest,
+  CLICK,
+  collect,
+  DAY,
+  describePostgres,
+  ENGINES,
+  failure,
+  KEY,
+  near,
+  newStore,
+  START,
+  times,
+  WEEK,
+} from '../support/stores';
+
+const CLEAN = { ok: true, problems: [] };
+
+describe.each(ENGINES)('setPolicy on %s', (engine) => {
+  test('a new half-life applies to the whole log, and outcomes stay', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    const weekly = [3, 2, 1, 0].flatMap((weeks) =>
+      times(15, { ...CLICK, at: START - weeks * WEEK }),
+    );
+    await gate.recordMany([...weekly, { ...KEY, signal: 'explicit_negative' }]);
+    await gate.serve({ requestId: 'r', profileId: 'bot', targetIds: ['other'] });
+    const log = await gate.history(KEY);
+    const admitted = log.events.filter(({ kind, massAfter }) => kind === 'folded' && massAfter);
+
+    expect(await gate.setPolicy({ halfLifeMs: DAY })).toEqual({ ...gate.policy, halfLifeMs: DAY });
+    const mass = admitted.reduce((sum, { at }) => sum + 0.1 * 2 ** ((at - START) / DAY), 0);
+    expect(await gate.posterior(KEY)).toMatchObject(near({ implicitMass: mass }));
+    expect([await gate.verify(), await gate.history(KEY)]).toEqual([CLEAN, log]);
+
+    await gate.setPolicy({ halfLifeMs: 100 * WEEK });
+    expect(await gate.posterior(KEY)).toMatchObject(near({ implicitMass: 1.5, mean: 0.5 }));
+    expect(await gate.record(CLICK)).toMatchObject({ kind: 'clamped', reason: 'cap' });
+    expect(await gate.used({ requestId: 'r', targetIds: ['other'] })).toMatchObject([
+      { kind: 'folded' },
+    ]);
+    expect(await gate.verify()).toEqual(CLEAN);
+  });
+
+  test('other gates follow: a write at once, and a read soon', async () => {
+    const store = newStore(engine);
+    const [gate, writer, reader] = [await store.open(), await store.open(), await store.open()];
+    await gate.recordMany([...times(15, CLICK), { ...KEY, signal: 'explicit_negative' }]);
+    await gate.setPolicy({ explicitWeight: 1, implicitWeight: 0.25, prior: { alpha: 2 } });
+
+    expect(await writer.record({ ...CLICK, targetId: 'b' })).toMatchObject({
+      effectiveWeight: 0.25,
+    });
+    expect(writer.policy).toMatchObject({ explicitWeight: 1, prior: { alpha: 2, beta: 1 } });
+    await expect(writer.record({ ...CLICK, weight: 1.2 })).rejects.toThrow(/above the cap of 1,/);
+    await setTimeout(1100);
+    expect(await reader.posterior(KEY)).toMatchObject(near({ alpha: 3, beta: 2, implicitMass: 1 }));
+    expect(await reader.verify()).toEqual(CLEAN);
+
+    const twin = await newStore().open();
+    expect(await twin.importEvents(gate.exportEvents({ allNamespaces: true }))).toMatchObject({
+      folded: 17,
+    });
+    await expect(store.open({ policy: { explicitWeight: 1.5 } })).rejects.toMatchObject(
+      failure('POLICY_MISMATCH', /setPolicy/),
+    );
+  });
+
+  test('a policy that cannot work is refused, and damage is not covered up', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    for (const policy of [{ explicitWeight: 0.05 }, { correctionWeight: 1e308 }, { halflife: 1 }])
+      await expect(gate.setPolicy(policy)).rejects.toMatchObject(failure('INVALID_CONFIG'));
+    expect((await gate.stats()).policy).toEqual(gate.policy);
+
+    await gate.recordMany([{ ...CLICK, at: START - DAY }, CLICK, { ...KEY, signal: 'correction' }]);
+    await store.query('delete from foldgate_events where signal = 4');
+    await gate.setPolicy({ halfLifeMs: DAY });
+    expect(await gate.posterior(KEY)).toMatchObject(near({ alpha: 1.15, beta: 3 }));
+    expect(await gate.verify()).toMatchObject({ ok: false });
+  });
+
+  test('a rebuild that began under the old half-life does not bring it back', async () => {
+    const store = newStore(engine);
+    const [gate, other] = [await store.open(), await store.open()];
+    const keys = (at) => times(5000, (index) => ({ ...CLICK, targetId: `t${index}`, at }));
+    await gate.recordMany([...keys(START - DAY), ...keys(START)]);
+    let change;
+    await gate.rebuild({ onProgress: () => (change ??= other.setPolicy({ halfLifeMs: DAY })) });
+    await change;
+    expect(await gate.verify()).toEqual(CLEAN);
+  });
+
+  test('beside 4 writing processes, killed part way and run again', async () => {
+    const store = newStore(engine);
+    const gate = await store.open({ clock: undefined });
+    const old = (days) =>
+      times(6000, (index) => ({
+        ...CLICK,
+        targetId: `t${index}`,
+        weight: 1.4,
+        at: Date.now() - days * DAY,
+      }));
+    for (const days of [70, 35]) await gate.recordMany(old(days));
+
+    const script = [join(__dirname, 'policy-writer.js'), JSON.stringify(store.options)];
+    const writers = times(4, (index) => spawn(process.execPath, [...script, `w${index}`]));
+    afterTest(() => writers.forEach((writer) => writer.kill('SIGKILL')));
+    await Promise.all(writers.map((writer) => once(writer.stderr, 'data')));
+
+    const halfLife = 100 * WEEK;
+    const killedAtThirdCommit = `
+      let commits = 0;
+      const onBatch = () => ++commits === 3 && process.kill(process.pid, 'SIGKILL');
+      require('foldgate')
+        .createFoldGate({ ...${JSON.stringify(store.options)}, observer: { onBatch } })
+        .then((gate) => gate.setPolicy({ halfLifeMs: ${halfLife} }))`;
+    expect(await runNode(['-e', killedAtThirdCommit])).toMatchObject({ status: null });
+    expect(await gate.verify()).toMatchObject({ ok: false });
+    const change = ['policy', '--set', `halfLifeMs=${halfLife}`, ...store.cliFlags];
+    expect(await cliJson(change)).toMatchObject({ halfLifeMs: halfLife });
+
+    for (const writer of writers) writer.stdin.end();
+    const results = await Promise.all(
+      writers.map(async ({ stdout }) => JSON.parse(await text(stdout))),
+    );
+    const logged = await collect(gate.exportEvents({ namespace: 'default' }));
+    expect(logged.flatMap(({ id }) => id ?? []).sort()).toEqual(
+      results.flatMap(({ ids }) => ids).sort(),
+    );
+    for (const { highestMass, halfLifeMs } of results) {
+      expect(highestMass).toBeLessThanOrEqual(1.5 + 1e-9);
+      expect(halfLifeMs).toBe(halfLife);
+    }
+    expect(await gate.verify()).toEqual(CLEAN);
+  });
+});
+
+describePostgres('setPolicy', () => {
+  test('waits for a transaction that is folding under the old policy', async () => {
+    const store = newStore('postgres');
+    const gate = await store.open();
+    const trx = await store.host().startTransaction().execute();
+    await gate.within(trx).recordMany([{ ...CLICK, at: START - DAY }, CLICK]);
+    const change = gate.setPolicy({ halfLifeMs: DAY });
+    await Promise.race([change, setTimeout(500)]);
+    await Promise.all([trx.commit().execute(), change]);
+    expect(await gate.posterior(KEY)).toMatchObject(near({ implicitMass: 0.15 }));
+  });
+});
