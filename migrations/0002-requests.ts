@@ -145,10 +145,15 @@ function requestsOfServes(context: MigrationContext) {
   ];
 }
 
+function erasure(context: MigrationContext) {
+  const { integer, addColumns } = helpers(context);
+  return addColumns('foldgate_settings', integer, ['rewriting_until_ms'], zero);
+}
+
 export const requests: Migration = {
   name: '0002_requests',
   statements: (context) =>
-    [fairAdmission, questions, standingVotes, requestsOfServes].flatMap(
+    [fairAdmission, questions, standingVotes, requestsOfServes, erasure].flatMap(
       (part): ReturnType<Migration['statements']> => part(context),
     ),
 };

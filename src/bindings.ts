@@ -38,7 +38,7 @@ export function foldGateBindings(options: FoldGateOptions): (binder: Binder) => 
       bind<T>(token).toDynamicValue(create).inSingletonScope();
 
     singleton(DATABASE, () => Database.open(database));
-    singleton<Clock>(TOKENS.Clock, () => clock ?? { now: () => Date.now() });
+    singleton<Clock>(TOKENS.Clock, () => clock);
 
     singleton<SqlAccess>(TOKENS.SqlAccess, async (resolver) => {
       const { transactions } = await resolver.getAsync<Database>(DATABASE);

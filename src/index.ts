@@ -1,5 +1,6 @@
 export { foldGateBindings } from './bindings';
 export { createFoldGate } from './create-fold-gate';
+export { importInto } from './import-into';
 export { foldGateMigrations, migrationSql, type MigrationOptions } from './migrations';
 export { TOKENS } from './tokens';
 export { engineOf } from '../infrastructure/engines/engine-name';
@@ -17,6 +18,9 @@ export {
 export { ScorerClaim } from '../domain/gate/scorer-claim';
 export { SIGNALS, type Signal } from '../domain/gate/signal';
 
+export type { InvalidRow } from '../domain/importing/check-rows';
+export type { ImportCounts } from '../domain/importing/import-events';
+export type { ImportSource } from '../domain/importing/sources';
 export type { Explanation } from '../domain/reading/explanation';
 export type { LoggedEvent } from '../domain/reading/logged-event';
 export type { Posterior } from '../domain/gate/posterior';
@@ -33,7 +37,6 @@ export type {
   UngradedRequest,
   UngradedServe,
 } from '../domain/requests/request';
-export type { ImportCounts, InvalidRow } from '../domain/upkeep/import-events';
 export type { Progress } from '../domain/upkeep/job';
 export type { Proportion, Report, VariantReport } from '../domain/upkeep/report';
 export type { Stats } from '../domain/upkeep/stats';
@@ -43,7 +46,7 @@ export type { RankOptions } from './api/ranking';
 export type { History } from './api/reading';
 export type { EventInput, GatedEventInput, GateInput } from './api/recording';
 export type { GradeInput, ServeInput, UsedInput, VoteInput } from './api/serving';
-export type { ImportOptions, ImportRow } from './api/transfer';
+export type { ImportOptions, ImportRow } from './api/importing';
 export type { Selector } from './api/upkeep';
 export type { Feedback, FoldGate } from './fold-gate';
 export type { FoldGateOptions } from './options';

@@ -1,18 +1,18 @@
 import type { PolicyOptions } from '../domain/gate/policy';
-import { migrate, migrationStatements } from '../infrastructure/database/migrator';
+import { migrate, migrationStatements, SCHEMA_VERSION } from '../infrastructure/database/migrator';
 import type { HostKysely } from '../infrastructure/engines/host/host-kysely';
 import { compilerFor, onHost } from '../infrastructure/engines/location';
 import { DEFAULT_LOCK_TIMEOUT_MS } from '../infrastructure/sql/transactions';
 import { MIGRATIONS } from '../migrations';
 import { policy, schemaName } from './input/options';
 import { fields, parse } from './input/parse';
-import { oneOf } from './input/values';
+import { numberWhere, oneOf } from './input/values';
 
 export interface MigrationOptions {
   engine: 'sqlite' | 'postgres';
-  schema?: string;
+  schema?: string | undefined;
   /** The policy that a new database gets. */
-  policy?: PolicyOptions;
+  policy?: PolicyOptions | undefined;
 }
 
 const migrationOptions = fields({
@@ -21,28 +21,32 @@ const migrationOptions = fields({
   policy,
 });
 
-function prepare(options: MigrationOptions) {
+const sqlOptions = fields({
+  ...migrationOptions.shape,
+  from: numberWhere(
+    `a schema version from 0 to ${SCHEMA_VERSION - 1}`,
+    (version) => Number.isInteger(version) && version >= 0 && version < SCHEMA_VERSION,
+  ).default(0),
+});
+
+/** The migrations by name, for the host's own Kysely `Migrator`. */
+export function foldGateMigrations(
+  options: MigrationOptions,
+): Record<string, { up(db: HostKysely): Promise<void> }> {
   const { engine, schema, policy } = parse(
     migrationOptions,
     options,
     ['options'],
     'INVALID_CONFIG',
   );
-  return { compiler: compilerFor(engine, schema), policy };
-}
-
-/** The migrations by name, for the host's own Kysely `Migrator`. */
-export function foldGateMigrations(
-  options: MigrationOptions,
-): Record<string, { up(db: HostKysely): Promise<void> }> {
-  const { compiler, policy } = prepare(options);
+  const compiler = compilerFor(engine, schema);
   return Object.fromEntries(
     MIGRATIONS.map(({ name }, index) => [
       `foldgate_${name}`,
       {
         // A host's migrator brings a transaction on PostgreSQL, and none on SQLite.
         up: (db: HostKysely) =>
-          onHost(db, compiler, DEFAULT_LOCK_TIMEOUT_MS).run('setUp', (session) =>
+          onHost(db, { compiler, lockTimeoutMs: DEFAULT_LOCK_TIMEOUT_MS }).run('setUp', (session) =>
             migrate(session, policy, index + 1),
           ),
       },
@@ -50,12 +54,18 @@ export function foldGateMigrations(
   );
 }
 
-/** The SQL that sets up a new database. Run it in one transaction. */
-export function migrationSql(options: MigrationOptions): string {
-  const { compiler, policy } = prepare(options);
+/** The SQL for a new database, or for one of schema version `from`. Run it in one transaction. */
+export function migrationSql(options: MigrationOptions & { from?: number | undefined }): string {
+  const { engine, schema, policy, from } = parse(
+    sqlOptions,
+    options,
+    ['options'],
+    'INVALID_CONFIG',
+  );
+  const compiler = compilerFor(engine, schema);
   const statements = [
     ...compiler.engine.schema.preamble(compiler.schema),
-    ...migrationStatements(compiler, policy),
+    ...migrationStatements(compiler, policy, from),
   ];
   return statements.map((statement) => `${statement};\n`).join('');
 }

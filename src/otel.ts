@@ -1,10 +1,26 @@
-import { metrics, type Meter } from '@opentelemetry/api';
+import { metrics, type Meter, type MeterProvider } from '@opentelemetry/api';
 import type { Observer } from '../domain/ports/observer';
 
 const SECONDS = [0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5];
 
 /** Reports outcomes and commits as OpenTelemetry metrics, by default to the global provider. */
-export function otelObserver(meter: Meter = metrics.getMeter('foldgate')): Observer {
+export function otelObserver(meter?: Meter): Observer {
+  if (meter) return observerOn(meter);
+  // The global provider may be registered later, and meters from before that record nothing.
+  let latest: { provider: MeterProvider; observer: Required<Observer> } | undefined;
+  const current = () => {
+    const provider = metrics.getMeterProvider();
+    if (latest?.provider !== provider)
+      latest = { provider, observer: observerOn(provider.getMeter('foldgate')) };
+    return latest.observer;
+  };
+  return {
+    onOutcomes: (outcomes) => current().onOutcomes(outcomes),
+    onBatch: (batch) => current().onBatch(batch),
+  };
+}
+
+function observerOn(meter: Meter): Required<Observer> {
   const sizes = (name: string, description: string) =>
     meter.createHistogram(name, { description, unit: '{event}' });
   const times = (name: string, description: string) =>

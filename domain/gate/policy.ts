@@ -11,8 +11,10 @@ export interface Policy {
   readonly prior: { readonly alpha: number; readonly beta: number };
 }
 
-export interface PolicyOptions extends Partial<Omit<Policy, 'prior'>> {
-  readonly prior?: Partial<Policy['prior']>;
+type Optional<Values> = { readonly [Name in keyof Values]?: Values[Name] | undefined };
+
+export interface PolicyOptions extends Optional<Omit<Policy, 'prior'>> {
+  readonly prior?: Optional<Policy['prior']> | undefined;
 }
 
 export const DEFAULT_POLICY: Policy = {

@@ -69,11 +69,21 @@ export interface KeyRepository extends KeyReader {
   save(states: ReadonlyMap<number, KeyState>): Promise<void>;
 }
 
+/** The first `limit` ids between two, which are themselves left out. */
+export interface IdRange {
+  readonly namespace: string;
+  readonly after: string;
+  readonly before: string;
+  readonly limit: number;
+}
+
 export interface LogReader {
   /** From `idInNamespace` to `eventIdentity`, for the ids that are in the log. */
   identitiesOf(
     events: readonly Pick<FeedbackEvent, 'namespace' | 'id'>[],
   ): Promise<Map<string, string>>;
+  /** In the order of their ids. */
+  inIdRange(range: IdRange): Promise<(LogRow & { id: string })[]>;
   /** The holders' admitted implicit events since then. */
   heldBy(
     holders: readonly Holder[],

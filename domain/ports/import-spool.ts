@@ -1,20 +1,25 @@
 import type { FeedbackEvent } from '../gate/feedback-event';
 
 export interface SpooledRow {
-  readonly line: number;
   readonly event: FeedbackEvent;
   /** The time as the source gave it, if it did. */
   readonly statedAtMs: number | undefined;
+  /** Which of the import's sources it came from, and where in that. */
+  readonly source: number;
+  readonly line: number;
 }
 
-/** Holds an import's rows outside memory, between checking them and folding them. */
+/** Holds an import's rows, and what is counted about them, outside memory. */
 export interface ImportSpool {
-  /** Keeps the row, unless an earlier one has its id for another event: then gives that one's line. */
-  add(row: SpooledRow): number | undefined;
-  /**
-   * The events by time, and by arrival on ties. One without an id gets one made from its content,
-   * the same on every run. If it has no time either, `sourceId` goes into that id.
-   */
-  batches(size: number, sourceId: string | undefined): Iterable<FeedbackEvent[]>;
+  /** Keeps the row under a label, by which `firstLabelFrom` finds it. */
+  add(row: SpooledRow, label: string | undefined): void;
+  /** Takes the row's id. If an earlier row has it for another event, gives where that row is. */
+  rivalOf(row: SpooledRow): Pick<SpooledRow, 'source' | 'line'> | undefined;
+  /** The rows by time, and by arrival on ties. */
+  batches(size: number): Iterable<(SpooledRow & { readonly rowId: number })[]>;
+  remove(rowId: number): void;
+  firstLabelFrom(label: string): string | undefined;
+  /** Adds to a counter that starts at 0, and gives the sum. */
+  count(name: string, change: 1 | -1): number;
   close(): void;
 }

@@ -10,7 +10,7 @@ import { recount, reread, withFirstRow, type Suspect } from './recount';
 import { Tally, type KeyTally } from './tally';
 
 /** How many keys are added up in memory at once, and how many are compared in one transaction. */
-const KEYS_PER_PASS = 25_000;
+const KEYS_PER_PASS = 12_000;
 const KEYS_PER_SLICE = 1000;
 
 export interface Slice {

@@ -23,7 +23,7 @@ export class Database {
   ) {}
 
   static async open(options: DatabaseOptions): Promise<Database> {
-    const transactions = await connect(options.database, { ...options, create: options.migrate });
+    const transactions = connect(options.database, { ...options, create: options.migrate });
     try {
       await prepare(transactions, options);
       return new Database(options, transactions);
@@ -39,8 +39,9 @@ export class Database {
     const explained = (error: unknown) =>
       Promise.reject(transactions.compiler.engine.explain(error));
     try {
-      for (const step of transactions.driver.scrubSteps?.() ?? [])
-        await transactions.whileBusy(() => step().catch(explained));
+      await transactions.driver.scrub?.((step) =>
+        transactions.whileBusy(() => step().catch(explained)),
+      );
     } catch (error) {
       const { code, message, retryable } = error as FoldGateError;
       const reason = code === 'BUSY' ? 'A long read or write is in the way.' : message;

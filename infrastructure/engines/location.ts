@@ -3,19 +3,23 @@ import { FoldGateError } from '../../domain/fold-gate-error';
 import { quoted } from '../../domain/quoted';
 import { Compiler } from '../sql/compiler';
 import type { Driver, Durability } from '../sql/driver';
-import type { KnownPolicy } from '../sql/known-policy';
 import type { Tables } from '../sql/tables';
 import { Transactions } from '../sql/transactions';
 import { engineOf, type EngineName } from './engine-name';
-import type { HostKysely } from './host/host-kysely';
+import { HostConnection } from './host/connection';
+import { isKysely, type HostKysely } from './host/host-kysely';
 import { HostInstanceDriver } from './host/instance-driver';
 import { HostTransactionDriver } from './host/transaction-driver';
+import { ClientConnection } from './postgres/connection';
 import { PostgresDriver } from './postgres/driver';
 import { postgres } from './postgres/engine';
+import { isPgClient, type PgClient, type PgPool } from './postgres/host-pg';
+import { hostPool, ownPool } from './postgres/pools';
 import { IN_MEMORY, SqliteDriver } from './sqlite/driver';
 import { sqlite } from './sqlite/engine';
 
-export type Location = string | { readonly kysely: HostKysely; readonly engine: EngineName };
+export type Location =
+  string | { readonly pool: PgPool } | { readonly kysely: HostKysely; readonly engine: EngineName };
 
 /** Another scheme, a mistyped URL or a keyword string would otherwise become a file's name. */
 const CONNECTION_STRING = /^\s*[a-z][a-z0-9+.:-]+:\/|\bpassword\s*=|:[^/\\]*@/i;
@@ -44,33 +48,49 @@ export function compilerFor(engine: EngineName, schema: string | undefined): Com
   return new Compiler({ sqlite, postgres }[engine], schema);
 }
 
-export async function connect(
+export function connect(
   location: Location,
   options: { schema?: string; durability: Durability; create: boolean; lockTimeoutMs: number },
-): Promise<Transactions> {
-  const engine = typeof location === 'string' ? engineOf(location) : location.engine;
-  const compiler = compilerFor(engine, options.schema);
-  if (typeof location !== 'string') {
-    if (options.schema === undefined) assertNoSchemaOn(location.kysely);
-    return onHost(location.kysely, compiler, options.lockTimeoutMs);
+): Transactions {
+  const { schema, durability, lockTimeoutMs } = options;
+  if (typeof location !== 'string' && 'kysely' in location) {
+    const compiler = compilerFor(location.engine, schema);
+    if (schema === undefined) assertNoSchemaOn(location.kysely);
+    return onHost(location.kysely, { compiler, lockTimeoutMs });
   }
-  const driver: Driver =
-    engine === 'postgres'
-      ? await PostgresDriver.open(location, options.durability)
-      : new SqliteDriver(location, options);
-  return new Transactions(driver, compiler, options.lockTimeoutMs);
+  if (typeof location === 'string' && engineOf(location) === 'sqlite') {
+    const compiler = compilerFor('sqlite', schema);
+    return new Transactions(new SqliteDriver(location, options), compiler, lockTimeoutMs);
+  }
+  const clients =
+    typeof location === 'string' ? ownPool(location) : hostPool(location.pool, lockTimeoutMs);
+  return new Transactions(
+    new PostgresDriver(clients, durability),
+    compilerFor('postgres', schema),
+    lockTimeoutMs,
+  );
 }
 
-/** `db` is the host's instance, or one of its transactions. */
+/** Whether a gate can work inside this. */
+export function isHostTransaction(value: unknown, { engine }: Compiler): boolean {
+  return isKysely(value) ? value.isTransaction : engine === postgres && isPgClient(value);
+}
+
+/** `host` is the host's Kysely instance, one of its transactions, or a client inside one. */
 export function onHost(
-  db: HostKysely,
-  compiler: Compiler,
-  lockTimeoutMs: number,
-  knownPolicy?: KnownPolicy,
+  host: HostKysely | PgClient,
+  {
+    compiler,
+    lockTimeoutMs,
+    knownPolicy,
+  }: Pick<Transactions, 'compiler' | 'lockTimeoutMs'> & Partial<Transactions>,
 ): Transactions {
-  const driver = db.isTransaction
-    ? new HostTransactionDriver(db, compiler.engine)
-    : new HostInstanceDriver(db, compiler.engine, lockTimeoutMs);
+  const { engine } = compiler;
+  let driver: Driver;
+  if (!isKysely(host))
+    driver = new HostTransactionDriver(new ClientConnection(host, false), engine);
+  else if (!host.isTransaction) driver = new HostInstanceDriver(host, engine, lockTimeoutMs);
+  else driver = new HostTransactionDriver(new HostConnection(host.withoutPlugins()), engine);
   return new Transactions(driver, compiler, lockTimeoutMs, knownPolicy);
 }
 

@@ -6,7 +6,7 @@ import type { Session } from '../sql/session';
 import { query } from '../sql/statements';
 import type { TableName } from '../sql/tables';
 import { CUE_HEAD_LENGTH } from './cues';
-import { pageOf, within, type Span } from './pages';
+import { hasRow, pageOf, within, type Span } from './pages';
 import { isUnusedQuery, queryOfRow } from './queries';
 
 interface Check {
@@ -16,7 +16,7 @@ interface Check {
 }
 
 const lacksQuery = (compiler: Compiler) =>
-  sql`query_seq is not null and not exists ${queryOfRow(compiler).select('asked.seq')}`;
+  sql`query_seq is not null and ${queryOfRow(compiler).select('asked.seq')} is null`;
 
 const CHECKS: readonly Check[] = [
   {
@@ -36,7 +36,7 @@ const CHECKS: readonly Check[] = [
     table: 'foldgate_serves',
     problem: 'has lost its request',
     isBroken: (compiler) =>
-      sql`not exists (select 1 from ${compiler.table('foldgate_requests')} as request where request.seq = request_seq)`,
+      sql`not ${hasRow(compiler.table('foldgate_requests'), sql`foldgate_requests.seq = request_seq`)}`,
   },
   { table: 'foldgate_queries', problem: 'belongs to no request or event', isBroken: isUnusedQuery },
 ];

@@ -1,4 +1,5 @@
 import { sql, type Expression, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import type { IdRange } from '../../domain/ports/feedback-repositories';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Compiler } from '../sql/compiler';
@@ -79,6 +80,15 @@ export const reserveSeqs = prepared((compiler, { count }: Inputs<{ count: number
 
 export const selectByIds = lookup(LOG, ['namespace', 'id'], keyedEntries);
 export const selectBySeqs = lookup(LOG, ['seq'], wholeRows);
+
+export const selectInIdRange = prepared((compiler, range: Inputs<IdRange>) =>
+  wholeRows(compiler.db.selectFrom(LOG), compiler)
+    .where('namespace', '=', range.namespace)
+    .where('id', '>', range.after)
+    .where('id', '<', range.before)
+    .orderBy('id')
+    .limit(range.limit),
+);
 
 export const selectHeld = lookup(
   LOG,

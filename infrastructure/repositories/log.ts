@@ -5,7 +5,7 @@ import {
   type FeedbackEvent,
   type NewLogRow,
 } from '../../domain/gate/feedback-event';
-import type { KeyRange, LogRepository } from '../../domain/ports/feedback-repositories';
+import type { IdRange, KeyRange, LogRepository } from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Recall } from '../../domain/ranking/question-evidence';
@@ -20,6 +20,7 @@ import {
   selectByIds,
   selectBySeqs,
   selectHeld,
+  selectInIdRange,
   selectNewest,
   selectRecalledRows,
   wholeRows,
@@ -55,6 +56,11 @@ export class Log implements LogRepository {
     return new Map(
       rows.map((row) => [idInNamespace(inputs[row.input]!), eventIdentity(keyedEntryOf(row))]),
     );
+  }
+
+  async inIdRange(range: IdRange) {
+    const rows = await this.session.send(selectInIdRange(range));
+    return rows.map((row) => Object.assign(logRowOf(row), { id: row.id! }));
   }
 
   async heldBy(holders: readonly Holder[], sinceMs: number) {

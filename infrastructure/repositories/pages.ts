@@ -86,6 +86,11 @@ export async function totalsOf<Name extends string>(
   return totals as Record<Name, number>;
 }
 
+/** Not "exists", which PostgreSQL may answer by reading the whole other table for each page. */
+export function hasRow(table: Expression<unknown>, condition: Expression<unknown>) {
+  return sql<SqlBool>`((select 1 from ${table} where ${condition} limit 1) is not null)`;
+}
+
 export function within(span: Span, column = 'seq'): Expression<SqlBool> {
   return sql`${sql.ref(column)} > ${span.after} and ${sql.ref(column)} <= ${span.through}`;
 }

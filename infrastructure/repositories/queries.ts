@@ -5,6 +5,7 @@ import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { bySeq, lookup } from '../sql/statements';
 import { insertNumbered, removal } from '../sql/writes';
+import { hasRow } from './pages';
 
 const TABLE = 'foldgate_queries';
 
@@ -16,7 +17,7 @@ export const queryText = (compiler: Compiler) => queryOfRow(compiler).select('as
 
 export function isUnusedQuery(compiler: Compiler) {
   const isUnusedBy = (table: string) =>
-    sql`not exists (select 1 from ${compiler.table(table)} where query_seq = ${sql.ref(`${TABLE}.seq`)})`;
+    sql`not ${hasRow(compiler.table(table), sql`query_seq = ${sql.ref(`${TABLE}.seq`)}`)}`;
   return sql<SqlBool>`${isUnusedBy('foldgate_requests')} and ${isUnusedBy('foldgate_events')}`;
 }
 

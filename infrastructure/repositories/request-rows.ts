@@ -12,7 +12,7 @@ import type {
 import type { Compiler } from '../sql/compiler';
 import { lookup, type RowOf } from '../sql/statements';
 import type { Tables } from '../sql/tables';
-import { isOfKey, matches, type Span } from './pages';
+import { hasRow, isOfKey, matches, type Span } from './pages';
 import { queryOfRow, queryText } from './queries';
 
 export const REQUESTS = 'foldgate_requests';
@@ -98,12 +98,8 @@ export function exportedRequestOf(row: WholeRow, serves: readonly StoredServe[])
 }
 
 /** Whether the outer request has a serve that meets the condition. */
-export const hasServe = ({ db }: Compiler, condition: Expression<SqlBool> = sql`true`) =>
-  sql<SqlBool>`exists ${db
-    .selectFrom(SERVES)
-    .select('position')
-    .where('request_seq', '=', sql.ref<number>(`${REQUESTS}.seq`))
-    .where(condition)}`;
+export const hasServe = (compiler: Compiler, condition: Expression<SqlBool> = sql`true`) =>
+  hasRow(compiler.table(SERVES), sql`request_seq = ${sql.ref(`${REQUESTS}.seq`)} and ${condition}`);
 
 /** A serve can get its profile later than its request, and only a serve has a target. */
 export function matchingRequests(compiler: Compiler, filter: RowFilter, span: Span): Requests {

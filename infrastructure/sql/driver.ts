@@ -39,8 +39,8 @@ export interface Driver {
    * and rolls back if that rejects. It waits at most `waitMs` for any one lock.
    */
   transact<T>(mode: Mode, waitMs: number, work: (connection: Connection) => Promise<T>): Promise<T>;
-  /** What clears deleted content out of the files. A step that finds them busy can be run again. */
-  scrubSteps?(): (() => Promise<unknown>)[];
+  /** Clears deleted content out of the files. `retried` runs a step again while they are busy. */
+  scrub?(retried: (step: () => Promise<void>) => Promise<void>): Promise<void>;
   /** Closes only what the driver itself opened. */
   close(): Promise<void>;
 }

@@ -15,6 +15,7 @@ export const TABLES = {
     policy: 'text',
     retained_from_ms: 'integer',
     last_removed_seq: 'integer',
+    rewriting_until_ms: 'integer',
   },
   foldgate_keys: {
     seq: 'integer',

@@ -15,7 +15,7 @@ export interface ProfileInput {
   /** Whose opinion is pooled: an agent, a shop, a team. */
   profileId: string;
   /** The tenant. Default `'default'`. */
-  namespace?: string;
+  namespace?: string | undefined;
 }
 
 export interface KeyInput extends ProfileInput {

@@ -15,7 +15,7 @@ import type { JobOptions, Period, Selector } from './upkeep';
 export interface Exporting {
   exportEvents(
     selector: Selector,
-    options?: JobOptions & Period & { signal?: Signal | readonly Signal[] },
+    options?: JobOptions & Period & { signal?: Signal | readonly Signal[] | undefined },
   ): AsyncIterableIterator<LoggedEvent>;
   exportRequests(
     selector: Selector,

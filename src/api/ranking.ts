@@ -18,6 +18,7 @@ import {
 } from '../../domain/ranking/rank';
 import { recall } from '../../domain/reading/recall';
 import { top, type TopTarget } from '../../domain/reading/top';
+import { betaQuantile } from '../beta-quantile';
 import { checked, expected, fields, invalid, parse } from '../input/parse';
 import {
   anyList,
@@ -34,21 +35,23 @@ import type { Context, ProfileInput } from './context';
 export interface RankOptions<Item> extends ProfileInput {
   id: (candidate: Item) => string;
   /** The host's own score, higher being better. Default 1 for all. */
-  score?: (candidate: Item) => number;
+  score?: ((candidate: Item) => number) | undefined;
   /** With it, feedback counts by how like its own query is to this one. */
-  query?: string;
+  query?: string | undefined;
   /** How far feedback moves a score. Default 0.3; 0 keeps the host's scores. */
-  influence?: number;
-  limit?: number;
+  influence?: number | undefined;
+  limit?: number | undefined;
   /** Also moves each score by a draw from its posterior. The same seed gives the same draws. */
-  explore?: { seed: number | string };
+  explore?: { seed: number | string } | undefined;
 }
 
 export interface Ranking {
   /** Best first. Equal scores keep their order. */
   rank<Item>(candidates: readonly Item[], options: RankOptions<Item>): Promise<Ranked<Item>[]>;
   /** A profile's best-rated or worst-rated targets, 20 by default. It reads every key of the profile. */
-  top(input: ProfileInput & { limit?: number; order?: 'best' | 'worst' }): Promise<TopTarget[]>;
+  top(
+    input: ProfileInput & { limit?: number | undefined; order?: 'best' | 'worst' | undefined },
+  ): Promise<TopTarget[]>;
 }
 
 const seed = checked<number | string>((value) =>
@@ -106,10 +109,10 @@ export function ranking({ reads, clock }: Context): Ranking {
 
       const [spread, nowMs, policy] = [spreadOf(baseScores), clock.now(), await reads.policy()];
       const moves = await movesOf(options, targetIds, spread, nowMs, policy);
-      const draw = explore && (await sampler(explore.seed));
+      const draw = explore && (await sampler(explore.seed, items.length));
       const moved = moves.map(({ evidence, move }, index) => {
         const posterior = posteriorOf(evidence, nowMs, policy);
-        if (draw) move += moveToExplore(draw(posterior), posterior, spread);
+        if (draw) move += moveToExplore(draw(posterior, index), posterior, spread);
         return { item: items[index]!, baseScore: baseScores[index]!, posterior, move };
       });
       return ranked(moved, influence).slice(0, options.limit);
@@ -133,15 +136,12 @@ function checkedScore(score: number, index: number): number {
   throw invalid(['candidates', index], `has a score that ${expected('a finite number', score)}`);
 }
 
-async function sampler(seed: number | string): Promise<(posterior: Posterior) => number> {
-  const { default: beta } = await import('@stdlib/random-base-beta');
-  // Hashed, because the generator takes only whole numbers above 0.
-  const draw = beta.factory({
-    seed: createHash('sha256').update(String(seed)).digest().readUInt32BE() || 1,
-  });
-  return (posterior) => {
-    // With a tiny alpha and beta, both halves of the draw can underflow to 0.
-    const value = draw(posterior.alpha, posterior.beta);
-    return Number.isNaN(value) ? posterior.mean : value;
-  };
+/** Gives a draw from the posterior of the candidate at an index. The seed decides them all. */
+async function sampler(seed: number | string, count: number) {
+  const quantile = await betaQuantile();
+  const random = createHash('shake256', { outputLength: 4 * count })
+    .update(String(seed))
+    .digest();
+  return ({ alpha, beta }: Posterior, index: number) =>
+    quantile((random.readUInt32BE(4 * index) + 0.5) / 2 ** 32, alpha, beta);
 }

@@ -9,6 +9,7 @@ import { questionOf } from '../../domain/question';
 import { explanationOf, type Explanation } from '../../domain/reading/explanation';
 import { loggedEventOf, type LoggedEvent } from '../../domain/reading/logged-event';
 import { weightiestEvents } from '../../domain/reading/weightiest-events';
+import { betaQuantile } from '../beta-quantile';
 import { fields, parse } from '../input/parse';
 import { eventId, id, keyFields, limit, listOf, profileFields, query } from '../input/values';
 import type { Context, KeyInput, ProfileInput } from './context';
@@ -27,9 +28,15 @@ export interface Reading {
   posteriors(input: ProfileInput & { targetIds: readonly string[] }): Promise<Posterior[]>;
   voteOf(input: KeyInput & { actorId: string }): Promise<VoteSignal | null>;
   /** `limit` defaults to 100. */
-  history(key: KeyInput, options?: { limit?: number; before?: string }): Promise<History>;
+  history(
+    key: KeyInput,
+    options?: { limit?: number | undefined; before?: string | undefined },
+  ): Promise<History>;
   /** Lists the 10 latest events, or with a `query` those that weigh most for it. */
-  explain(key: KeyInput, options?: { limit?: number; query?: string }): Promise<Explanation>;
+  explain(
+    key: KeyInput,
+    options?: { limit?: number | undefined; query?: string | undefined },
+  ): Promise<Explanation>;
 }
 
 const oneKey = fields(keyFields);
@@ -102,9 +109,7 @@ export function reading({ reads, clock }: Context): Reading {
           : latestEvents(readers, stored, policy, limit));
         return { state: stored?.state ?? BLANK_STATE, events };
       });
-      // Loaded on first use: it takes longer to load than the rest of foldgate.
-      const { default: quantile } = await import('@stdlib/stats-base-dists-beta-quantile');
-      return explanationOf(found, nowMs, policy, quantile);
+      return explanationOf(found, nowMs, policy, await betaQuantile());
     },
   };
 }

@@ -12,30 +12,30 @@ import type { Context, KeyInput } from './context';
 export interface EventInput extends KeyInput {
   signal: Signal;
   /** When it happened: a `Date` or epoch milliseconds. Default now. */
-  at?: Date | number;
+  at?: Date | number | undefined;
   /** Unique in the namespace. It makes sending the event again harmless. */
-  id?: string;
+  id?: string | undefined;
   /** Who acted. Each actor has one vote on a key, and holds only a share of its cap. */
-  actorId?: string;
+  actorId?: string | undefined;
   /** The question that the feedback is about. `rank` weighs the event by it. */
-  query?: string;
+  query?: string | undefined;
   /** For an implicit signal: from 0.000001 up to the cap. Default: the policy's implicit weight. */
-  weight?: number;
+  weight?: number | undefined;
   /** Any JSON, up to 64 KiB. */
   metadata?: unknown;
 }
 
 export interface GateInput extends KeyInput {
   /** From 0.000001 up to the cap. Default: the policy's implicit weight. */
-  weight?: number;
-  at?: Date | number;
-  claim?: { scorerRunId: string; serveLedgerId: string };
+  weight?: number | undefined;
+  at?: Date | number | undefined;
+  claim?: { scorerRunId: string; serveLedgerId: string } | undefined;
 }
 
 export interface GatedEventInput extends GateInput {
   signal: ImplicitSignal;
   /** `'forcedZero'` claims and logs, but adds no mass. */
-  mode?: 'nominal' | 'forcedZero';
+  mode?: 'nominal' | 'forcedZero' | undefined;
 }
 
 export interface Recording {

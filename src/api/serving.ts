@@ -13,45 +13,45 @@ import type { Context } from './context';
 
 export interface ServeInput {
   /** Unique in the namespace, and made up if absent. It makes sending the request again harmless. */
-  requestId?: string;
+  requestId?: string | undefined;
   /** Leave it out if it is not known yet, and `attribute` the serves later. */
-  profileId?: string;
-  namespace?: string;
+  profileId?: string | undefined;
+  namespace?: string | undefined;
   /** In the order shown. */
   targetIds: readonly string[];
-  query?: string;
+  query?: string | undefined;
   /** A label of your own for who asked, such as `'chat'`. */
-  consumerKind?: string;
+  consumerKind?: string | undefined;
   /** A label of your own for an experiment. */
-  variant?: string;
-  actorId?: string;
-  at?: Date | number;
+  variant?: string | undefined;
+  actorId?: string | undefined;
+  at?: Date | number | undefined;
   /** Any JSON, up to 64 KiB: the answer, say. */
   metadata?: unknown;
 }
 
 export interface UsedInput {
-  namespace?: string;
+  namespace?: string | undefined;
   requestId: string;
   /** What was clicked, or what the answer drew on. */
   targetIds: readonly string[];
   /** Makes it this run's verdict on the whole request, rather than a live click. */
-  scorerRunId?: string;
+  scorerRunId?: string | undefined;
 }
 
 export interface VoteInput {
-  namespace?: string;
+  namespace?: string | undefined;
   requestId: string;
   signal: VoteSignal | 'retraction';
   /** Default: all that the request showed. */
-  targetIds?: readonly string[];
+  targetIds?: readonly string[] | undefined;
   /** Default: the request's actor, or else the request itself. */
-  actorId?: string;
+  actorId?: string | undefined;
   metadata?: unknown;
 }
 
 export interface GradeInput {
-  namespace?: string;
+  namespace?: string | undefined;
   /** A run grades each serve once, however often it is sent. */
   scorerRunId: string;
   grades: readonly { serveLedgerId: string; grade: Grade }[];
@@ -69,7 +69,7 @@ export interface Serving {
   grade(input: GradeInput): Promise<GateOutcome[]>;
   /** Gives a profile to a serve that had none, and puts it back on the work lists. */
   attribute(input: {
-    namespace?: string;
+    namespace?: string | undefined;
     serveLedgerId: string;
     profileId: string;
   }): Promise<Attribution>;

@@ -13,6 +13,7 @@ import { millisecondsOf, periodFields, periodOf, time } from '../input/time';
 import { dryRun, id, jobOptions, namespace, onProgress } from '../input/values';
 import type { Context } from './context';
 
+/** An `undefined` is refused here, so that an unset variable cannot widen an erasure. */
 export type Selector = ({ namespace: string } | { allNamespaces: true }) & {
   profileId?: string;
   targetId?: string;
@@ -23,22 +24,23 @@ export type Selector = ({ namespace: string } | { allNamespaces: true }) & {
 };
 
 export interface JobOptions {
-  onProgress?: (progress: Progress) => void;
+  onProgress?: ((progress: Progress) => void) | undefined;
 }
 
 /** From `since` on, and before `until`. Each is a `Date` or epoch milliseconds. */
 export interface Period {
-  since?: Date | number;
-  until?: Date | number;
+  since?: Date | number | undefined;
+  until?: Date | number | undefined;
 }
 
 /** All of these are safe beside live writers. */
 export interface Upkeep {
   /** Totals for one namespace, or else for all. */
-  stats(options?: { namespace?: string }): Promise<Stats>;
+  stats(options?: { namespace?: string | undefined }): Promise<Stats>;
   /** How the requests of each variant fared, and whose events were clamped most. */
   report(
-    options?: JobOptions & Period & { namespace?: string; profileId?: string },
+    options?: JobOptions &
+      Period & { namespace?: string | undefined; profileId?: string | undefined },
   ): Promise<Report>;
   /** Changes the stated parts of the policy, and gives the whole. If it is cut short, run it again. */
   setPolicy(policy: PolicyOptions, options?: JobOptions): Promise<Policy>;
@@ -47,9 +49,14 @@ export interface Upkeep {
   /** Repairs every key's state from its log. */
   rebuild(options?: JobOptions): Promise<Rebuilt>;
   /** Removes old implicit events, serves and claims. No posterior changes. */
-  prune(options: JobOptions & { before: Date | number; dryRun?: boolean }): Promise<PruneCounts>;
+  prune(
+    options: JobOptions & { before: Date | number; dryRun?: boolean | undefined },
+  ): Promise<PruneCounts>;
   /** Removes the matching rows from every table, and their weight from the posteriors. */
-  erase(selector: Selector, options?: JobOptions & { dryRun?: boolean }): Promise<EraseCounts>;
+  erase(
+    selector: Selector,
+    options?: JobOptions & { dryRun?: boolean | undefined },
+  ): Promise<EraseCounts>;
 }
 
 const statsOptions = fields({ namespace: id.optional() });

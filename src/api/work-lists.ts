@@ -10,16 +10,16 @@ import type { Context } from './context';
 export interface WorkLists {
   /** Whole requests that have an ungraded serve. `after` is the last of the page before, or its id. */
   ungradedRequests(input?: {
-    namespace?: string;
-    allNamespaces?: true;
-    limit?: number;
-    after?: string | Pick<UngradedRequest, 'namespace' | 'requestId'>;
+    namespace?: string | undefined;
+    allNamespaces?: true | undefined;
+    limit?: number | undefined;
+    after?: string | Pick<UngradedRequest, 'namespace' | 'requestId'> | undefined;
   }): Promise<UngradedRequest[]>;
   /** Single serves. `after` is the last `serveLedgerId` of the page before. */
   ungraded(input?: {
-    namespace?: string;
-    limit?: number;
-    after?: string;
+    namespace?: string | undefined;
+    limit?: number | undefined;
+    after?: string | undefined;
   }): Promise<UngradedServe[]>;
 }
 

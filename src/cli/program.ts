@@ -80,12 +80,27 @@ export function program(): Command {
       .addHelpText('after', `\nExample:\n  foldgate ${example}`);
 
   command(
-    'import <file>',
-    'fold a CSV, TSV or JSON Lines log; "-" is standard input',
+    'import <file...>',
+    'fold CSV, TSV, JSON or JSON Lines files, also as .gz; "-" is standard input',
     'import clicks.csv --db feedback.db --profile shop \\\n    --column at=timestamp --column targetId=item_id --column signal=click \\\n    --signal 1=implicit_positive --signal 0=skip',
   )
-    .option('--column <field=column>', 'read a field from this column; "field=" for none', collect)
-    .option('--signal <value=signal>', 'map a value to a signal, or to "skip"', collect)
+    .option(
+      '--column <field=column>',
+      'read a field from this column or dotted path; "field=" for none',
+      collect,
+    )
+    .option(
+      '--signal <value=signal>',
+      'map a value, a range such as ">=4" or "*" to a signal, to "signal:weight" or to "skip"; a signal alone is for every row',
+      collect,
+    )
+    .option('--where <name=value>', 'keep only the rows with this value', collect)
+    .option('--rows <path>', 'the list of rows inside a JSON object')
+    .option('--no-header', 'the first line is data, and the columns are numbered from 1')
+    .option(
+      '--delimiter <text>',
+      'what separates the cells (default: a comma, semicolon, tab or bar)',
+    )
     .option('--profile <id>', 'the profile of every row')
     .option('--namespace <id>', 'the namespace of every row')
     .addOption(zone())
@@ -97,7 +112,7 @@ export function program(): Command {
     .addOption(policy())
     .option('--skip-invalid', 'import the valid rows even if others are invalid')
     .addOption(dryRun())
-    .action(lazy(() => import('./commands/import'), 'importFile'));
+    .action(lazy(() => import('./commands/import'), 'importFiles'));
 
   reading(
     command(
@@ -197,7 +212,12 @@ export function program(): Command {
     'migrate --print --engine postgres > foldgate.sql',
     database(),
   )
-    .option('--print', 'print the SQL for a new database, without connecting')
+    .option('--print', 'print the SQL, to be run in one transaction, without connecting')
+    .addOption(
+      new Option('--from <version>', 'print only the upgrade from this schema version')
+        .argParser(count)
+        .implies({ print: true }),
+    )
     .addOption(
       new Option(
         '--engine <name>',

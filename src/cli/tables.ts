@@ -1,4 +1,4 @@
-import { getBorderCharacters, table } from 'table';
+import { Table } from 'console-table-printer';
 import { plain, print, printJson } from './terminal';
 
 type Cell = string | number;
@@ -6,21 +6,22 @@ type Cell = string | number;
 const textOf = (cell: Cell) =>
   typeof cell === 'string' ? plain(cell) : cell.toLocaleString('en-US');
 
+const NO_LINE = { left: '', mid: '', right: '', other: '' };
+
 export function printTable(rows: Cell[][]): void {
-  const text = table(
-    rows.map((row) => row.map(textOf)),
-    {
-      border: getBorderCharacters('void'),
-      columnDefault: { paddingLeft: 0, paddingRight: 2 },
-      drawHorizontalLine: () => false,
-    },
-  );
+  const [first = [], ...rest] = rows.map((row) => row.map(textOf));
+  const table = new Table({
+    columns: first.map((title, index) => ({ name: String(index), title, alignment: 'left' })),
+    rows: rest.map((row) => ({ ...row })),
+    style: { headerTop: NO_LINE, headerBottom: NO_LINE, tableBottom: NO_LINE, vertical: '' },
+    shouldDisableColors: true,
+  });
+  const lines = table.render().split('\n');
   print(
-    text
-      .split('\n')
-      .map((line) => line.trimEnd())
-      .join('\n')
-      .trimEnd(),
+    lines
+      .map((line) => line.slice(1).trimEnd())
+      .filter((line) => line !== '')
+      .join('\n'),
   );
 }
 

@@ -17,6 +17,15 @@ const EPOCH = /^\d+([.,]\d+)?$/;
 /** `Date` reads these twenty times faster. It would let 30 February pass, hence the days. */
 const PLAIN_ISO =
   /^2\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])[T ]([01]\d|2[0-3])(:[0-5]\d){2}(\.\d{1,9})?(Z|[+-][01]\d:[0-5]\d)$/;
+/** No epoch time since 1973 has 8, 14 or 17 digits, and those with 12 that begin so are from 1976. */
+const COMPACT_FORMATS: Record<number, string> = {
+  8: 'yyyyMMdd',
+  12: 'yyyyMMddHHmm',
+  14: 'yyyyMMddHHmmss',
+  17: 'yyyyMMddHHmmssSSS',
+};
+const COMPACT = /^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d+$/;
+const DAY_AND_MONTH = /^\d\d?([/.-])\d\d?\1(\d{4}|\d\d)\b/;
 const ISO_DATE = /^\d{4}-?\d\d-?\d\d$/;
 const DATE_AND_TIME = /^(.{6,40}?)(?:(?:T|,? +)(\d\d?:\d\d.*|(?<=T)\d{4}.*))?$/i;
 /** Spellings in which day and month cannot be taken for each other. */
@@ -30,6 +39,7 @@ const DATE_FORMATS = [
   'MMM d, yyyy',
   'MMMM d, yyyy',
   'EEE, d MMM yyyy',
+  'EEE MMM d yyyy',
 ];
 
 /** Reads times as logs write them. It never guesses a zone, or the order of day and month. */
@@ -42,6 +52,9 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
   if (!options.zone.isValid) {
     throw badUsage(`--zone ${quoted(zone!)} is unknown. Give a name such as Europe/Paris or UTC.`);
   }
+  // Luxon would fill in what is missing from today's date.
+  if (timeFormat !== undefined && !/[yDfFk]/.test(timeFormat.replace(/'.*?'/g, '')))
+    throw badUsage(`--time-format ${quoted(timeFormat)} has no year. Write that as yyyy.`);
   const isoDateOf = cachedForLast(
     (date) =>
       DATE_FORMATS.map((format) => DateTime.fromFormat(date, format, options))
@@ -53,6 +66,8 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
     const [, date = '', time = '00:00'] = DATE_AND_TIME.exec(text) ?? [];
     const isoTime = time
       .replace(/^\d:/, '0$&')
+      // After the offset, Go prints the zone's name and its own clock, and JavaScript the name.
+      .replace(/(?<=[+-]\d{4}) (\(.*\)|\S+( m=\S+)?)$/, '')
       .replace(/ ?(UTC|GMT|Z)$/i, 'Z')
       .replace(/ (UTC|GMT)?(?=[+-])/, '');
     return `${ISO_DATE.test(date) ? date : isoDateOf(date)}T${isoTime}`;
@@ -68,7 +83,7 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
     if (!time.isValid) {
       throw badData(
         timeFormat === undefined
-          ? `the time ${quoted(text)} is not a valid ISO 8601 or epoch time. Describe it with --time-format, such as "dd/MM/yyyy HH:mm".`
+          ? `the time ${quoted(text)} is not a valid ISO 8601 or epoch time. Describe it with ${formatsFor(text)}.`
           : `the time ${quoted(text)} is not valid in --time-format ${quoted(timeFormat)}.`,
       );
     }
@@ -77,13 +92,39 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
         `the time ${quoted(text)} has no zone. Say which with --zone, such as --zone UTC.`,
       );
     }
-    return time.toJSDate();
+    // An hour that occurs twice is the earlier one. Luxon would go by today's offset.
+    return new Date(Math.min(...time.getPossibleOffsets().map((each) => each.toMillis())));
   };
+}
+
+/** The options that may read a time. Only the user knows whether its day or its month comes first. */
+function formatsFor(text: string): string {
+  const [date = '', separator, year = ''] = DAY_AND_MONTH.exec(text) ?? [];
+  if (date === '') return '--time-format, such as "dd/MM/yyyy HH:mm"';
+  const hour = /[AP]M/i.test(text) ? 'h' : 'H';
+  const time = text
+    .slice(date.length)
+    .replace(/[+-]\d\d(:?)\d\d$/, (_, colon: string) => (colon ? 'ZZ' : 'ZZZ'))
+    .replace(/[AP]M/i, 'a')
+    .replace(
+      /\d\d?:\d\d(:\d\d)?(\.\d+)?/,
+      (_, seconds?: string, part?: string) =>
+        `${hour}:mm${seconds ? ':ss' : ''}${part ? '.u' : ''}`,
+    );
+  const option = (...parts: string[]) =>
+    `--time-format ${quoted([...parts, 'y'.repeat(year.length)].join(separator) + time)}`;
+  return `${option('d', 'M')} if the day comes first, or ${option('M', 'd')} if the month does`;
 }
 
 /** Since 1973, each unit has had its own range of sizes. */
 function fromEpoch(text: string, statedUnit: TimeOptions['timeUnit']): Date {
   const value = Number(text.replace(',', '.'));
+  const compact = COMPACT.test(text) && COMPACT_FORMATS[text.length];
+  if (statedUnit === undefined && compact) {
+    throw badData(
+      `the time ${text} looks like a date without separators. Give --time-format ${compact} and --zone, or --time-unit if it is an epoch time.`,
+    );
+  }
   if (statedUnit === undefined && value < 1e8) {
     throw badData(
       `the time ${text} is too small to be an epoch time. Say what it is with --time-unit or --time-format.`,

@@ -1,11 +1,11 @@
 import { hasCode } from '../../domain/fold-gate-error';
 import { NO_PROFILE } from '../../domain/gate/key';
-import type { SpooledRow } from '../../domain/ports/import-spool';
-import { IMPORT_BATCH_SIZE, type InvalidRow } from '../../domain/upkeep/import-events';
+import type { InvalidRow, ReadRow } from '../../domain/importing/check-rows';
+import { IMPORT_BATCH_SIZE } from '../../domain/importing/import-events';
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
 import { fields, invalid, parse } from './parse';
 import { millisecondsOf } from './time';
-import { anything, id } from './values';
+import { anything, hasMethod, id } from './values';
 
 /** An export has these too. They are results, and the import works them out afresh. */
 const ignored = anything;
@@ -17,6 +17,7 @@ const schema = fields({
   requestId: id.optional(),
   mode,
   line: ignored,
+  source: ignored,
   eventId: ignored,
   receivedAt: ignored,
   kind: ignored,
@@ -29,7 +30,7 @@ const schema = fields({
 export async function* checkedBatches(
   rows: AsyncIterable<unknown> | Iterable<unknown>,
   nowMs: number,
-): AsyncGenerator<(SpooledRow | InvalidRow)[]> {
+): AsyncGenerator<ReadRow[]> {
   let batch = [];
   let position = 0;
   for await (const row of rows) {
@@ -41,9 +42,11 @@ export async function* checkedBatches(
   yield batch;
 }
 
-function checkedRow(row: unknown, position: number, nowMs: number): SpooledRow | InvalidRow {
-  const { line = position, problem } = Object(row) as Partial<InvalidRow>;
-  if (problem !== undefined) return { line, problem };
+function checkedRow(row: unknown, position: number, nowMs: number): ReadRow {
+  const { line = position, source, problem } = Object(row) as Partial<InvalidRow>;
+  if (source !== undefined && !(hasMethod(source, 'id') && hasMethod(source, 'placeOf')))
+    throw invalid(['rows', position - 1, 'source'], 'must have the methods id and placeOf');
+  if (problem !== undefined) return { line, source, problem };
   try {
     const input = parse(schema, row);
     if (input.profileId === null && input.mode !== 'forcedZero') {
@@ -55,11 +58,12 @@ function checkedRow(row: unknown, position: number, nowMs: number): SpooledRow |
     );
     return {
       line,
+      source,
       event,
       statedAtMs: input.at === undefined ? undefined : millisecondsOf(input.at),
     };
   } catch (error) {
-    if (hasCode(error, 'INVALID_INPUT')) return { line, problem: error.message };
+    if (hasCode(error, 'INVALID_INPUT')) return { line, source, problem: error.message };
     throw error;
   }
 }

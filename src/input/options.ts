@@ -2,26 +2,34 @@ import type { z } from 'zod';
 import type { DatabaseOptions } from '../../infrastructure/database/database';
 import { isKysely } from '../../infrastructure/engines/host/host-kysely';
 import { isInMemory, locationProblem, type Location } from '../../infrastructure/engines/location';
+import { isPgPool } from '../../infrastructure/engines/postgres/host-pg';
 import { DEFAULT_LOCK_TIMEOUT_MS } from '../../infrastructure/sql/transactions';
 import type { FoldGateOptions } from '../options';
 import { checked, expected, fields, parse } from './parse';
-import { callback, flag, numberWhere, oneOf, positive } from './values';
+import { flag, hasMethod, numberWhere, oneOf, positive } from './values';
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** No message repeats the value, since it may hold a password. */
 export const location = checked<Location>((value) => {
-  const forms = "a file path, ':memory:', a postgres:// URL or { kysely, engine }";
+  const forms = "a file path, ':memory:', a postgres:// URL, { pool } or { kysely, engine }";
   if (typeof value === 'string') return locationProblem(value, forms);
-  const { kysely, engine, ...unknown } = Object(value) as Record<string, unknown>;
+  const { pool, ...notPool } = Object(value) as Record<string, unknown>;
+  if (pool !== undefined)
+    return isPgPool(pool) ? unknownField(notPool) : 'needs a pool that is a pg.Pool';
+  const { kysely, engine, ...others } = notPool;
   if (!isKysely(kysely)) return `must be ${forms}. A raw driver handle cannot be shared safely`;
   if (kysely.isTransaction)
     return 'is a transaction. Give the root Kysely instance, and call within(trx)';
   if (engine !== 'sqlite' && engine !== 'postgres')
     return "needs an engine of 'sqlite' or 'postgres'";
-  const [name] = Object.keys(unknown);
-  return name === undefined ? undefined : `has the unknown field ${JSON.stringify(name)}`;
+  return unknownField(others);
 });
+
+function unknownField(rest: object): string | undefined {
+  const [name] = Object.keys(rest);
+  return name === undefined ? undefined : `has the unknown field ${JSON.stringify(name)}`;
+}
 
 export const schemaName = checked<string>((value) =>
   typeof value === 'string' && /^[\w-]{1,63}$/.test(value)
@@ -39,9 +47,6 @@ export const policy = fields({
 })
   .partial()
   .default({});
-
-const hasMethod = (value: unknown, name: string) =>
-  callback().safeParse((Object(value) as Record<string, unknown>)[name]).success;
 
 const schema = fields({
   database: location,
@@ -71,5 +76,10 @@ export function parseOptions(options: FoldGateOptions) {
     ['options'],
     'INVALID_CONFIG',
   );
-  return { database, writerQueue: writerQueue ?? !isInMemory(database.database), clock, observer };
+  return {
+    database,
+    writerQueue: writerQueue ?? !isInMemory(database.database),
+    clock: clock ?? { now: () => Date.now() },
+    observer,
+  };
 }

@@ -51,6 +51,9 @@ export function callback<Callback>() {
   );
 }
 
+export const hasMethod = (value: unknown, name: string) =>
+  typeof (Object(value) as Record<string, unknown>)[name] === 'function';
+
 export const id = checked<string>(idProblem);
 export const query = checked<string>((value) => textProblem(value, MAX_QUERY_BYTES));
 export const eventId = checked<string>((value) =>

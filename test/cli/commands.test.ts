@@ -56,7 +56,10 @@ test.each([
 
 test('migrate --print needs no database', async () => {
   expect((await cli(['migrate', '--print', '--engine', 'postgres'])).stdout).toBe(
-    `begin;\n${migrationSql({ engine: 'postgres' })}commit;\n`,
+    migrationSql({ engine: 'postgres' }),
+  );
+  expect((await cli(['migrate', '--print', '--from', '1'])).stdout).toBe(
+    migrationSql({ engine: 'sqlite', from: 1 }),
   );
 });
 

@@ -1,39 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { Settings } from 'luxon';
 import { timeReader } from '../../src/cli/times';
-import { CLI, cli, cliJson } from '../support/processes';
-import { collect, EMPTY, ENGINES, newFolder, newStore, times } from '../support/stores';
+import { fileWith, runImport } from '../support/imports';
+import { CLI, cliJson } from '../support/processes';
+import { afterTest, collect, EMPTY, ENGINES, newStore, times } from '../support/stores';
 
 const HEADER = 'targetId,signal,at\n';
 const AT = Date.UTC(2016, 5, 8, 19, 10, 32);
-
-function fileWith(content, name = 'log.csv') {
-  const path = join(newFolder(), name);
-  writeFileSync(path, content);
-  return path;
-}
-
-async function runImport(content, flags = [], options = {}) {
-  const store = newStore();
-  const result = await cli(
-    [
-      'import',
-      fileWith(content, options.name),
-      ...store.cliFlags,
-      '--profile',
-      'p',
-      '--json',
-      ...flags,
-    ],
-    options,
-  );
-  const isCreated = existsSync(store.options.database);
-  const events = await collect((await store.open()).exportEvents({ allNamespaces: true }));
-  return { ...result, events, isCreated, counts: result.status === 0 && JSON.parse(result.stdout) };
-}
 
 const BIG_IDS = ['-3499919498720038879', '9007199254740993', '9007199254740992'];
 
@@ -60,6 +35,10 @@ test.each([
   ['2016-06-08T19:10:32Z', { zone: 'Europe/Paris' }],
   ['08/06/2016 19:10:32', { zone: 'UTC', timeFormat: 'dd/MM/yyyy HH:mm:ss' }],
   ['1465413032000', { timeUnit: 'ms' }],
+  ['2016-06-08 21:10:32.000000123 +0200 CEST m=+0.000123401'],
+  ['2016-06-08 19:10:32 +0000 UTC'],
+  ['Wed Jun 08 2016 21:10:32 GMT+0200 (Central European Summer Time)'],
+  ['20160608191032', { zone: 'UTC', timeFormat: 'yyyyMMddHHmmss' }],
 ])('%s is the same instant as the others', (text, options = {}) => {
   expect(timeReader(options)(text).getTime()).toBe(AT);
 });
@@ -70,8 +49,34 @@ test.each([
   ['10:00', /not a valid/],
   ['2024-02-01', /--zone/],
   ['20240201', /--time-unit/],
+  ['202402011000', /--time-format yyyyMMddHHmm /],
+  ['20240201100000', /--time-format yyyyMMddHHmmss /],
 ])('the time %s is not guessed at', (text, message) => {
   expect(() => timeReader({})(text)).toThrow(message);
+});
+
+test.each([
+  ['8.6.2016 19:10:32', 0],
+  ['08/06/16 21:10:32.000 +02:00', 0],
+  ['6/8/2016, 7:10:32 PM', 1],
+])('the format that is advised for %s reads it', (text, choice) => {
+  const formats = [];
+  try {
+    timeReader({})(text);
+  } catch ({ message }) {
+    formats.push(...message.matchAll(/--time-format "(.*?)"/g));
+  }
+  expect(timeReader({ zone: 'UTC', timeFormat: formats[choice][1] })(text).getTime()).toBe(AT);
+});
+
+test.each([0, 6])('a time does not depend on the date of the import, here in month %i', (month) => {
+  const { now } = Settings;
+  afterTest(() => (Settings.now = now));
+  Settings.now = () => Date.UTC(2026, month, 1);
+  Settings.resetCaches();
+  const time = timeReader({ zone: 'America/New_York' })('2024-11-03 01:15');
+  expect(time.toISOString()).toBe('2024-11-03T05:15:00.000Z');
+  expect(() => timeReader({ timeFormat: 'MMM d HH:mm' })).toThrow(/has no year/);
 });
 
 test.each(['Asia/Tokyo', 'America/New_York'])(
@@ -151,13 +156,12 @@ test.each([
   [/line 2: .*--encoding/, Buffer.from(`${HEADER}café,correction,${AT}`, 'latin1')],
   [/quote that is not closed/, `${HEADER}"a,correction,${AT}`],
   [/line 1: targetId must be a string/, '{"targetId":1.5,"signal":"correction"}'],
-  [/not JSON Lines/, '[\n{"targetId":"a","signal":"correction"}\n]'],
   [/is empty/, '\n'],
 ])('a file is refused with %s', async (message, content) => {
   expect(await runImport(content)).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(message),
-    events: [],
+    isCreated: false,
   });
 });
 

@@ -1,11 +1,12 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as foldgate from '../../src';
-import { ROOT, runNode } from '../support/processes';
-import { newFolder, newStore, POSTGRES_URL } from '../support/stores';
+import { CLI, ROOT, runNode } from '../support/processes';
+import { afterTest, newFolder, newStore, POSTGRES_URL } from '../support/stores';
 
-// Inside the project, so that the examples import 'foldgate' as its users do.
-const FOLDER = join(ROOT, '.cache/docs');
+// Inside the project or a host that has installed it, so that the examples can import 'foldgate'.
+const FOLDER = join(process.env.FOLDGATE_TEST_HOST ?? ROOT, '.cache/docs');
 const PAGES = [
   'README.md',
   ...readdirSync(join(ROOT, 'docs'))
@@ -50,6 +51,8 @@ test.each(EXAMPLES.filter(({ code }) => POSTGRES_URL || !code.includes('DATABASE
       env.DATABASE_URL = Object.assign(new URL(POSTGRES_URL), {
         search: `?options=-c%20search_path%3D${options.schema}`,
       }).href;
+      if (code.includes("schema: 'foldgate'"))
+        afterTest(() => query('drop schema if exists foldgate cascade'));
     }
     expect(await runNode([join(FOLDER, `${name}.mjs`)], { cwd: newFolder(), env })).toMatchObject({
       status: 0,
@@ -63,6 +66,20 @@ test("the README's example prints what its comments say", async () => {
   const said = [...code.matchAll(/await ask\(.*\/\/ (.*\n)/g)].map(([, line]) => line);
   expect(new Set(said).size).toBe(2);
   expect((await runNode([join(FOLDER, `${name}.mjs`)])).stdout).toBe(said.join(''));
+});
+
+test('the recipes for import give what they promise', () => {
+  const recipes = [...read('docs/operations.md').matchAll(/^```sh\n((?:cat|printf) .*?)^```/gms)];
+  const tables = recipes.map(([, script]) => {
+    const commands = script.replaceAll('npx foldgate', `"${process.execPath}" "${CLI}"`);
+    const output = execFileSync('sh', ['-ec', commands], { cwd: newFolder(), encoding: 'utf8' });
+    return [...output.matchAll(/^(\S+) +(0\.\d+)/gm)].map((match) => match.slice(1).join(' '));
+  });
+  expect(tables).toEqual([
+    ['17 0.522'],
+    ['70 0.714', '80 0.286'],
+    ['refunds-2 0.286', 'shipping-1 0.286'],
+  ]);
 });
 
 test('the reference has every export and every method', async () => {
@@ -80,9 +97,22 @@ test('the files that the architecture page names are there', () => {
   expect(paths.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
 });
 
-test.each(PAGES)('the links in %s lead somewhere', (page) => {
-  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(
-    ([, target]) => target,
+test.each([...PAGES, 'CHANGELOG.md'])('the links in %s lead somewhere in the package', (page) => {
+  const packaged = [...JSON.parse(read('package.json')).files, 'README.md', 'LICENSE'];
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-');
+  const dead = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)/g)].filter(
+    ([, target, anchor]) => {
+      const path = target ? join(dirname(page), target) : page;
+      if (!packaged.includes(path.split('/')[0]) || !existsSync(join(ROOT, path))) return true;
+      return (
+        anchor &&
+        ![...read(path).matchAll(/^#+ (.*)/gm)].some(([, heading]) => anchorOf(heading) === anchor)
+      );
+    },
   );
-  expect(targets.filter((target) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
+  expect(dead.map(([link]) => link)).toEqual([]);
 });

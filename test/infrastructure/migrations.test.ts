@@ -157,6 +157,15 @@ describe.each(ENGINES)('the schema on %s', (engine) => {
     expect(await gate.verify()).toEqual({ ok: true, problems: [] });
   });
 
+  test('can be upgraded by the printed SQL, inside a transaction of the host', async () => {
+    const store = await formatOne();
+    const upgrade = migrationSql({ engine, schema: store.options.schema, from: 1 });
+    await runScript(store, `begin;\n${upgrade}rollback;`);
+    await expect(store.open({ migrate: false })).rejects.toMatchObject({ schemaVersion: 1 });
+    await runScript(store, `begin;\n${upgrade}commit;`);
+    expect(await (await store.open({ migrate: false })).verify()).toMatchObject({ ok: true });
+  });
+
   test('takes actorShare when it is upgraded, and is not upgraded under another policy', async () => {
     const store = await formatOne();
     await expect(store.open({ policy: { halfLifeMs: 5 } })).rejects.toMatchObject(

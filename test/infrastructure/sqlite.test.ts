@@ -86,3 +86,26 @@ test.each(['file:dev.db', 'sqlite:dev.db'])(
     );
   },
 );
+
+test('an erase announces that it rewrites the file, and writers outwait that', async () => {
+  const store = newStore();
+  const [gate, writer] = [await store.open(), await store.open({ lockTimeoutMs: 0 })];
+  const other = new Sqlite(store.options.database);
+  afterTest(() => other.close());
+  const leftMs = () =>
+    other.prepare('select rewriting_until_ms from foldgate_settings').pluck().get() - Date.now();
+  const exec = jest.spyOn(Sqlite.prototype, 'exec');
+  afterTest(() => exec.mockRestore());
+
+  // This holds the lock in place of a VACUUM that takes long.
+  let write;
+  exec.mockImplementationOnce(() => {
+    expect(leftMs()).toBeGreaterThan(60_000);
+    other.exec('begin immediate');
+    write = writer.record(CLICK);
+    setTimeout(() => other.exec('commit'), 200);
+  });
+  await gate.erase({ namespace: 'default', actorId: 'a' });
+  expect(await write).toMatchObject({ kind: 'folded' });
+  expect(leftMs()).toBeLessThan(60_000);
+});

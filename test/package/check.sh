@@ -19,12 +19,25 @@ tarball=$(echo "$work"/foldgate-*.tgz)
 npx publint --strict "$tarball"
 npx attw "$tarball"
 
-step 'A host with nothing else installed: CommonJS and the command'
+step 'A host on another major of better-sqlite3 keeps its one copy'
+new_host older
+npm install --ignore-scripts better-sqlite3@11 "$tarball"
+test "$(find node_modules -type d -name better-sqlite3 | wc -l)" -eq 1
+
+step 'A host with nothing else installed: its size, CommonJS and the command'
 new_host packed
 npm install "$tarball"
+test "$(npm ls --all --parseable | tail -n +2 | wc -l)" -le 80
 node main-job.cjs
 printf 'profileId,targetId,signal\nbot,doc,correction\n' | npx foldgate import - --db cli.db
 npx foldgate top --db cli.db --profile bot --json | grep '"beta":3'
+
+step "Bundles without pg, by the manual's commands"
+npm install esbuild
+test ! -e node_modules/pg
+echo "require('./main-job.cjs')(':memory:').then(console.log)" > app.js
+sed -n '/^npx esbuild/,/^```/p' node_modules/foldgate/docs/deployment.md | grep -v '```' | sh -e
+for bundle in bundle.cjs bundle.mjs; do test "$(node $bundle)" = 85; done
 
 step "The host's default Jest"
 npm install jest@30
@@ -35,9 +48,13 @@ npm install typescript@6 @types/node@20 @types/better-sqlite3 @opentelemetry/api
 for versions in 'kysely@0.28 inversify@7' 'kysely@latest inversify@latest'; do
   npm install $versions
   npm ls --depth=0 kysely inversify
-  npx tsc --strict --module nodenext --target es2022 --types node typed-host.mts
+  npx tsc --strict --exactOptionalPropertyTypes --module nodenext --target es2022 --types node typed-host.mts
   node typed-host.mjs
 done
+
+step "The manual's programs on the newest neighbours and a pg without pipelining, and the contract on PGlite"
+npm install pg@8.20 @types/pg drizzle-orm @langchain/core @electric-sql/pglite
+(cd "$root" && FOLDGATE_TEST_HOST="$work/packed" npx jest test/examples/docs test/contract)
 
 step 'An install from git'
 new_host cloned

@@ -1,3 +1,4 @@
+import { metrics as globalMetrics } from '@opentelemetry/api';
 import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
 import { ManualTransactionAccess } from '../../infrastructure/access/manual-transaction';
 import { WriterQueueAccess } from '../../infrastructure/access/writer-queue';
@@ -5,7 +6,7 @@ import { TOKENS } from '../../src';
 import { otelObserver } from '../../src/otel';
 import { FailingSqlAccess, ManualClock } from '../../src/testing';
 import { containerFor, openInside } from '../support/container';
-import { CLICK, EMPTY, failure, KEY, newStore, START, times } from '../support/stores';
+import { afterTest, CLICK, EMPTY, failure, KEY, newStore, START, times } from '../support/stores';
 
 test.each([
   [{}, WriterQueueAccess],
@@ -65,9 +66,10 @@ test('the OpenTelemetry observer reports outcomes and batches', async () => {
     async onShutdown() {}
     async onForceFlush() {}
   })();
-  const gate = await newStore().open({
-    observer: otelObserver(new MeterProvider({ readers: [reader] }).getMeter('test')),
-  });
+  const gate = await newStore().open({ observer: otelObserver() });
+  await gate.record({ ...CLICK, targetId: 'before the provider' });
+  globalMetrics.setGlobalMeterProvider(new MeterProvider({ readers: [reader] }));
+  afterTest(() => globalMetrics.disable());
   await Promise.all(times(1200, () => gate.record(CLICK)));
 
   const { metrics } = (await reader.collect()).resourceMetrics.scopeMetrics[0];

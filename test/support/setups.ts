@@ -1,4 +1,6 @@
-import { ADAPTERS, afterTest, ENGINES, newStore } from './stores';
+import { Kysely, PostgresDialect } from 'kysely';
+import { pgliteSetup } from './pglite';
+import { ADAPTERS, afterTest, ENGINES, newStore, POSTGRES_URL } from './stores';
 
 function setup(name, engine, open) {
   return {
@@ -11,8 +13,7 @@ function setup(name, engine, open) {
   };
 }
 
-/** Every way in which a host can reach the everyday reads and writes. */
-export const SETUPS = [
+const BUILT_IN = [
   ...ADAPTERS.map(({ engine, adapter, writerQueue }) =>
     setup(`${engine}, ${adapter}`, engine, async (store, options) => ({
       gate: await store.open({ writerQueue, ...options }),
@@ -31,3 +32,25 @@ export const SETUPS = [
     }),
   ]),
 ];
+
+const ON_A_CLIENT = setup(
+  "postgres, a client of the host's pool",
+  'postgres',
+  async (store, options) => {
+    const pool = store.pool();
+    const gate = await store.open({ database: { pool }, ...options });
+    const client = await pool.connect();
+    afterTest(() => client.release(true));
+    await client.query('begin');
+    const lent = { connect: async () => ({ query: client.query.bind(client), release() {} }) };
+    return {
+      gate: gate.within(client),
+      db: new Kysely({ dialect: new PostgresDialect({ pool: lent }) }),
+    };
+  },
+);
+
+/** Every way in which a host can reach the everyday reads and writes. */
+export const SETUPS = process.env.FOLDGATE_TEST_HOST
+  ? [pgliteSetup(process.env.FOLDGATE_TEST_HOST)]
+  : [...BUILT_IN, ...(POSTGRES_URL ? [ON_A_CLIENT] : [])];

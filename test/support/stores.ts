@@ -23,7 +23,7 @@ export const START = Date.UTC(2025, 0, 1);
 export const KEY = { profileId: 'bot', targetId: 'doc' };
 export const CLICK = { ...KEY, signal: 'implicit_positive' };
 
-const TABLES = [
+export const TABLES = [
   'keys',
   'events',
   'votes',
@@ -56,17 +56,13 @@ export function newStore(engine = 'sqlite') {
     : { database: join(newFolder(), 'feedback.db') };
   const clock = new ManualClock(START);
 
+  const newPool = (extra = {}) =>
+    new Pool({ connectionString: POSTGRES_URL, options: `-c search_path=${schema}`, ...extra })
+      .on('error', () => {})
+      .on('connect', (client) => client.on('error', () => {}));
   const connect = (extra = {}) => {
     const dialect = schema
-      ? new PostgresDialect({
-          pool: new Pool({
-            connectionString: POSTGRES_URL,
-            options: `-c search_path=${schema}`,
-            ...extra,
-          })
-            .on('error', () => {})
-            .on('connect', (client) => client.on('error', () => {})),
-        })
+      ? new PostgresDialect({ pool: newPool(extra) })
       : new SqliteDialect({ database: async () => new Sqlite(options.database, extra) });
     return new Kysely({ dialect, plugins: [new CamelCasePlugin()] });
   };
@@ -104,6 +100,13 @@ export function newStore(engine = 'sqlite') {
       const db = connect(extra);
       afterTest(() => db.destroy());
       return db;
+    },
+
+    /** A host's `pg` pool, which is not in pipeline mode. */
+    pool(extra) {
+      const pool = newPool(extra);
+      afterTest(() => pool.end());
+      return pool;
     },
 
     async rowCounts(db = admin) {

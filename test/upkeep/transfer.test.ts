@@ -1,5 +1,7 @@
+import { hash } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
+import { importInto } from '../../src';
 import {
   CLICK,
   collect,
@@ -131,6 +133,50 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect(await gate.importEvents([CLICK, CLICK], { sourceId: () => 'another' })).toMatchObject({
       folded: 2,
     });
+  });
+
+  test('a row is the same with or without its actor, and matches one logged row', async () => {
+    const gate = await open();
+    const by = (...actorIds) => actorIds.map((actorId) => ({ ...CLICK, at: START, actorId }));
+    await gate.importEvents(by(undefined, 'a'));
+    expect(await gate.importEvents(by('b', undefined, 'a'))).toMatchObject({
+      folded: 1,
+      deduped: 2,
+    });
+    expect((await exported(gate)).at(-1)).toMatchObject({ actorId: 'b' });
+    expect(await gate.importEvents(by(undefined, undefined, 'a', 'c'))).toMatchObject({
+      folded: 1,
+      deduped: 3,
+    });
+    expect(await gate.importEvents([{ ...by('a')[0], id: 'own' }])).toMatchObject({ deduped: 1 });
+    const others = [{ namespace: 'other' }, { claim }, { at: START - 1 }, { signal: 'correction' }];
+    expect(
+      await gate.importEvents(others.map((other) => ({ ...by('a')[0], ...other }))),
+    ).toMatchObject({ folded: 4 });
+  });
+
+  test('a few rows are found among many that were imported before', async () => {
+    const gate = await open();
+    const log = times(1500, (index) => ({ ...CLICK, at: START - 1000 * index }));
+    await gate.importEvents(log);
+    const few = [0, 700, 1499].map((index) => ({ ...log[index], actorId: 'a' }));
+    expect(await gate.importEvents(few)).toMatchObject({ read: 3, deduped: 3 });
+  });
+
+  test('an export that was imported in part adds only the rest', async () => {
+    const [source, gate] = [await open(), await open()];
+    await source.importEvents(times(3, { ...CLICK, at: START }));
+    const rows = await exported(source);
+    await gate.importEvents(rows.slice(0, 1));
+    expect(await gate.importEvents(rows)).toMatchObject({ deduped: 1, folded: 2 });
+  });
+
+  test('a refused import creates no tables, and one that passes does', async () => {
+    const store = newStore(engine);
+    await expect(importInto(store.options, [CLICK, KEY])).rejects.toThrow(/line 2/);
+    await expect(store.open({ migrate: false })).rejects.toMatchObject({ schemaVersion: 0 });
+    expect(await importInto(store.options, [CLICK])).toMatchObject({ folded: 1 });
+    expect(await importInto(store.options, [CLICK])).toMatchObject({ deduped: 1 });
   });
 
   test('bad rows and id conflicts are named, and stop everything unless skipped', async () => {
@@ -309,4 +355,36 @@ test('the id of an imported row never changes, or old files would import twice',
   const gate = await newStore().open();
   await gate.importEvents([{ ...CLICK, at: START }]);
   expect((await exported(gate))[0].id).toBe('import:m5d4ruo0:RNvT_iyi2TfzOF3q:1');
+});
+
+test('rows that format 1 imported, under another policy and with metadata, add nothing', async () => {
+  const gate = await newStore().open();
+  const at = Date.UTC(2016, 5, 8, 19, 10, 32);
+  const file =
+    'targetId,signal,user_id,clicked_at,metadata\n' +
+    ['u1', 'u2']
+      .map((user) => `lamp,implicit_positive,${user},2016-06-08T19:10:32Z,note\n`)
+      .join('');
+  const sourceId = () => hash('sha256', file);
+  const row = { ...CLICK, profileId: 'p', targetId: 'lamp' };
+  const stored = (id, more) =>
+    [1, 2].map((number) => ({
+      ...row,
+      id: `${id}:${number}`,
+      weight: 0.2,
+      metadata: 'note',
+      ...more,
+    }));
+
+  await gate.recordMany(stored('import:0:BCEU9RfdxsxsXrNT'));
+  expect(await gate.importEvents([row, row], { sourceId })).toMatchObject({ deduped: 2 });
+  const mapped = ['u1', 'u2'].map((actorId) => ({ ...row, at, actorId }));
+  expect(await gate.importEvents(mapped, { sourceId })).toMatchObject({ deduped: 2 });
+  await gate.recordMany(stored('import:ip79303k:XBe84ltLt2lvR8_-', { at }));
+  expect(await gate.importEvents(mapped)).toMatchObject({ deduped: 2 });
+  await gate.record({ ...CLICK, metadata: 1, id: 'import:0:V36aaIY94PeHMZX1:1' });
+  expect(await gate.importEvents([{ ...CLICK, metadata: 1 }])).toMatchObject({ deduped: 1 });
+  expect(await gate.importEvents([row], { sourceId: () => 'another' })).toMatchObject({
+    folded: 1,
+  });
 });

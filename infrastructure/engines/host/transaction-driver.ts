@@ -2,8 +2,6 @@ import { FoldGateError } from '../../../domain/fold-gate-error';
 import { isWriting, plainSql, type Connection, type Driver, type Mode } from '../../sql/driver';
 import type { Engine } from '../../sql/engine';
 import { Turns } from '../../sql/turns';
-import { HostConnection } from './connection';
-import type { HostKysely } from './host-kysely';
 
 const SAVEPOINT = plainSql('savepoint foldgate');
 const RELEASE = plainSql('release savepoint foldgate');
@@ -13,21 +11,17 @@ const ROLL_BACK = plainSql('rollback to savepoint foldgate');
 export class HostTransactionDriver implements Driver {
   readonly ownsTransactions = false;
   private readonly turns = new Turns();
-  private readonly connection: HostConnection;
   private hasEnded = false;
 
   constructor(
-    transaction: HostKysely,
+    private readonly connection: Connection,
     private readonly engine: Engine,
-  ) {
-    this.connection = new HostConnection(transaction.withoutPlugins());
-  }
+  ) {}
 
   transact<T>(mode: Mode, _: number, work: (connection: Connection) => Promise<T>): Promise<T> {
     const { connection } = this;
     return this.turns.take(async () => {
-      // On SQLite, a further savepoint would begin a transaction of its own, and commit it.
-      if (this.hasEnded) {
+      if (this.hasEnded && this.engine.host.savepointBeginsTransaction) {
         throw new FoldGateError(
           'STORAGE',
           'An earlier failure has ended this transaction. Roll it back, and begin again.',

@@ -1,10 +1,7 @@
-import { hash } from 'node:crypto';
-import type { Client, Pool, PoolClient, QueryResult } from 'pg';
-import { FoldGateError } from '../../../domain/fold-gate-error';
+import type { Client, PoolClient } from 'pg';
 import {
   isWriting,
   plainSql,
-  STALL_MS,
   stallMsOf,
   type BoundSql,
   type Connection,
@@ -12,16 +9,12 @@ import {
   type Durability,
   type Mode,
 } from '../../sql/driver';
-import { driverError, stalled } from '../../sql/errors';
+import { stalled } from '../../sql/errors';
 import { Watchdog } from '../../sql/watchdog';
+import { ClientConnection } from './connection';
 import { isServerLost } from './errors';
+import type { Clients } from './pools';
 import { isolationOf, localSettings } from './transaction-settings';
-
-/** int8, int4, float8 and numeric. Stated for each query, since the global parsers are the host's. */
-const NUMBER_TYPES = new Set([20, 23, 701, 1700]);
-const types = {
-  getTypeParser: (type: number) => (NUMBER_TYPES.has(type) ? Number : String),
-};
 
 const COMMIT_LEVELS: Record<Durability, string> = {
   // The server's own level may also wait for replicas, so it is kept unless it is not durable.
@@ -29,44 +22,32 @@ const COMMIT_LEVELS: Record<Durability, string> = {
   normal: 'set local synchronous_commit = off',
 };
 
-const statementNames = new Map<string, string>();
-
-/** Named after its text, so that a name means the same on every connection behind a pooler. */
-function nameOf(sql: string): string {
-  let name = statementNames.get(sql);
-  if (name === undefined) statementNames.set(sql, (name = `foldgate_${hash('sha1', sql)}`));
-  return name;
-}
-
 /** Ends the connection at once, and with it every query that is still waiting for an answer. */
 function cut(client: PoolClient, reason?: Error): void {
   (client as unknown as Client).connection.stream.destroy(reason);
 }
 
-/** A client of the pool, for one transaction. The driver sends statements without waiting in between. */
-class PostgresConnection implements Connection {
+const ignore = () => {};
+
+/** A client of the pool, for one transaction. */
+class Lease implements Connection {
   isLost = false;
   readonly watchdog: Watchdog;
+  private readonly connection: Connection;
 
   constructor(
     readonly client: PoolClient,
+    prepares: boolean,
     silenceMs: number,
   ) {
+    this.connection = new ClientConnection(client, prepares);
     this.watchdog = new Watchdog(silenceMs, () => cut(client, stalled(silenceMs)));
   }
 
-  async run({ text, runs: [values = []] }: BoundSql): Promise<object[]> {
-    const name = values.length > 0 ? nameOf(text) : undefined;
+  async run(sql: BoundSql): Promise<object[]> {
     this.watchdog.heard();
     try {
-      // Text with several statements gives a list of results, and no caller wants their rows.
-      const { rows = [] }: Partial<QueryResult<object>> = await this.client.query({
-        name,
-        text,
-        values: values as unknown[],
-        types,
-      });
-      return rows;
+      return await this.connection.run(sql);
     } catch (error) {
       this.isLost ||= isServerLost(error);
       throw error;
@@ -78,40 +59,14 @@ class PostgresConnection implements Connection {
 
 export class PostgresDriver implements Driver {
   readonly ownsTransactions = true;
-  /** How often the server has been lost, and how often it had been when each client connected. */
+  /** How often the server has been lost, and how often it had been when each client was first used. */
   private losses = 0;
-  private readonly lossesAtConnect = new WeakMap<PoolClient, number>();
+  private readonly lossesAtFirstUse = new WeakMap<PoolClient, number>();
 
-  private constructor(
-    private readonly pool: Pool,
+  constructor(
+    private readonly clients: Clients,
     private readonly durability: Durability,
-  ) {
-    // Unheard, a dropped connection would end the host's process. Its next statement reports it.
-    pool.on('error', () => {});
-    pool.on('connect', (client) => {
-      client.on('error', () => {});
-      this.lossesAtConnect.set(client, this.losses);
-    });
-  }
-
-  static async open(url: string, durability: Durability): Promise<PostgresDriver> {
-    // The driver would take the rest of such a password for a port or a database, and report it.
-    if (/^[^/]*\/\/[^/?#]*[/?#].*@/s.test(url)) throw invalidUrl();
-    const { Pool } = await import('pg').catch((cause: unknown) => {
-      throw new FoldGateError('INVALID_CONFIG', 'PostgreSQL needs the pg package: npm install pg', {
-        cause,
-      });
-    });
-    const pool = new Pool({
-      connectionString: url,
-      connectionTimeoutMillis: STALL_MS,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: STALL_MS,
-      allowExitOnIdle: true,
-      pipeline: true,
-    });
-    return new PostgresDriver(pool, durability);
-  }
+  ) {}
 
   async transact<T>(
     mode: Mode,
@@ -120,7 +75,7 @@ export class PostgresDriver implements Driver {
   ): Promise<T> {
     // Silence while the server waits for a lock is no stall.
     const silenceMs = Math.max(stallMsOf(mode), Math.min(waitMs + 1000, 2 ** 31 - 1));
-    const connection = new PostgresConnection(await this.connect(), silenceMs);
+    const connection = new Lease(await this.connect(), this.clients.isOwn, silenceMs);
     const begun = connection.run(this.beginSql(mode, waitMs));
     if (!isWriting(mode)) {
       // A read is harmless outside its transaction, so it waits neither for BEGIN nor for the end.
@@ -143,7 +98,7 @@ export class PostgresDriver implements Driver {
   }
 
   close(): Promise<void> {
-    return this.pool.end();
+    return this.clients.close();
   }
 
   private beginSql(mode: Mode, waitMs: number): BoundSql {
@@ -160,36 +115,27 @@ export class PostgresDriver implements Driver {
   /** A stall or a failover strikes the idle connections too, so none from before it is used. */
   private async connect(): Promise<PoolClient> {
     for (;;) {
-      let client: PoolClient;
-      try {
-        client = await this.pool.connect();
-      } catch (error) {
-        const { code, message } = driverError(error);
-        throw code === 'ERR_INVALID_URL' || message === 'URI malformed' ? invalidUrl() : error;
-      }
-      if (this.lossesAtConnect.get(client) === this.losses) return client;
+      const client = await this.clients.connect();
+      // Unheard, a dropped connection would end the host's process. Its next statement reports it.
+      client.on('error', ignore);
+      if (!this.lossesAtFirstUse.has(client)) this.lossesAtFirstUse.set(client, this.losses);
+      if (this.lossesAtFirstUse.get(client) === this.losses) return client;
       client.release(true);
       cut(client);
     }
   }
 
-  private async rollBack(connection: PostgresConnection): Promise<void> {
+  private async rollBack(connection: Lease): Promise<void> {
     if (!connection.isLost)
       await connection.run(plainSql('rollback')).catch(() => (connection.isLost = true));
     this.release(connection);
   }
 
-  private release({ client, watchdog, isLost }: PostgresConnection): void {
+  private release({ client, watchdog, isLost }: Lease): void {
     watchdog.stop();
-    if (isLost && this.lossesAtConnect.get(client) === this.losses) this.losses += 1;
+    if (isLost && this.lossesAtFirstUse.get(client) === this.losses) this.losses += 1;
     client.release(isLost);
     if (isLost) cut(client);
+    else client.off('error', ignore);
   }
-}
-
-function invalidUrl(): FoldGateError {
-  return new FoldGateError(
-    'INVALID_CONFIG',
-    'database is not a valid PostgreSQL URL. Write it as postgres://user:password@host:port/name, and percent-encode any @ / ? # or % inside a part.',
-  );
 }

@@ -4,6 +4,7 @@ import { busy, commitUnknown, driverError, tablesMissing } from '../../sql/error
 /** Lock timeout, deadlock, serialization failure, and an id or claim taken under another key's lock. */
 const CONTENTION = new Set(['55P03', '40P01', '40001', '23505']);
 const UNDEFINED_TABLE = '42P01';
+const NO_TRANSACTION = '25P01';
 const READ_ONLY = '25006';
 const SQLSTATE = /^(?!E)[0-9A-Z]{5}$/;
 /** Connection failures, server shutdown, and a transaction that the server gave up on. */
@@ -13,14 +14,16 @@ const PASSING = /^(53|58030|57014)/;
 /** Node's codes for a certificate that it refuses, and the driver's words for a server with no TLS. */
 const TLS_MISTAKE = /CERT|^ERR_(TLS|SSL)_|^UNABLE_TO_VERIFY|does not support SSL/;
 
-const POOLER =
-  'Behind PgBouncer, set max_prepared_statements above 0, or pass your own Kysely instance.';
+const POOLER = 'Behind PgBouncer, set max_prepared_statements above 0, or pass your own pool.';
 const ENCODING = 'The database cannot hold this text. Use one whose encoding is UTF8.';
 const REMEDIES: [RegExp, string][] = [
   [/^(42P05|26000)/, POOLER],
   [/^(22P05|22021)/, ENCODING],
   [/^(28|3D000)/, 'Check the user, the password, the database and the sslmode in the URL.'],
-  [/^42501/, "Check the role's rights."],
+  [
+    /^42501/,
+    'The role needs usage on the schema and its sequences, and select, insert, update and delete on the tables.',
+  ],
 ];
 
 function isDisconnected(error: unknown): boolean {
@@ -44,6 +47,10 @@ export function explain(error: unknown, wasCommitting = false): FoldGateError {
   if (CONTENTION.has(code)) return busy(message, cause);
   // Only a conflict or a broken constraint is sure to have come before the commit was written.
   if (wasCommitting && !/^(23|P0)/.test(code)) return commitUnknown(message, cause);
+  if (code === NO_TRANSACTION) {
+    const problem = 'within() needs a client that is inside a transaction. Begin one first.';
+    return new FoldGateError('INVALID_INPUT', problem, { cause });
+  }
   if (code === UNDEFINED_TABLE) return tablesMissing(cause);
   if (TLS_MISTAKE.test(code || message))
     return failed("Check sslmode and sslrootcert in the URL, and the server's certificate.", false);

@@ -13,5 +13,6 @@ export const hostSql: HostSql = {
     return connection.run(plainSql(`select ${settings.join(', ')}`));
   },
 
+  savepointBeginsTransaction: false,
   beginSavepoint() {},
 };

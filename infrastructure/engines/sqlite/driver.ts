@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type Sqlite from 'better-sqlite3';
 import { FoldGateError } from '../../../domain/fold-gate-error';
 import {
@@ -11,10 +12,11 @@ import {
   type Durability,
   type Mode,
 } from '../../sql/driver';
-import { busy } from '../../sql/errors';
+import { driverError } from '../../sql/errors';
 import { Turns } from '../../sql/turns';
 import { openFile } from './open-file';
 import { runnerFor, type Runner } from './runners';
+import { isBeingRewritten, scrub } from './scrub';
 
 export const IN_MEMORY = ':memory:';
 
@@ -23,6 +25,9 @@ const BEGIN_WRITE = plainSql('begin immediate');
 const BEGIN_SNAPSHOT = plainSql('begin');
 const COMMIT = plainSql('commit');
 const ROLLBACK = plainSql('rollback');
+
+const REWRITING = Symbol('An erase is rewriting the file');
+const REWRITE_POLL_MS = 5;
 
 class SqliteConnection implements Connection {
   private readonly runners = new Map<string, Runner>();
@@ -76,36 +81,45 @@ export class SqliteDriver implements Driver {
     }
   }
 
-  transact<T>(mode: Mode, _: number, work: (connection: Connection) => Promise<T>): Promise<T> {
-    return this.turns.take(async () => {
-      const connection = this.connection();
-      if (mode === 'read') return work(connection);
-      if (isWriting(mode)) connection.prepareToWrite();
-      connection.run(isWriting(mode) ? BEGIN_WRITE : BEGIN_SNAPSHOT);
-      try {
-        const result = await work(connection);
-        connection.run(COMMIT);
-        return result;
-      } catch (error) {
-        connection.rollBack();
-        throw error;
-      }
-    });
+  async transact<T>(
+    mode: Mode,
+    _: number,
+    work: (connection: Connection) => Promise<T>,
+  ): Promise<T> {
+    for (; ; await sleep(REWRITE_POLL_MS)) {
+      const result = await this.turns.take(() => this.attempt(mode, work));
+      if (result !== REWRITING) return result;
+    }
   }
 
-  scrubSteps() {
-    if (this.path === IN_MEMORY) return [];
-    // Overwriting a deleted row is not enough: moving it between pages has left copies behind.
-    const rewriteFile = () => this.connection().db.exec('vacuum');
-    const emptyWal = () => {
-      if (this.connection().db.pragma('wal_checkpoint(truncate)', { simple: true }) !== 0)
-        throw busy('its write-ahead log is in use');
-    };
-    return [rewriteFile, emptyWal].map((step: () => unknown) => () => this.turns.take(step));
+  async scrub(retried: (step: () => Promise<void>) => Promise<void>): Promise<void> {
+    if (this.path === IN_MEMORY) return;
+    await scrub((step) => retried(() => this.turns.take(() => step(this.connection().db))));
   }
 
   close(): Promise<void> {
     return this.turns.take(() => void this.held?.db.close());
+  }
+
+  private async attempt<T>(mode: Mode, work: (connection: Connection) => Promise<T>) {
+    const connection = this.connection();
+    if (mode === 'read') return work(connection);
+    if (isWriting(mode)) connection.prepareToWrite();
+    try {
+      connection.run(isWriting(mode) ? BEGIN_WRITE : BEGIN_SNAPSHOT);
+    } catch (error) {
+      const isLocked = mode === 'write' && driverError(error).code === 'SQLITE_BUSY';
+      if (isLocked && isBeingRewritten(connection)) return REWRITING;
+      throw error;
+    }
+    try {
+      const result = await work(connection);
+      connection.run(COMMIT);
+      return result;
+    } catch (error) {
+      connection.rollBack();
+      throw error;
+    }
   }
 
   private connection(): SqliteConnection {

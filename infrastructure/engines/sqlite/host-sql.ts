@@ -21,5 +21,6 @@ export const hostSql: HostSql = {
     }
   },
 
+  savepointBeginsTransaction: true,
   beginSavepoint: (connection) => connection.run(TAKE_LOCK),
 };

@@ -52,7 +52,7 @@ function reader(statement: Sqlite.Statement<unknown[], unknown[]>): Runner {
   };
 }
 
-/** All rows as one text. SQLite prints a number with enough digits to read it back exactly. */
+/** All rows as one text. A number keeps at least 15 digits, and all of them since SQLite 3.52. */
 function throughJson({ database, source }: Sqlite.Statement, names: readonly string[]) {
   const packed = database
     .prepare<unknown[], string>(

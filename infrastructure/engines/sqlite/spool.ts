@@ -1,161 +1,142 @@
-import { createHash, hash } from 'node:crypto';
+import { tmpdir } from 'node:os';
 import Sqlite from 'better-sqlite3';
-import {
-  eventIdentity,
-  queryTextOf,
-  type FeedbackEvent,
-} from '../../../domain/gate/feedback-event';
-import type { Policy } from '../../../domain/gate/policy';
-import { weightOf } from '../../../domain/gate/signal';
+import { FoldGateError } from '../../../domain/fold-gate-error';
+import { eventIdentity, type FeedbackEvent } from '../../../domain/gate/feedback-event';
 import { ScorerClaim } from '../../../domain/gate/scorer-claim';
 import type { ImportSpool, SpooledRow } from '../../../domain/ports/import-spool';
-import { askedIn } from '../../../domain/question';
+import { driverError } from '../../sql/errors';
 
-/** The ids of imported rows are hashes of this, so a change here would import old files twice. */
-type Content = [
-  statedAtMs: number | null,
-  namespace: string,
-  profileId: string,
-  targetId: string,
-  signal: FeedbackEvent['signal'],
-  mode: FeedbackEvent['mode'],
-  weight: number,
-  actorId: string | null,
-  claim: [scorerRunId: string, serveLedgerId: string] | null,
-  metadata: string | null,
-];
-/** The query and the request stay out of the id, so that mapping them later adds nothing twice. */
-type Asked = [query: string | null, requestId: string | null];
-type Stored = [atMs: number, id: string | null, content: string, ...Asked];
-
-/** 96 bits, and only rows of the same millisecond can collide. */
-const FINGERPRINT_LENGTH = 16;
+type Stored = [rowId: number, orderMs: number, packed: string];
 
 /** A scratch database, whatever the import's own engine. SQLite deletes it, even after a crash. */
 export class SqliteSpool implements ImportSpool {
   private readonly db = new Sqlite('').exec(`
     pragma journal_mode = off;
     pragma cache_size = -32000;
-    create table rows (at_ms, id, content, query, request_id);
-    create index by_time on rows (at_ms);
-    create table ids (namespace, id, identity, line, primary key (namespace, id)) without rowid;
-    create table occurrences (fingerprint primary key, count) without rowid;
+    create table rows (order_ms, label, packed);
+    create table ids (namespace, id, identity, source, line, primary key (namespace, id)) without rowid;
+    create table counters (name primary key, count) without rowid;
     begin`);
-  private readonly insertRow = this.db.prepare('insert into rows values (?, ?, ?, ?, ?)');
-  private readonly insertId = this.db.prepare(
-    'insert into ids values (?, ?, ?, ?) on conflict do nothing',
-  );
-  private readonly selectRival = this.db
-    .prepare('select line from ids where namespace = ? and id = ? and identity != ?')
-    .pluck();
-  private readonly selectCount = this.db
-    .prepare('select count from occurrences where fingerprint = ?')
-    .pluck();
-  private readonly saveCount = this.db.prepare('replace into occurrences values (?, ?)');
-  private readonly untimedRows = createHash('sha256');
+  private readonly statements = new Map<string, Sqlite.Statement>();
 
-  constructor(
-    private readonly nowMs: number,
-    private readonly policy: Policy,
-  ) {}
+  constructor(private readonly nowMs: number) {}
 
-  add({ line, event, statedAtMs }: SpooledRow): number | undefined {
-    const { namespace, id, claim } = event;
-    if (id !== undefined && !this.insertId.run(namespace, id, eventIdentity(event), line).changes) {
-      const rival = this.selectRival.get(namespace, id, eventIdentity(event)) as number | undefined;
-      if (rival !== undefined) return rival;
-    }
-    const content = JSON.stringify([
-      statedAtMs ?? null,
-      namespace,
-      event.profileId,
-      event.targetId,
-      event.signal,
-      event.mode,
-      event.weight ?? weightOf(event.signal, this.policy),
-      event.actorId ?? null,
-      claim ? [claim.scorerRunId, claim.serveLedgerId] : null,
-      (event.metadata as string | undefined) ?? null,
-    ] satisfies Content);
-    if (statedAtMs === undefined) this.untimedRows.update(content);
-    const asked: Asked = [queryTextOf(event) ?? null, event.requestId ?? null];
-    this.insertRow.run(statedAtMs ?? this.nowMs, id ?? null, content, ...asked);
-    return undefined;
+  add(row: SpooledRow, label: string | undefined): void {
+    this.run('insert into rows values (?, ?, ?)', row.statedAtMs ?? this.nowMs, label, packed(row));
   }
 
-  *batches(size: number, sourceId = this.untimedRows.digest('hex')): Iterable<FeedbackEvent[]> {
-    const page = this.db
-      .prepare<number[], [...Stored, number]>(
-        `select * from (select *, rowid as n from rows where at_ms = ? and rowid > ? order by rowid limit ?)
-         union all
-         select * from (select *, rowid from rows where at_ms > ? order by at_ms, rowid limit ?)
-         limit ?`,
-      )
-      .raw();
-    let [lastAtMs, lastRow] = [-1, 0];
-    for (;;) {
-      const rows = page.all(lastAtMs, lastRow, size, lastAtMs, size, size);
-      const last = rows.at(-1);
-      if (!last) return;
-      yield this.eventsOf(rows, lastAtMs, sourceId);
-      [lastAtMs, , , , , lastRow] = last;
+  rivalOf({ event, source, line }: SpooledRow) {
+    const id = [event.namespace, event.id, eventIdentity(event)];
+    if (
+      this.run('insert into ids values (?, ?, ?, ?, ?) on conflict do nothing', ...id, source, line)
+    )
+      return undefined;
+    const [rival] = this.all<[number, number]>(
+      'select source, line from ids where namespace = ? and id = ? and identity != ?',
+      ...id,
+    );
+    return rival && { source: rival[0], line: rival[1] };
+  }
+
+  *batches(size: number) {
+    this.run('create index if not exists by_time on rows (order_ms)');
+    const select = 'select * from (select rowid, order_ms, packed from rows where';
+    for (let [lastRowId, lastMs] = [0, -1]; ;) {
+      // One comparison of both columns would read an instant from its start again for each page.
+      const rows = this.all<Stored>(
+        `${select} order_ms = @lastMs and rowid > @lastRowId order by rowid limit @size) union all
+         ${select} order_ms > @lastMs order by order_ms, rowid limit @size) limit @size`,
+        { lastMs, lastRowId, size },
+      );
+      if (rows.length === 0) return;
+      [lastRowId, lastMs] = rows.at(-1)!;
+      yield rows.map((row) => unpacked(row, this.nowMs));
     }
+  }
+
+  remove(rowId: number): void {
+    this.run('delete from rows where rowid = ?', rowId);
+  }
+
+  firstLabelFrom(label: string): string | undefined {
+    this.run('create index if not exists by_label on rows (label)');
+    return this.all<[string]>(
+      'select label from rows where label >= ? order by label limit 1',
+      label,
+    )[0]?.[0];
+  }
+
+  count(name: string, change: 1 | -1): number {
+    // Most counters are new, and an insert that gives no row back costs half as much.
+    if (this.run('insert into counters values (?, ?) on conflict do nothing', name, change))
+      return change;
+    return this.all<[number]>(
+      'update counters set count = count + ? where name = ? returning count',
+      change,
+      name,
+    )[0]![0];
   }
 
   close(): void {
     this.db.close();
   }
 
-  /** Identical rows share their time, so only the counts of a page's last instant are kept. */
-  private eventsOf(
-    rows: readonly [...Stored, number][],
-    previousAtMs: number,
-    sourceId: string,
-  ): FeedbackEvent[] {
-    const counts = new Map<string, number>();
-    const lastAtMs = rows.at(-1)![0];
-    return rows.map(([atMs, id, text, query, requestId]) => {
-      const asked: Asked = [query, requestId];
-      const content = JSON.parse(text) as Content;
-      if (id !== null) return this.eventOf(content, asked, atMs, id);
-
-      const [statedAtMs] = content;
-      const digest = hash('sha256', statedAtMs === null ? sourceId + text : text, 'base64url');
-      // The time comes first, so that the log's id index is filled in order.
-      const fingerprint = `${(statedAtMs ?? 0).toString(36)}:${digest.slice(0, FINGERPRINT_LENGTH)}`;
-      const earlier =
-        counts.get(fingerprint) ??
-        (atMs === previousAtMs ? (this.selectCount.get(fingerprint) as number | undefined) : 0);
-      const count = (earlier ?? 0) + 1;
-      counts.set(fingerprint, count);
-      if (atMs === lastAtMs) this.saveCount.run(fingerprint, count);
-      return this.eventOf(content, asked, atMs, `import:${fingerprint}:${count}`);
-    });
+  /** Whether it changed a row. */
+  private run(text: string, ...parameters: unknown[]): boolean {
+    return this.using(text, (statement) => statement.run(...parameters).changes > 0);
   }
 
-  private eventOf(
-    content: Content,
-    [query, requestId]: Asked,
-    atMs: number,
-    id: string,
-  ): FeedbackEvent {
-    const [, namespace, profileId, targetId, signal, mode, weight, actorId, claim, metadata] =
-      content;
-    return {
-      namespace,
-      profileId,
-      targetId,
-      signal,
-      mode,
-      weight,
-      atMs: Math.min(atMs, this.nowMs),
-      receivedAtMs: this.nowMs,
-      id,
-      actorId: actorId ?? undefined,
-      requestId: requestId ?? undefined,
-      query: askedIn(query ?? undefined),
-      claim: claim ? new ScorerClaim(...claim) : undefined,
-      metadata: metadata ?? undefined,
-    };
+  private all<Row>(text: string, ...parameters: unknown[]): Row[] {
+    return this.using(text, (statement) => statement.raw().all(...parameters) as Row[]);
   }
+
+  private using<T>(text: string, use: (statement: Sqlite.Statement) => T): T {
+    try {
+      if (!this.statements.has(text)) this.statements.set(text, this.db.prepare(text));
+      return use(this.statements.get(text)!);
+    } catch (cause) {
+      const { SQLITE_TMPDIR, TMPDIR } = process.env;
+      const folder =
+        process.platform === 'win32' ? tmpdir() : (SQLITE_TMPDIR ?? TMPDIR ?? '/var/tmp');
+      throw new FoldGateError(
+        'STORAGE',
+        `The import could not sort its rows in the temporary directory ${folder}: ${driverError(cause).message}. Free some space there, or set TMPDIR to another, and run it again.`,
+        { cause, retryable: true },
+      );
+    }
+  }
+}
+
+const FIELDS = [
+  'namespace',
+  'profileId',
+  'targetId',
+  'signal',
+  'mode',
+  'weight',
+  'id',
+  'actorId',
+  'requestId',
+  'query',
+  'claim',
+  'metadata',
+] as const satisfies (keyof FeedbackEvent)[];
+
+function packed({ event, statedAtMs, source, line }: SpooledRow): string {
+  return JSON.stringify([statedAtMs, source, line, FIELDS.map((field) => event[field])]);
+}
+
+function unpacked([rowId, orderMs, text]: Stored, nowMs: number) {
+  const [statedAtMs, source, line, values] = JSON.parse(text) as [
+    number | null,
+    number,
+    number,
+    unknown[],
+  ];
+  const fields: Record<string, unknown> = { atMs: Math.min(orderMs, nowMs), receivedAtMs: nowMs };
+  FIELDS.forEach((field, index) => (fields[field] = values[index] ?? undefined));
+  const event = fields as unknown as FeedbackEvent;
+  if (event.claim)
+    fields.claim = new ScorerClaim(event.claim.scorerRunId, event.claim.serveLedgerId);
+  return { rowId, event, statedAtMs: statedAtMs ?? undefined, source, line };
 }

@@ -1,74 +1,115 @@
-import { FoldGateError, type FoldGate, type InvalidRow } from '../../index';
-import { badData } from '../cli-error';
-import { Columns, type ColumnOptions } from '../import/columns';
-import { csvRecords } from '../import/csv';
-import { isJson, jsonRecords } from '../import/json-lines';
+import { resolve } from 'node:path';
+import { FoldGateError, importInto, type ImportRow, type InvalidRow } from '../../index';
+import { badData, badUsage, CliError } from '../cli-error';
+import { listOf, type Field } from '../import/columns';
+import { csvTable } from '../import/csv';
+import type { LayoutOptions } from '../import/csv-layout';
+import { isJson, jsonTable } from '../import/json';
 import { RowMapper, type MappingOptions } from '../import/row-mapper';
 import { openSource } from '../import/source';
-import { openGate, readPolicy, type CommonOptions } from '../open-gate';
+import { readPolicy, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
 import { printCounts } from '../tables';
 import { printError, quoted } from '../terminal';
 
-interface ImportOptions extends CommonOptions, ColumnOptions, MappingOptions {
+interface ImportOptions extends CommonOptions, LayoutOptions, MappingOptions {
   encoding: string;
+  rows?: string;
   policy?: string;
   skipInvalid?: boolean;
   dryRun?: boolean;
 }
 
 const SKIPPED_ROWS_SHOWN = 100;
+const EDITED_IN_PLACE =
+  "If the export edits its rows in place, map actorId and waive the ids with --column id= so that each person's latest vote counts.";
+/** A column of one of these names is read without being asked for, and may mean something else. */
+const TAKEN_BY_NAME = /^(mode|weight|claim|metadata|query|namespace|requestId|id)\b/;
 
-export async function importFile(path: string, options: ImportOptions): Promise<void> {
-  const { skipInvalid, dryRun } = options;
-  const columns = new Columns(options);
+export async function importFiles(paths: string[], options: ImportOptions): Promise<void> {
+  const { db: database, schema, skipInvalid, dryRun } = options;
+  if (new Set(paths.map((path) => resolve(path))).size < paths.length)
+    throw badUsage('A file is given twice, so its rows would count twice.');
   const mapper = new RowMapper(options);
-  // The header is checked first, so that the wrong file or mapping creates no database.
-  using source = await openSource(path, options.encoding);
-  const { records, header } = isJson(path, source)
-    ? jsonRecords(source, columns)
-    : csvRecords(source, columns);
-  const { hasTimes, unused } = columns.check(header);
-  await using gate = await openDestination(options);
+  const policy = await readPolicy(options.policy);
+  const [warnings, advice, invalid] = [new Set<string>(), new Set<string>(), [] as string[]];
 
-  const invalid: InvalidRow[] = [];
-  const onInvalid = (row: InvalidRow) =>
-    void (invalid.length < SKIPPED_ROWS_SHOWN && invalid.push(row));
+  async function* rows(): AsyncGenerator<ImportRow> {
+    for (const path of paths) {
+      const name = paths.length > 1 ? quoted(path) : '';
+      try {
+        yield* rowsOfFile(path, name, options, mapper, (text) =>
+          warnings.add(name ? `${name}: ${text}` : text),
+        );
+      } catch (error) {
+        if (!(error instanceof CliError) || error.exitCode !== 1) throw error;
+        throw badData(
+          `Nothing was imported from ${quoted(path)}${name && ' or the other files'}.\n${error.message}`,
+        );
+      }
+    }
+  }
+  function onInvalid({ line, source, problem }: InvalidRow): void {
+    if (invalid.length < SKIPPED_ROWS_SHOWN)
+      invalid.push(`Skipped ${source!.placeOf(line)}: ${problem}`);
+    const field = TAKEN_BY_NAME.exec(problem)?.[0] as Field | undefined;
+    if (problem.includes('is used for another key')) advice.add(EDITED_IN_PLACE);
+    else if (field && !mapper.stated.has(field))
+      advice.add(`If the column ${field} holds something else, waive it with --column ${field}=`);
+  }
+  const allAdvice = () => [...advice, ...mapper.signals.advice()];
+
   const counts = await withProgress((onProgress) =>
-    gate.importEvents(mapper.rowsOf(records, hasTimes), {
+    importInto({ database, schema, policy }, rows(), {
       skipInvalid,
       dryRun,
-      sourceId: source.hash,
       onInvalid,
       onProgress,
     }),
   ).catch((error: unknown) => {
     if (!(error instanceof FoldGateError) || error.code !== 'INVALID_INPUT') throw error;
-    const remedy = skipInvalid ? [] : ['Fix that, or add --skip-invalid to import the other rows.'];
-    throw badData([error.message, ...mapper.advice(), ...remedy].join('\n'));
+    const remedy =
+      skipInvalid || allAdvice().length > 0
+        ? []
+        : ['Fix that, or add --skip-invalid to import only the other rows.'];
+    throw badData([error.message, ...allAdvice(), ...remedy].join('\n'));
   });
 
-  const notes = [
-    ...invalid.map(({ line, problem }) => `Skipped line ${line}: ${problem}`),
-    ...mapper.advice(),
-  ];
-  if (unused.length > 0 && !options.json)
-    notes.push(`Columns not used: ${unused.map(quoted).join(', ')}`);
-  notes.forEach(printError);
+  if (counts.invalid > invalid.length)
+    invalid.push(`Skipped ${counts.invalid - invalid.length} more.`);
+  if (counts.read === 0 && mapper.skipped > 0)
+    warnings.add('Every row was skipped. Check --where and --signal.');
+  if (counts.deduped > 0) {
+    warnings.add(
+      'Some rows were imported before. Files that hold different events of the same times belong in one command.',
+    );
+  }
+  [...invalid, ...allAdvice(), ...warnings].forEach(printError);
   printCounts(
     { ...counts, read: counts.read + mapper.skipped, skipped: counts.skipped + mapper.skipped },
     options,
   );
 }
 
-async function openDestination(options: ImportOptions): Promise<FoldGate> {
-  const policy = await readPolicy(options.policy);
-  try {
-    return await openGate(options, { policy, migrate: !options.dryRun });
-  } catch (error) {
-    if (!options.dryRun || !(error instanceof FoldGateError) || error.schemaVersion !== 0)
-      throw error;
-    // A dry run creates nothing, so an empty database stands in for one that is not there yet.
-    return openGate({ db: ':memory:' }, { policy, migrate: true });
-  }
+/** `name` is how messages call the file. It is empty if there is only one. */
+async function* rowsOfFile(
+  path: string,
+  name: string,
+  options: ImportOptions,
+  mapper: RowMapper,
+  warn: (message: string) => void,
+): AsyncGenerator<ImportRow> {
+  using source = await openSource(path, options.encoding);
+  const columns = mapper.newColumns();
+  const table =
+    options.rows !== undefined || isJson(path, source)
+      ? jsonTable(source, options.rows)
+      : csvTable(source, options, columns.pathOf.get('targetId') ?? 'targetId', warn);
+
+  let id = '';
+  const placeOf = (line: number) => `${table.unit} ${line}${name && ` of ${name}`}`;
+  yield* mapper.rowsOf(table, columns, { id: () => id, placeOf });
+  id = source.hash();
+  const unused = [...columns.unused().keys()];
+  if (unused.length > 0) warn(`Columns not used: ${listOf(unused)}`);
 }

@@ -5,6 +5,7 @@ import { print, printJson } from '../terminal';
 
 interface MigrateOptions extends Partial<CommonOptions> {
   print?: boolean;
+  from?: number;
   engine?: MigrationOptions['engine'];
   policy?: string;
 }
@@ -14,8 +15,8 @@ export async function migrate(options: MigrateOptions): Promise<void> {
   const policy = await readPolicy(options.policy);
   if (options.print) {
     const engine = options.engine ?? engineOf(db ?? '');
-    const sql = `begin;\n${migrationSql({ engine, schema, policy })}commit;`;
-    return options.json ? printJson({ sql }) : print(sql);
+    const sql = migrationSql({ engine, schema, policy, from: options.from });
+    return options.json ? printJson({ sql }) : print(sql.trimEnd());
   }
   if (db === undefined) throw badUsage('Give --db, or --print to see the SQL.');
   await using gate = await openGate({ db, schema }, { migrate: true, policy });

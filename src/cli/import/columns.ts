@@ -1,5 +1,7 @@
 import { badData, badUsage } from '../cli-error';
 import { quoted } from '../terminal';
+import { lookalikeProblems } from './lookalikes';
+import { nameFor, normalized, restOf, valueAt } from './paths';
 
 const FIELDS = [
   'profileId',
@@ -18,98 +20,188 @@ const FIELDS = [
 ] as const;
 export type Field = (typeof FIELDS)[number];
 
-/** A row's values by field, or why it could not be read. */
-export type SourceRecord = { line: number } & (
-  { values: Partial<Record<Field, unknown>> } | { problem: string }
-);
-
-export interface Records {
-  readonly header: readonly string[];
-  readonly records: AsyncIterable<SourceRecord>;
-}
-
-export interface ColumnOptions {
-  column?: string[];
-  profile?: string;
-}
-
 /** An export has these beside the fields. */
 const RESULTS = [
-  'eventid',
-  'receivedat',
+  'eventId',
+  'receivedAt',
   'kind',
   'reason',
-  'effectiveweight',
-  'massbefore',
-  'massafter',
+  'effectiveWeight',
+  'massBefore',
+  'massAfter',
 ];
-const LOOKS_LIKE_TIME =
-  /timestamp|datetime|^(event)?(time|date)|^(ts|when|created(at|on)?|occurredat)$/;
 
-export const normalized = (name: string) => name.toLowerCase().replace(/[\s_-]/g, '');
+/** Bounds on what is remembered of files whose rows have ever new names. */
+const MAX_SHAPES = 1000;
+const MAX_NESTED_NAMES = 1000;
+const MAX_NOTED_DEPTH = 3;
+const NAMES_SHOWN = 30;
 
-/** Which column holds which field. Case, spaces and underscores do not matter. */
-export class Columns {
-  /** An empty name says that the field has no column. */
-  private readonly stated = new Map<Field, string>();
-  private readonly fieldsByName = new Map<string, Field[]>();
+export function pairsOf(
+  flag: string,
+  form: string,
+  pairs: readonly string[] = [],
+): [string, string][] {
+  return pairs.map((pair) => {
+    const [, name, value] = /^(.+?)=(.*)$/s.exec(pair) ?? [];
+    if (name === undefined) throw badUsage(`${flag} ${quoted(pair)} must be ${form}.`);
+    return [name, value!];
+  });
+}
 
-  constructor(private readonly options: ColumnOptions) {
-    for (const pair of options.column ?? []) {
-      const [, name = '', column = ''] = /^(.*?)=(.*)$/s.exec(pair) ?? [];
+/** The paths that `--column` gives. An empty one says that the field has no column. */
+export function statedColumns(pairs: readonly string[] | undefined): Map<Field, string> {
+  return new Map(
+    pairsOf('--column', 'FIELD=COLUMN', pairs).map(([name, path]) => {
       const field = FIELDS.find((known) => normalized(known) === normalized(name));
-      if (!field)
-        throw badUsage(
-          `--column ${quoted(pair)} must be FIELD=COLUMN. The fields are ${FIELDS.join(', ')}.`,
-        );
-      this.stated.set(field, column);
-    }
+      if (field) return [field, path];
+      throw badUsage(`--column has no field ${quoted(name)}. The fields are ${FIELDS.join(', ')}.`);
+    }),
+  );
+}
+
+/** Reads values out of one file's rows by their paths, and notes which columns the file has. */
+export class Columns {
+  rowsRead = 0;
+  readonly pathOf = new Map<Field, string>();
+  private readonly paths: string[];
+  private readonly found = new Set<string>();
+  /** Every column seen, with its first value. */
+  private readonly seen = new Map<string, unknown>();
+  /** For each list of names that a row has had, where the paths begin in it. */
+  private readonly shapes = new Map<string, { path: string; name: string; rest: string }[]>();
+
+  constructor(
+    private readonly stated: ReadonlyMap<Field, string>,
+    private readonly otherPaths: readonly string[],
+  ) {
     // A column that is mapped to one field, such as "id" to targetId, is no longer taken by its name.
-    for (const [field, column] of this.stated) {
-      if (column !== '')
-        this.fieldsByName.set(normalized(column), [...this.fieldsIn(column), field]);
-    }
+    const taken = new Set([...stated.values()].map(normalized));
     for (const field of FIELDS) {
-      if (!this.stated.has(field) && this.fieldsIn(field).length === 0)
-        this.fieldsByName.set(normalized(field), [field]);
+      const path = stated.get(field) ?? (taken.has(normalized(field)) ? '' : field);
+      if (path !== '') this.pathOf.set(field, path);
     }
+    this.paths = [...new Set([...this.pathOf.values(), ...otherPaths])];
   }
 
-  fieldsIn(column: string): readonly Field[] {
-    return this.fieldsByName.get(normalized(column)) ?? [];
+  has(field: Field): boolean {
+    return this.found.has(this.pathOf.get(field) ?? '');
   }
 
-  /** Refuses a header that lacks a needed column, or whose times would be dropped unnoticed. */
-  check(header: readonly string[]): { hasTimes: boolean; unused: string[] } {
-    const found = new Set(header.flatMap((column) => this.fieldsIn(column)));
-    const needed: Field[] = [
-      'targetId',
-      'signal',
-      ...[...this.stated].flatMap(([field, column]) => (column ? field : [])),
-    ];
-    if (this.options.profile === undefined) needed.push('profileId');
-    const missing = [...new Set(needed)].filter((field) => !found.has(field));
-    if (missing.length > 0) {
-      const remedies = missing.map(
-        (field) => `--column ${field}=NAME${field === 'profileId' ? ' (or --profile ID)' : ''}`,
-      );
-      throw badData(
-        `There is no column for ${missing.map((field) => quoted(this.stated.get(field) || field)).join(', ')}. The file has ${header.slice(0, 30).map(quoted).join(', ')}. Give ${remedies.join(' ')}.`,
-      );
+  /** The row's values by path. */
+  read(row: object): Map<string, unknown> {
+    const names = Object.keys(row);
+    this.rowsRead += 1;
+    this.note(row, '', 0);
+    const values = new Map<string, unknown>();
+    for (const { path, name, rest } of this.startsIn(names)) {
+      const value = valueAt((row as Record<string, unknown>)[name], rest);
+      if (value === undefined) continue;
+      values.set(path, value);
+      if (rest === '' || !Array.isArray(value) || value.some((item) => item !== undefined))
+        this.found.add(path);
     }
+    return values;
+  }
 
-    const unused = header.filter(
-      (column) =>
-        column !== '' &&
-        this.fieldsIn(column).length === 0 &&
-        !RESULTS.includes(normalized(column)),
+  /** Refuses a file that lacks a needed column, or whose times or people would be dropped unnoticed. */
+  check(needed: readonly Field[], { isAtEnd }: { isAtEnd: boolean }): void {
+    const wanted = [...new Set([...needed, ...this.stated.keys()])].filter(
+      (field) => this.pathOf.has(field) || needed.includes(field),
     );
-    const time = unused.find((column) => LOOKS_LIKE_TIME.test(normalized(column)));
-    if (time !== undefined && !found.has('at') && !this.stated.has('at')) {
+    // A nested value may first come in a later row.
+    const isMissing = (path = '') => !this.found.has(path) && (isAtEnd || !path.includes('.'));
+    const missing = [
+      ...wanted
+        .filter((field) => isMissing(this.pathOf.get(field)))
+        .map((field) => ({ path: this.pathOf.get(field) ?? field, remedy: remedyFor(field) })),
+      ...this.otherPaths.filter(isMissing).map((path) => ({ path, remedy: '--where NAME=VALUE' })),
+    ];
+    if (missing.length > 0) {
+      // Where two names could be one column, no row was read, and this throws to say so.
+      if (this.shapes.size === 0) this.startsIn([...this.seen.keys()]);
+      const [list] =
+        [...this.seen].find(([, value]) => Array.isArray(value) && isObject(value[0])) ?? [];
+      const remedies = missing.map(({ remedy }) => remedy).join(' and ');
+      const mayBeWrapped = this.rowsRead === 1 && list !== undefined;
       throw badData(
-        `The column ${quoted(time)} looks like the events' time, and without it old events would count as new. Give --column at=${quoted(time)}, or --column at= to date every row now.`,
+        [
+          `There is no column for ${listOf(missing.map(({ path }) => path))}.`,
+          `The file has ${listOf([...this.leaves().keys()])}.`,
+          mayBeWrapped
+            ? `If the rows are in ${quoted(list)}, give --rows ${quoted(list)}. Otherwise give ${remedies}.`
+            : `Give ${remedies}.`,
+        ].join(' '),
       );
     }
-    return { hasTimes: found.has('at'), unused };
+    const open = (['at', 'actorId'] as const).filter(
+      (field) => !this.has(field) && !this.stated.has(field),
+    );
+    const problems = lookalikeProblems(open, this.unused());
+    if (problems.length > 0) throw badData(problems.join('\n'));
   }
+
+  unused(): Map<string, unknown> {
+    const isUsed = (name: string) =>
+      RESULTS.includes(name) ||
+      this.paths.some(
+        (path) => restOf(path, name) !== undefined || restOf(name, path) !== undefined,
+      );
+    return new Map([...this.leaves()].filter(([name]) => !isUsed(name)));
+  }
+
+  private leaves(): Map<string, unknown> {
+    return new Map([...this.seen].filter(([, value]) => !isObject([value].flat()[0])));
+  }
+
+  private startsIn(names: string[]) {
+    const shape = names.join('\0');
+    let starts = this.shapes.get(shape);
+    if (starts) return starts;
+    starts = this.paths.flatMap((path) => {
+      const name = nameFor(path, names);
+      return name === undefined ? [] : { path, name, rest: restOf(path, name)! };
+    });
+    if (this.shapes.size < MAX_SHAPES) this.shapes.set(shape, starts);
+    return starts;
+  }
+
+  private note(object: object, prefix: string, depth: number): void {
+    for (const [name, value] of Object.entries(object) as [string, unknown][]) {
+      const path = prefix + name;
+      const first = this.seen.get(path);
+      if (first === undefined && this.seen.size > MAX_NESTED_NAMES * (depth > 0 ? 1 : 100))
+        continue;
+      if (first === undefined || first === null || first === '')
+        this.seen.set(path, sampleOf(value));
+      const inner: unknown = Array.isArray(value) ? value[0] : value;
+      if (isObject(inner) && depth < MAX_NOTED_DEPTH) this.note(inner, `${path}.`, depth + 1);
+    }
+  }
+}
+
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
+
+/** Enough of a value to tell its kind. */
+function sampleOf(value: unknown): unknown {
+  if (Array.isArray(value)) return value.length === 0 ? null : [isObject(value[0]) ? {} : ''];
+  return isObject(value) ? {} : value;
+}
+
+function remedyFor(field: Field): string {
+  const forAllRows = {
+    profileId: ' (or --profile ID)',
+    signal: ' (or --signal SIGNAL, for all rows)',
+  };
+  return `--column ${field}=NAME${field in forAllRows ? forAllRows[field as keyof typeof forAllRows] : ''}`;
+}
+
+export function listOf(names: readonly string[]): string {
+  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
+  return (
+    names
+      .slice(0, NAMES_SHOWN)
+      .map((name) => quoted(name.trim()))
+      .join(', ') + more
+  );
 }

@@ -1,114 +1,118 @@
-import { SIGNALS, type ImportRow, type Signal } from '../../index';
-import { badData, badUsage, CliError } from '../cli-error';
-import { quoted } from '../terminal';
+import type { ImportRow, ImportSource } from '../../index';
+import { badData, CliError } from '../cli-error';
 import { timeReader, type TimeOptions } from '../times';
-import { normalized, type Field, type SourceRecord } from './columns';
+import { valueOfCell } from './cells';
+import { Columns, pairsOf, statedColumns, type Field } from './columns';
+import { itemsOf, type Item } from './items';
+import { isSameValue, numberIn, Signals } from './signals';
+import type { Table } from './source';
 
 export interface MappingOptions extends TimeOptions {
+  column?: string[];
+  where?: string[];
   signal?: string[];
   profile?: string;
   namespace?: string;
 }
 
-const UNMAPPED_VALUES_SHOWN = 20;
+/** A CSV has shown all its columns by then, so a wrong mapping need not wait for its end. */
+const EARLY_CHECK_ROWS = 100;
 
-const signalNamed = (name: string) =>
-  SIGNALS.find((signal) => normalized(signal) === normalized(name));
-
-/** Turns a file's values into events. The library checks them. */
+/** Turns files' rows into events. The library checks them. */
 export class RowMapper {
   /** The rows dropped on purpose. */
   skipped = 0;
-  private readonly signals = new Map<string, Signal | 'skip'>(
-    SIGNALS.map((signal) => [signal, signal]),
-  );
-  private readonly unmapped = new Set<string>();
+  readonly signals: Signals;
+  readonly stated: ReadonlyMap<Field, string>;
+  /** For each path, the values of which a row must have one. */
+  private readonly wanted = new Map<string, string[]>();
   private readonly readTime: (text: string) => Date;
 
   constructor(private readonly options: MappingOptions) {
+    this.signals = new Signals(options.signal);
+    this.stated = statedColumns(options.column);
     this.readTime = timeReader(options);
-    for (const pair of options.signal ?? []) {
-      const [, value, name = ''] = /^(.*)=(.*)$/s.exec(pair) ?? [];
-      const signal = normalized(name) === 'skip' ? 'skip' : signalNamed(name);
-      if (value === undefined || !signal) {
-        throw badUsage(
-          `--signal ${quoted(pair)} must be VALUE=SIGNAL. The signals are ${SIGNALS.join(', ')} and skip.`,
-        );
-      }
-      this.signals.set(value, signal);
-      if (!this.signals.has(value.toLowerCase())) this.signals.set(value.toLowerCase(), signal);
-    }
+    for (const [path, value] of pairsOf('--where', 'NAME=VALUE', options.where))
+      this.wanted.set(path, [...(this.wanted.get(path) ?? []), value]);
   }
 
-  async *rowsOf(
-    records: AsyncIterable<SourceRecord>,
-    hasTimes: boolean,
-  ): AsyncGenerator<ImportRow> {
-    for await (const record of records) {
-      let row: ImportRow | undefined;
+  newColumns(): Columns {
+    return new Columns(this.stated, [...this.wanted.keys()]);
+  }
+
+  async *rowsOf(table: Table, columns: Columns, source: ImportSource): AsyncGenerator<ImportRow> {
+    const needed: Field[] = ['targetId'];
+    if (this.signals.needsColumn) needed.push('signal');
+    if (this.options.profile === undefined) needed.push('profileId');
+
+    let firstUntimed = 0;
+    for await (const row of table.rows) {
+      const { line } = row;
       try {
-        row = 'problem' in record ? record : this.rowOf(record.line, record.values, hasTimes);
+        if ('problem' in row) throw badData(row.problem);
+        const items = itemsOf(
+          columns.read(row.values),
+          columns.pathOf.get('targetId') ?? '',
+          table,
+        );
+        const events = items.flatMap((item) => this.eventOf(item, columns, table) ?? []);
+        this.skipped += Math.max(1, items.length) - events.length;
+        for (const event of events) {
+          if (event.at === undefined) firstUntimed ||= line;
+          yield Object.assign(event, { line, source }) as ImportRow;
+        }
       } catch (error) {
         if (!(error instanceof CliError)) throw error;
-        row = { line: record.line, problem: error.message };
+        yield { line, source, problem: error.message };
       }
-      if (row) yield row;
-      else this.skipped += 1;
+      if (table.isCsv && columns.rowsRead === EARLY_CHECK_ROWS)
+        columns.check(needed, { isAtEnd: false });
     }
-  }
-
-  advice(): string[] {
-    if (this.unmapped.size === 0) return [];
-    const values = [...this.unmapped].map(quoted).join(', ');
-    return [
-      `Signal values with no mapping: ${values}. Map each with --signal VALUE=SIGNAL. The signals are ${SIGNALS.join(', ')} and skip.`,
-    ];
-  }
-
-  private rowOf(
-    line: number,
-    values: Partial<Record<Field, unknown>>,
-    hasTimes: boolean,
-  ): ImportRow | undefined {
-    const signal = this.signalOf(textOf(values.signal) ?? '');
-    if (signal === 'skip') return undefined;
-    const at = textOf(values.at);
-    // Dating some rows now would give old events their full weight.
-    if ((at !== undefined) !== hasTimes) {
+    if (columns.rowsRead > 0) columns.check(needed, { isAtEnd: true });
+    if (firstUntimed && columns.has('at')) {
       throw badData(
-        hasTimes
-          ? 'it has no time, though other rows do.'
-          : 'it has a time, though the first rows do not.',
+        `There is no time in ${table.unit} ${firstUntimed}, though later rows have one. Give --column at=at to count such rows as invalid.`,
       );
     }
-    const mode = textOf(values.mode);
-    const weight = textOf(values.weight);
-    return {
-      line,
-      profileId: this.options.profile ?? idOf(values.profileId) ?? null,
-      namespace: this.options.namespace ?? idOf(values.namespace),
-      targetId: idOf(values.targetId),
-      signal,
-      at: at === undefined ? undefined : this.readTime(at),
-      id: idOf(values.id),
-      actorId: idOf(values.actorId),
-      query: idOf(values.query),
-      requestId: idOf(values.requestId),
-      metadata: present(values.metadata),
-      mode,
-      weight: weight === undefined ? undefined : Number(weight.replace(',', '.')),
-      claim: present(values.claim),
-    } as ImportRow;
   }
 
-  private signalOf(value: string): Signal | 'skip' {
-    const signal =
-      this.signals.get(value) ??
-      this.signals.get(value.toLowerCase()) ??
-      this.signals.get(signalNamed(value) ?? value);
-    if (signal) return signal;
-    if (this.unmapped.size < UNMAPPED_VALUES_SHOWN) this.unmapped.add(value);
-    throw badData(`the signal ${quoted(value)} has no mapping.`);
+  /** Nothing, for one that is to be skipped. */
+  private eventOf({ values, isOfList }: Item, columns: Columns, { isCsv }: Table) {
+    for (const [path, wanted] of this.wanted) {
+      const texts = [values.get(path)].flat().map((value) => textOf(value) ?? '');
+      if (!wanted.some((value) => texts.some((text) => isSameValue(value, text)))) return undefined;
+    }
+    const valueOf = (field: Field) => {
+      const value = present(values.get(columns.pathOf.get(field) ?? ''));
+      return isCsv && typeof value === 'string' ? valueOfCell(field, value) : value;
+    };
+    const said = valueOf('signal');
+    if (typeof said === 'object' && this.signals.needsColumn)
+      throw badData('the signal is a list or an object. Give the path of one value in it.');
+    const { signal, weight } = this.signals.meaningOf(textOf(said) ?? '');
+    if (signal === 'skip') return undefined;
+
+    const at = textOf(valueOf('at'));
+    // Dating some rows now would give old events their full weight.
+    if (at === undefined && (columns.has('at') || this.stated.get('at')))
+      throw badData('it has no time, though the file has a column for that.');
+    const ownWeight = weight === undefined ? textOf(valueOf('weight')) : undefined;
+    const [targetId, id] = [idOf(valueOf('targetId')), idOf(valueOf('id'))];
+    return {
+      profileId: this.options.profile ?? idOf(valueOf('profileId')) ?? null,
+      namespace: this.options.namespace ?? idOf(valueOf('namespace')),
+      targetId,
+      signal,
+      at: at === undefined ? undefined : this.readTime(at),
+      id: isOfList && typeof id === 'string' ? `${id}:${String(targetId)}` : id,
+      actorId: idOf(valueOf('actorId')),
+      query: idOf(valueOf('query')),
+      requestId: idOf(valueOf('requestId')),
+      metadata: valueOf('metadata'),
+      mode: textOf(valueOf('mode')),
+      weight: ownWeight === undefined ? weight : numberIn(ownWeight),
+      claim: valueOf('claim'),
+    };
   }
 }
 

@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { pipeline } from 'node:stream';
-import { DecodeStream } from 'encoding-sniffer';
+import { PassThrough, pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { DecodeStream, getEncoding } from 'encoding-sniffer';
 import { badData, badUsage } from '../cli-error';
 import { quoted } from '../terminal';
 
-/** A row can hold the largest metadata with every character escaped, but not much more. */
-export const MAX_ROW_LENGTH = 1024 * 1024;
+/** Room for a whole conversation beside the few values that are imported. */
+export const MAX_ROW_LENGTH = 4 * 1024 * 1024;
+const HEAD_LENGTH = 256 * 1024;
 
 /** What a decoder leaves in place of bytes that are not in its encoding. */
 export const UNDECODABLE = '\ufffd';
@@ -14,35 +16,40 @@ export const UNDECODABLE_PROBLEM =
   'it has bytes that are not valid text. Save the file as UTF-8, or give --encoding, such as windows-1252.';
 
 export interface Source extends Disposable {
-  /** The start of the text, long enough to hold the first row. */
+  /** The start of the text, from which its layout is told. */
   readonly head: string;
   /** The whole text, from an offset into `head`. */
   textFrom(offset: number): AsyncIterable<string>;
-  /** Of the file's bytes, once all are read. */
-  readonly hash: () => string;
+  /** Of the unpacked bytes, once all are read. */
+  hash(): string;
 }
+
+/** A file's rows as objects, whatever its format. */
+export interface Table {
+  /** Then all rows have the same names, and only text in them. */
+  readonly isCsv?: boolean;
+  /** What the `line` of a row counts. */
+  readonly unit: 'line' | 'row';
+  readonly rows: AsyncIterable<TableRow>;
+}
+
+export type TableRow = { line: number } & ({ values: object } | { problem: string });
 
 export async function openSource(path: string, encoding: string): Promise<Source> {
   const decoder = decoderFor(encoding);
   const hash = createHash('sha256');
-  const bytes = path === '-' ? process.stdin : createReadStream(path);
-  const chunks = pipeline(bytes, decoder, () => {})[
-    Symbol.asyncIterator
-  ]() as AsyncIterableIterator<string>;
-  bytes.on('data', (chunk: Buffer | string) => hash.update(chunk));
+  const file = path === '-' ? process.stdin : createReadStream(path);
+  const bytes = /\.gz$/i.test(path) ? createGunzip({ chunkSize: 64 * 1024 }) : new PassThrough();
+  const chunks = readable(pipeline(file, bytes, decoder, () => {}));
+  bytes.on('data', (chunk: Buffer) => hash.update(chunk));
 
   let head = '';
-  while (head.length < MAX_ROW_LENGTH) {
-    const next = await chunks.next().catch((error: Error) => {
-      throw badData(`Cannot read ${quoted(path)}: ${error.message}`);
-    });
-    if (next.done) break;
+  for (let next; head.length < HEAD_LENGTH && !(next = await chunks.next()).done;)
     head += next.value;
-  }
-  if (head.trim() === '') throw badData(`${quoted(path)} is empty.`);
+  if (head.trim() === '') throw badData('The file is empty.');
   if (head.slice(0, 1000).includes('\0')) {
     throw badData(
-      `${quoted(path)} is not text. Unpack it or save it as CSV; for UTF-16, give --encoding utf-16le.`,
+      'The file is not text. Unpack it or save it as CSV; for UTF-16, give --encoding utf-16le.',
     );
   }
 
@@ -52,17 +59,26 @@ export async function openSource(path: string, encoding: string): Promise<Source
       yield head.slice(offset);
       yield* chunks;
     },
-    hash: () => hash.digest('hex'),
-    [Symbol.dispose]: () => void bytes.destroy(),
+    hash: () => hash.copy().digest('hex'),
+    [Symbol.dispose]: () => void file.destroy(),
   };
 }
 
-function decoderFor(label: string): DecodeStream {
+async function* readable(text: AsyncIterable<string>): AsyncGenerator<string> {
   try {
-    return new DecodeStream({ transportLayerEncodingLabel: new TextDecoder(label).encoding });
-  } catch {
-    throw badUsage(
-      `--encoding ${quoted(label)} is unknown. Give a name such as utf-8 or windows-1252.`,
-    );
+    yield* text;
+  } catch (error) {
+    throw badData(`The file cannot be read: ${(error as Error).message}.`);
   }
+}
+
+function decoderFor(label: string): DecodeStream {
+  const options = { transportLayerEncodingLabel: label };
+  // The decoder takes an encoding that it does not know for the default.
+  const taken = (defaultEncoding: string) =>
+    getEncoding(new Uint8Array(), { ...options, defaultEncoding });
+  if (taken('utf-8') === taken('utf-16le')) return new DecodeStream(options);
+  throw badUsage(
+    `--encoding ${quoted(label)} is not supported. Give one such as utf-8 or windows-1252, or save the file as UTF-8.`,
+  );
 }

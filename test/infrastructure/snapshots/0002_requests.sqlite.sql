@@ -77,4 +77,5 @@ create index "foldgate_requests_all_ungraded" on "foldgate_requests" ("at_ms", "
 create index "foldgate_requests_actor" on "foldgate_requests" ((seq >> 12), actor_id) where actor_id is not null;
 create index "foldgate_requests_query" on "foldgate_requests" ("query_seq") where query_seq is not null;
 delete from "foldgate_queries" where not exists (select 1 from "foldgate_requests" where query_seq = foldgate_queries.seq);
+alter table "foldgate_settings" add column "rewriting_until_ms" integer default 0 not null;
 update "foldgate_settings" set "schema_version" = 2 where "seq" = 1;

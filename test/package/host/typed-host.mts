@@ -41,5 +41,14 @@ await Promise.all(
 );
 assert.equal((await gate.posterior(key)).mean.toFixed(6), '0.500000');
 
+// A field that is optional may be undefined.
+const unset = process.env.NOT_SET;
+await gate.record({ ...key, signal: 'correction', actorId: unset, query: unset, namespace: unset });
+await gate.serve({ targetIds: ['doc'], requestId: unset, profileId: unset, variant: unset });
+await gate.rank(['doc'], { profileId: 'bot', id: String, query: unset, influence: undefined });
+await gate.history(key, { before: (await gate.history(key)).next });
+await gate.ungradedRequests({ after: (await gate.ungradedRequests()).at(-1) });
+await gate.setPolicy({ halfLifeMs: undefined, prior: { alpha: undefined } });
+
 // @ts-expect-error The types refuse an unknown signal, and so does the gate.
 await assert.rejects(gate.record({ ...key, signal: 'click' }), FoldGateError);

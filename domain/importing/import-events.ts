@@ -1,0 +1,64 @@
+import { eventBytes, type FeedbackEvent } from '../gate/feedback-event';
+import type { GateOutcome } from '../gate/gate-outcome';
+import { MAX_BYTES_PER_CALL } from '../limits';
+import type { ReadAccess } from '../ports/read-access';
+import type { Sha256 } from '../ports/sha256';
+import { checkRows, type CheckJob, type ReadRow } from './check-rows';
+import { EarlierImports } from './earlier-imports';
+import { Sources } from './sources';
+
+export type ImportCounts = Record<'read' | GateOutcome['kind'] | 'skipped' | 'invalid', number>;
+
+export interface ImportJob extends CheckJob {
+  readonly sha256: Sha256;
+  readonly dryRun: boolean;
+  readonly sourceId?: () => string;
+  /** Called only once the rows have passed, so that a refused import need create no database. */
+  openDestination(): Promise<{
+    reads: ReadAccess;
+    write: (events: FeedbackEvent[]) => Promise<GateOutcome[]>;
+  }>;
+}
+
+export const IMPORT_BATCH_SIZE = 1000;
+
+/** Checks every row before it writes any, then folds the new ones in time order, in short units. */
+export async function importEvents(
+  job: ImportJob,
+  batches: AsyncIterable<ReadRow[]>,
+): Promise<ImportCounts> {
+  const { spool, sha256 } = job;
+  const sources = new Sources(sha256, job.sourceId);
+  const { read, skipped, invalid, deduped, namespaces } = await checkRows(job, sources, batches);
+  const counts = {
+    read,
+    folded: 0,
+    clamped: 0,
+    forcedZero: 0,
+    superseded: 0,
+    deduped: 0,
+    skipped,
+    invalid,
+  };
+  if (job.dryRun) return counts;
+
+  const { reads, write } = await job.openDestination();
+  const earlier = new EarlierImports(reads, spool, sources.identities(), sha256);
+  let done = (counts.deduped = deduped + (await earlier.removeKnown(namespaces)));
+  for (const rows of spool.batches(IMPORT_BATCH_SIZE)) {
+    for (const call of withinByteLimit(rows.map((row) => earlier.withId(row))))
+      for (const { kind } of await write(call)) counts[kind] += 1;
+    job.report({ step: 'folding', done: (done += rows.length), total: read - skipped - invalid });
+  }
+  return counts;
+}
+
+function* withinByteLimit(events: FeedbackEvent[]): Generator<FeedbackEvent[]> {
+  let [start, bytes] = [0, 0];
+  for (const [index, event] of events.entries()) {
+    if ((bytes += eventBytes(event)) <= MAX_BYTES_PER_CALL) continue;
+    yield events.slice(start, index);
+    [start, bytes] = [index, eventBytes(event)];
+  }
+  yield events.slice(start);
+}

@@ -1,0 +1,78 @@
+import type { Pool, PoolClient } from 'pg';
+import { FoldGateError } from '../../../domain/fold-gate-error';
+import { STALL_MS } from '../../sql/driver';
+import { busy, driverError } from '../../sql/errors';
+import { Watchdog } from '../../sql/watchdog';
+import type { PgPool } from './host-pg';
+
+/** Even with no patience for locks, a new connection takes a moment. */
+const MIN_CONNECT_MS = 1000;
+
+/** Where the driver gets its clients. */
+export interface Clients {
+  readonly isOwn: boolean;
+  connect(): Promise<PoolClient>;
+  close(): Promise<void>;
+}
+
+export function ownPool(url: string): Clients {
+  // The driver would take the rest of such a password for a port or a database, and report it.
+  if (/^[^/]*\/\/[^/?#]*[/?#].*@/s.test(url)) throw invalidUrl();
+  const pool = new (loadPg().Pool)({
+    connectionString: url,
+    connectionTimeoutMillis: STALL_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: STALL_MS,
+    allowExitOnIdle: true,
+    pipeline: true,
+  });
+  // Unheard, an idle connection that drops would end the host's process.
+  pool.on('error', () => {});
+  return {
+    isOwn: true,
+    async connect() {
+      try {
+        return await pool.connect();
+      } catch (error) {
+        const { code, message } = driverError(error);
+        throw code === 'ERR_INVALID_URL' || message === 'URI malformed' ? invalidUrl() : error;
+      }
+    },
+    close: () => pool.end(),
+  };
+}
+
+/** A host that calls the gate while its own transaction holds the last client would hang. */
+export function hostPool(pool: PgPool, lockTimeoutMs: number): Clients {
+  const connect = () =>
+    new Promise<PoolClient>((resolve, reject) => {
+      const asked = (pool as Pool).connect();
+      const watchdog = new Watchdog(Math.max(lockTimeoutMs, MIN_CONNECT_MS), () => {
+        reject(busy("the host's pool had no free connection"));
+        asked.then(
+          (client) => client.release(),
+          () => {},
+        );
+      });
+      void asked.then(resolve, reject).finally(() => watchdog.stop());
+    });
+  return { isOwn: false, connect, close: () => Promise.resolve() };
+}
+
+function loadPg(): typeof import('pg') {
+  try {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only this form lets a bundler go on without the package.
+    return require('pg') as typeof import('pg');
+  } catch (cause) {
+    throw new FoldGateError('INVALID_CONFIG', 'PostgreSQL needs the pg package: npm install pg', {
+      cause,
+    });
+  }
+}
+
+function invalidUrl(): FoldGateError {
+  return new FoldGateError(
+    'INVALID_CONFIG',
+    'database is not a valid PostgreSQL URL. Write it as postgres://user:password@host:port/name, and percent-encode any @ / ? # or % inside a part.',
+  );
+}

@@ -1,0 +1,44 @@
+import { quoted } from '../terminal';
+import { jsonIn, normalized } from './paths';
+import type { Table } from './source';
+
+/** A row's values by path, for one of its targets. */
+export interface Item {
+  readonly values: ReadonlyMap<string, unknown>;
+  readonly isOfList: boolean;
+}
+
+/** A list as JSON, Python or PostgreSQL writes it. */
+const LIST = /^(\[\s*(["'\d-].*|.*,.*)?\]|\(['"].*\)|\{.*,.*\})$/s;
+
+const firstStepOf = (path: string) => normalized(path.split('.', 1)[0]!);
+
+/** One for each distinct target. Other paths through the targets' own list go along with them. */
+export function itemsOf(
+  values: ReadonlyMap<string, unknown>,
+  targetPath: string,
+  { isCsv }: Table,
+): Item[] {
+  let targets = values.get(targetPath);
+  if (isCsv && typeof targets === 'string' && LIST.test(targets))
+    targets = jsonIn(targets, `targetId ${quoted(targets)} looks like a list, but`);
+  if (!Array.isArray(targets)) return [{ values, isOfList: false }];
+
+  const list: unknown[] = targets;
+  const alongside = [...values].filter(
+    ([path, value]) =>
+      path.includes('.') &&
+      firstStepOf(path) === firstStepOf(targetPath) &&
+      Array.isArray(value) &&
+      value.length === list.length,
+  ) as [string, unknown[]][];
+  const items = new Map<string, Item>();
+  list.forEach((target, index) => {
+    const own = [
+      ...alongside.map(([path, each]) => [path, each[index]] as const),
+      [targetPath, target] as const,
+    ];
+    items.set(JSON.stringify(own), { values: new Map([...values, ...own]), isOfList: true });
+  });
+  return [...items.values()];
+}

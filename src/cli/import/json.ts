@@ -1,0 +1,126 @@
+import { pipeline, Readable } from 'node:stream';
+import { Tokenizer, TokenParser, TokenType } from '@streamparser/json';
+import { parse } from 'lossless-json';
+import split from 'split2';
+import { badData, CliError } from '../cli-error';
+import { quoted } from '../terminal';
+import {
+  MAX_ROW_LENGTH,
+  UNDECODABLE,
+  UNDECODABLE_PROBLEM,
+  type Source,
+  type Table,
+  type TableRow,
+} from './source';
+
+const LINE_BREAK = /\r\n|\n|\r(?=[^\n])/;
+const MAX_DEPTH = 100;
+const TOO_LONG = `is longer than ${MAX_ROW_LENGTH} characters. If the rows are in a list inside it, give --rows with the path of that list.`;
+
+/** A large number that a double would change stays the text that it was written as. */
+function numberOf(digits: string): number | string {
+  const value = Number(digits);
+  return Math.abs(value) <= Number.MAX_SAFE_INTEGER || String(value) === digits ? value : digits;
+}
+
+export function parseJson(text: string): unknown {
+  return parse(text, null, numberOf);
+}
+
+export function isJson(path: string, { head }: Source): boolean {
+  return /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) || /^\s*(\[\s*)?\{\s*["}]/.test(head);
+}
+
+/** `rowsPath` names a list inside an object. */
+export function jsonTable(source: Source, rowsPath: string | undefined): Table {
+  const [firstLine = ''] = source.head.trimStart().split(LINE_BREAK, 1);
+  if (rowsPath !== undefined)
+    return { unit: 'row', rows: streamed(source, [...rowsPath.split('.'), '*']) };
+  if (firstLine.startsWith('[')) return { unit: 'row', rows: streamed(source, ['*']) };
+  const isOnManyLines = /[{[,]$/.test(firstLine.trimEnd());
+  return isOnManyLines
+    ? { unit: 'row', rows: streamed(source, []) }
+    : { unit: 'line', rows: lines(source) };
+}
+
+function rowOf(line: number, value: unknown): TableRow {
+  return typeof value === 'object' && value && !Array.isArray(value)
+    ? { line, values: value }
+    : { line, problem: 'it is not a JSON object.' };
+}
+
+/** Each line is read by itself, so that a broken one can be skipped. */
+async function* lines(source: Source): AsyncGenerator<TableRow> {
+  const texts = pipeline(
+    Readable.from(source.textFrom(0)),
+    split(LINE_BREAK, (text) => text, { maxLength: MAX_ROW_LENGTH }),
+    () => {},
+  );
+  let line = 0;
+  try {
+    for await (const text of texts as AsyncIterable<string>) {
+      line += 1;
+      if (text.trim() !== '') yield rowOnLine(line, text);
+    }
+  } catch (error) {
+    if ((error as Error).message !== 'maximum buffer reached') throw error;
+    throw badData(`A line after line ${line} ${TOO_LONG}`);
+  }
+}
+
+function rowOnLine(line: number, text: string): TableRow {
+  if (text.includes(UNDECODABLE)) return { line, problem: UNDECODABLE_PROBLEM };
+  try {
+    return rowOf(line, parseJson(text.trim()));
+  } catch (error) {
+    if (error instanceof RangeError) return { line, problem: 'it is nested too deeply.' };
+    return { line, problem: `it is not valid JSON: ${(error as Error).message}.` };
+  }
+}
+
+class LosslessTokenizer extends Tokenizer {
+  protected override parseNumber(digits: string): number {
+    return numberOf(digits) as number;
+  }
+}
+
+/** The values at `path`, where "*" stands for each item of a list. */
+async function* streamed(source: Source, path: string[]): AsyncGenerator<TableRow> {
+  const tokenizer = new LosslessTokenizer({ separator: '' });
+  const parser = new TokenParser({
+    paths: [['$', ...path].join('.')],
+    keepStack: false,
+    separator: '',
+  });
+  const rows: TableRow[] = [];
+  let [count, depth, rowLength] = [0, 0, 0];
+  parser.onValue = ({ value }) => rows.push(rowOf(++count, value));
+  tokenizer.onToken = (info) => {
+    const { token } = info;
+    if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) depth += 1;
+    if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) depth -= 1;
+    if (depth > MAX_DEPTH)
+      throw badData(`Row ${count + 1} is nested deeper than ${MAX_DEPTH} levels.`);
+    if (depth <= path.length) rowLength = 0;
+    parser.write(info);
+  };
+
+  try {
+    for await (const text of source.textFrom(0)) {
+      if (text.includes(UNDECODABLE)) throw badData(`After row ${count}, ${UNDECODABLE_PROBLEM}`);
+      tokenizer.write(text);
+      if ((rowLength += text.length) > MAX_ROW_LENGTH)
+        throw badData(`Row ${count + 1} ${TOO_LONG}`);
+      yield* rows.splice(0);
+    }
+    tokenizer.end();
+    parser.end();
+  } catch (error) {
+    if (error instanceof CliError) throw error;
+    throw badData(
+      `The JSON is broken or cut short after row ${count}: ${(error as Error).message}`,
+    );
+  }
+  if (count === 0 && path.length > 1)
+    throw badData(`--rows ${quoted(path.slice(0, -1).join('.'))} names no list that has a row.`);
+}

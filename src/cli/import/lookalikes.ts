@@ -1,0 +1,52 @@
+import { quoted } from '../terminal';
+
+// Nothing is mapped by these guesses. They only make the user say what a column is.
+
+const TIME_NAME =
+  /\b(time|date|timestamp|datetime|ts|dt|day|epoch)\b|timestamp|datetime|^(event|click|creation)(time|date)|\b(when|created|updated|modified)( ?(at|on))?$|\w (at|on)$|^occurredat$/;
+const TIME_VALUE =
+  /^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?!\d)|^1\d{9}(\d{3}|\.\d+)?$/;
+const PERSON_NAME =
+  /\b(user|actor|person|author|voter|rater|reviewer|annotator|customer|visitor|member|account|client|creator|usr)( ?(pseudo )?(id|name|email|uuid|key|hash|login))?$|\b(who|uid|e ?mail|by|(distinct|anon|anonymous) ?id)$/;
+
+const KINDS = {
+  at: {
+    looks: "like the events' time, and without it old events would count as new",
+    waived: 'to date every row now',
+    likenessOf: (words: string, value: string) =>
+      Number(TIME_NAME.test(words)) + 2 * Number(TIME_VALUE.test(value) && !/\bid$/.test(words)),
+  },
+  actorId: {
+    looks: 'like who acted, and without it one person could vote many times',
+    waived: 'to take each row as from another person',
+    likenessOf: (words: string) => Number(PERSON_NAME.test(words)) * (/id$/.test(words) ? 2 : 1),
+  },
+};
+
+const wordsOf = (name: string) =>
+  name
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, ' ')
+    .trim();
+
+/** For each of the fields, a message if an unused column looks like it. `unused` has first values. */
+export function lookalikeProblems(
+  fields: readonly (keyof typeof KINDS)[],
+  unused: ReadonlyMap<string, unknown>,
+): string[] {
+  return fields.flatMap((field) => {
+    const { looks, waived, likenessOf } = KINDS[field];
+    const [likeliest, ...others] = [...unused]
+      .map(([name, value]) => ({
+        name: quoted(name.trim()),
+        likeness: likenessOf(wordsOf(name), String(value)),
+      }))
+      .filter(({ likeness }) => likeness > 0)
+      .sort((a, b) => b.likeness - a.likeness)
+      .map(({ name }) => name);
+    if (likeliest === undefined) return [];
+    const rivals = others.length > 0 ? ` (or ${others.slice(0, 3).join(', ')})` : '';
+    return `The column ${likeliest}${rivals} looks ${looks}. Give --column ${field}=${likeliest}, or --column ${field}= ${waived}.`;
+  });
+}

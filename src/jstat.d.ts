@@ -1,0 +1,3 @@
+declare module 'jstat' {
+  export const beta: { inv(probability: number, alpha: number, beta: number): number };
+}
