@@ -50,7 +50,8 @@ export async function* survey(job: Job, policy: Policy): AsyncGenerator<Slice> {
       await job.reads.pause();
       after = range.through;
     }
-    [revisions, doneBefore] = [new Map(), page.done];
+    revisions = new Map();
+    doneBefore = page.done;
   }
 }
 

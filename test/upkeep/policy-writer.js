@@ -1,5 +1,5 @@
 // Writes and reads until its standard input ends, then prints what it was told.
-const { setTimeout } = require('node:timers/promises');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { createFoldGate } = require('foldgate');
 
 async function run(options, name) {
@@ -13,7 +13,7 @@ async function run(options, name) {
     const { massAfter } = await gate.record({ ...key, id, signal: 'implicit_positive' });
     highestMass = Math.max(highestMass, massAfter, (await gate.posterior(key)).implicitMass);
     if (ids.push(id) === 1) console.error('writing');
-    await setTimeout(5);
+    await sleep(5);
   }
   console.log(JSON.stringify({ ids, highestMass, halfLifeMs: gate.policy.halfLifeMs }));
   await gate.close();
