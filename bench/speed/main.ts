@@ -9,9 +9,10 @@ import { commands, startUp } from './operations';
 import type { Engine, Settings } from './places';
 import { questions } from './questions';
 import { baselines, workloads } from './throughput';
+import { wholeLoop } from './whole-loop';
 
 const QUICK = { baselines, otherWrites, ranking, eventLoop, storage, startUp };
-const ALL = { ...QUICK, workloads, questions, neighbours, growth, commands, methods };
+const ALL = { ...QUICK, wholeLoop, workloads, questions, neighbours, growth, commands, methods };
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({

@@ -38,6 +38,10 @@ export const WORKLOADS: Record<string, Workload> = {
   uniform: workload(0),
   'Zipf, time-ordered ids': workload(1, () => ({ id: v7() })),
   'Zipf, random UUIDs': workload(1, () => ({ id: randomUUID() })),
+  'Zipf, random UUIDs and actors': workload(1, (random) => ({
+    id: randomUUID(),
+    actorId: actor(random),
+  })),
   'Zipf, actors and metadata': workload(1, (random) => ({
     actorId: actor(random),
     metadata: { page: 'search', position: Math.ceil(random() * 20) },

@@ -50,7 +50,12 @@ test.each([
     '',
     X_OVER_Y,
   ],
-  ['spaces inside quotes', csv('targetId,signal', `" x ",${UP} `), '', { scores: ' x  0.714' }],
+  [
+    'spaces inside quotes',
+    csv('targetId,signal', `" x ",${UP} `),
+    '',
+    { scores: ' x  0.714', stderr: expect.stringMatching(/end with a space/) },
+  ],
   [
     'a title',
     csv('Votes in March', 'targetId,signal', `x,${UP}`),
@@ -128,7 +133,7 @@ test.each([
   ],
   [
     'stars as decimals',
-    csv('targetId;signal', 'x;5.0', 'y;1,0'),
+    csv('targetId;signal', 'x;5.0E+00', 'y;1,0'),
     `--signal 5=${UP} --signal 1=${DOWN}`,
     X_OVER_Y,
   ],
@@ -140,7 +145,7 @@ test.each([
   ],
   [
     'scores',
-    csv('targetId,signal', 'x,0.7', 'x,0.95', 'y,0.1', 'y,0.5', 'y,'),
+    csv('targetId,signal', 'x,0.7', 'x,9.5E-01', 'y,０.１', 'y,0.5', 'y,'),
     `--signal >=0.7=${UP} --signal <=0.3=${DOWN} --signal *=skip`,
     { counts: { folded: 3, skipped: 2 }, scores: 'x 0.800, y 0.286' },
   ],
@@ -148,7 +153,10 @@ test.each([
     'other events',
     csv('targetId,signal', 'x,tap', ',scroll', ',correction', ',exit'),
     `--signal tap=${USE} --signal *=skip`,
-    { counts: { read: 4, folded: 1, skipped: 3 } },
+    {
+      counts: { read: 4, folded: 1, skipped: 3 },
+      stderr: expect.stringMatching(/'\*' matched: "scroll"/),
+    },
   ],
   [
     'scores of several names',

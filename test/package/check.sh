@@ -54,7 +54,10 @@ done
 
 step "The manual's programs on the newest neighbours and a pg without pipelining, and the contract on PGlite"
 npm install pg@8.20 @types/pg drizzle-orm @langchain/core @electric-sql/pglite
-(cd "$root" && FOLDGATE_TEST_HOST="$work/packed" npx jest test/examples/docs test/contract)
+cd "$root"
+export FOLDGATE_TEST_HOST="$work/packed"
+npx jest test/examples/docs
+npx jest --env ./test/support/pglite-environment.js --testNamePattern PGlite test/contract
 
 step 'An install from git'
 new_host cloned

@@ -1,18 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import { createFoldGate } from '../../src';
 import { ManualClock } from '../../src/testing';
 import { afterTest, START, TABLES } from './stores';
 
-/** PGlite through the newest Kysely, both as they are installed in the host's folder. */
-export function pgliteSetup(host) {
-  // Node's own loader, because Jest's cannot load these packages.
-  const load = process.getBuiltinModule('node:module').createRequire(join(host, 'package.json'));
-  const { Kysely, PGliteDialect } = load('kysely');
-  const pglite = new (load('@electric-sql/pglite').PGlite)();
-  const kysely = new Kysely({ dialect: new PGliteDialect({ pglite }) });
-  afterAll(() => kysely.destroy());
-
+export function pgliteSetup({ pglite, kysely }) {
   return {
     name: 'PGlite',
     async open(options = {}) {

@@ -51,6 +51,6 @@ const ON_A_CLIENT = setup(
 );
 
 /** Every way in which a host can reach the everyday reads and writes. */
-export const SETUPS = process.env.FOLDGATE_TEST_HOST
-  ? [pgliteSetup(process.env.FOLDGATE_TEST_HOST)]
+export const SETUPS = globalThis.onPglite
+  ? [pgliteSetup(globalThis.onPglite)]
   : [...BUILT_IN, ...(POSTGRES_URL ? [ON_A_CLIENT] : [])];

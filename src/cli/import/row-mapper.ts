@@ -22,6 +22,7 @@ const EARLY_CHECK_ROWS = 100;
 export class RowMapper {
   /** The rows dropped on purpose. */
   skipped = 0;
+  hasPaddedIds = false;
   readonly signals: Signals;
   readonly stated: ReadonlyMap<Field, string>;
   /** For each path, the values of which a row must have one. */
@@ -59,6 +60,7 @@ export class RowMapper {
         this.skipped += Math.max(1, items.length) - events.length;
         for (const event of events) {
           if (event.at === undefined) firstUntimed ||= line;
+          this.hasPaddedIds ||= [event.profileId, event.targetId, event.actorId].some(isPadded);
           yield Object.assign(event, { line, source }) as ImportRow;
         }
       } catch (error) {
@@ -115,6 +117,8 @@ export class RowMapper {
     };
   }
 }
+
+const isPadded = (id: unknown) => typeof id === 'string' && id !== id.trim();
 
 function present(value: unknown): unknown {
   return value === null || value === '' ? undefined : value;

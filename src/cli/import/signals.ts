@@ -1,6 +1,7 @@
 import { SIGNALS, type Signal } from '../../index';
 import { badData, badUsage } from '../cli-error';
 import { quoted } from '../terminal';
+import { listOf } from './columns';
 import { normalized } from './paths';
 
 export interface Meaning {
@@ -9,7 +10,7 @@ export interface Meaning {
 }
 
 const NAMES = `The signals are ${SIGNALS.join(', ')} and skip.`;
-const UNMAPPED_VALUES_SHOWN = 20;
+const VALUES_SHOWN = 20;
 const RANGES: Record<string, (value: number, bound: number) => boolean> = {
   '<': (value, bound) => value < bound,
   '<=': (value, bound) => value <= bound,
@@ -18,7 +19,8 @@ const RANGES: Record<string, (value: number, bound: number) => boolean> = {
 };
 
 /** NaN for other text, for a number too long to compare, and for 1,234, which may mean two things. */
-export function numberIn(text: string): number {
+export function numberIn(typed: string): number {
+  const text = typed.normalize('NFKC');
   const isPlain =
     /^[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i.test(text) &&
     !/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text);
@@ -53,6 +55,7 @@ function ruleOf(pair: string) {
 export class Signals {
   private readonly rules: ReturnType<typeof ruleOf>[];
   private readonly unmapped = new Set<string>();
+  private readonly caught = new Set<string>();
   private readonly known = new Map<string, Meaning>();
 
   constructor(pairs: readonly string[] = []) {
@@ -83,6 +86,13 @@ export class Signals {
     ];
   }
 
+  /** A slip in a value would otherwise go unnoticed. */
+  warnings(): string[] {
+    return this.caught.size === 0
+      ? []
+      : [`Signal values that only '*' matched: ${listOf([...this.caught])}`];
+  }
+
   private find(text: string): Meaning {
     const { rules } = this;
     // Where two rules differ only in case, each keeps its own value.
@@ -102,9 +112,11 @@ export class Signals {
       throw badData(
         `the signal ${quoted(text)} is not a plain number. Map it with --signal VALUE=SIGNAL.`,
       );
+    if (rule?.value === '*' && this.needsColumn && this.caught.size < VALUES_SHOWN)
+      this.caught.add(text);
     const signal = rule?.meaning.signal ?? signalNamed(text);
     if (signal) return rule?.meaning ?? { signal };
-    if (this.unmapped.size < UNMAPPED_VALUES_SHOWN) this.unmapped.add(text);
+    if (this.unmapped.size < VALUES_SHOWN) this.unmapped.add(text);
     throw badData(`the signal ${quoted(text)} has no mapping.`);
   }
 }

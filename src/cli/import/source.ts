@@ -49,7 +49,7 @@ export async function openSource(path: string, encoding: string): Promise<Source
   if (head.trim() === '') throw badData('The file is empty.');
   if (head.slice(0, 1000).includes('\0')) {
     throw badData(
-      'The file is not text. Unpack it or save it as CSV; for UTF-16, give --encoding utf-16le.',
+      'The file has NUL characters, so it is not text. Unpack it or save it as CSV; for UTF-16, give --encoding utf-16le.',
     );
   }
 

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { createFoldGate, DEFAULT_POLICY } from 'foldgate';
+import { seeded, zipf } from '../random';
+import { printTable, ratio, times, whole } from '../report';
+import { DAY } from './command-line';
+import { handWritten, type Row } from './hand-written';
+import { forMs, interleaved, rate } from './measure';
+import { newPlace, type Engine, type Settings } from './places';
+import { PROFILE, targetOf, TARGETS } from './workloads';
+
+const LOOP_CALLERS = 64;
+const [CANDIDATES, SHOWN] = [20, 5];
+const HISTORY_MS = 60 * DAY;
+const EVENTS_PER_CALL = 1000;
+
+function traffic(seed: number) {
+  const random = seeded(seed);
+  const [target, word] = [zipf(TARGETS, 1, random), zipf(5000, 1, random)];
+  return {
+    target: () => targetOf(target()),
+    query: () => times(8, () => `w${word()}`).join(' '),
+    actor: () => `user-${Math.floor(random() * 50_000)}`,
+    clickedPlace: () => Math.floor(SHOWN * random() ** 2),
+    isUse: () => random() < 0.5,
+    candidates() {
+      const ids = new Set<string>();
+      while (ids.size < CANDIDATES) ids.add(targetOf(target()));
+      return [...ids];
+    },
+  };
+}
+
+/** Loops per second for foldgate and for the hand-written table, which hold the same events. */
+async function contest(engine: Engine, events: number, settings: Settings): Promise<number[]> {
+  await using ownPlace = await newPlace(engine, settings);
+  await using tablePlace = await newPlace(engine, settings);
+  await using gate = await createFoldGate(ownPlace.options);
+  using table = await handWritten(tablePlace);
+
+  const [next, startMs] = [traffic(settings.seed), Date.now() - HISTORY_MS];
+  for (let done = 0; done < events; done += EVENTS_PER_CALL) {
+    const batch = times(EVENTS_PER_CALL, (index) => ({
+      ...{
+        profileId: PROFILE,
+        targetId: next.target(),
+        actorId: next.actor(),
+        query: next.query(),
+      },
+      signal: next.isUse() ? ('implicit_positive' as const) : ('implicit_negative' as const),
+      at: startMs + Math.floor((HISTORY_MS * (done + index)) / events),
+    }));
+    await gate.recordMany(batch);
+    await table.insert(
+      batch.map(({ targetId, actorId, signal, at }): Row => {
+        const sign = signal === 'implicit_positive' ? 1 : -1;
+        return [targetId, randomUUID(), actorId, sign * DEFAULT_POLICY.implicitWeight, at];
+      }),
+    );
+  }
+  await table.settle();
+  if (engine === 'postgres')
+    await ownPlace.pool.query('vacuum analyze foldgate_events, foldgate_keys');
+
+  async function withFoldgate() {
+    const [asked, requestId] = [{ profileId: PROFILE, query: next.query() }, randomUUID()];
+    const hits = next.candidates().map((id, place) => ({ id, score: -place }));
+    const ranked = await gate.rank(hits, {
+      ...asked,
+      id: ({ id }) => id,
+      score: ({ score }) => score,
+      limit: SHOWN,
+    });
+    const targetIds = ranked.map(({ item }) => item.id);
+    await gate.serve({ ...asked, requestId, actorId: next.actor(), targetIds });
+    await gate.used({ requestId, targetIds: [targetIds[next.clickedPlace()]!] });
+  }
+  async function withTable() {
+    const [requestId, actorId] = [randomUUID(), next.actor()];
+    const shown = (await table.rank(next.candidates())).slice(0, SHOWN);
+    await table.serve(requestId, actorId, shown);
+    await table.used(requestId, actorId, shown, next.clickedPlace());
+  }
+  const rounds = [withFoldgate, withTable].map(
+    (loop) => () => rate(LOOP_CALLERS, loop, forMs(2000)),
+  );
+  return await interleaved(5, rounds);
+}
+
+export async function wholeLoop(settings: Settings): Promise<void> {
+  const rows = [[`${LOOP_CALLERS} callers`, 'foldgate', 'hand-written', 'ratio']];
+  for (const engine of settings.engines) {
+    for (const events of [10_000, 1_000_000]) {
+      const [own, table] = await contest(engine, events, settings);
+      rows.push([
+        `${engine}, ${whole(events)} events stored`,
+        whole(own!),
+        whole(table!),
+        ratio(own!, table!),
+      ]);
+    }
+  }
+  await printTable('Whole loops per second', rows);
+}
