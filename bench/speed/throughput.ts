@@ -74,7 +74,7 @@ export async function workloads(settings: Settings): Promise<void> {
     1,
   );
   const rows = [
-    [`${CALLERS} callers`, ...settings.engines.flatMap((engine) => [engine, 'to peer'])],
+    [`${CALLERS} callers`, ...settings.engines.flatMap((engine) => [engine, 'peer', 'to peer'])],
   ];
   for (const [name, workload] of shapes) {
     const row = [name];
@@ -86,7 +86,7 @@ export async function workloads(settings: Settings): Promise<void> {
         [foldgate(), peer],
         settings,
       );
-      row.push(whole(own!), ratio(own!, peerRate!));
+      row.push(whole(own!), whole(peerRate!), ratio(own!, peerRate!));
     }
     rows.push(row);
   }

@@ -1,6 +1,6 @@
 import { eventBytes, type FeedbackEvent } from '../gate/feedback-event';
 import type { GateOutcome } from '../gate/gate-outcome';
-import { MAX_BYTES_PER_CALL } from '../limits';
+import { IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL } from '../limits';
 import type { ReadAccess } from '../ports/read-access';
 import type { Sha256 } from '../ports/sha256';
 import { checkRows, type CheckJob, type ReadRow } from './check-rows';
@@ -19,8 +19,6 @@ export interface ImportJob extends CheckJob {
     write: (events: FeedbackEvent[]) => Promise<GateOutcome[]>;
   }>;
 }
-
-export const IMPORT_BATCH_SIZE = 1000;
 
 /** Checks every row before it writes any, then folds the new ones in time order, in short units. */
 export async function importEvents(

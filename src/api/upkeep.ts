@@ -1,11 +1,10 @@
 import type { Policy, PolicyOptions } from '../../domain/gate/policy';
 import type { Progress } from '../../domain/upkeep/job';
-import { rebuild, type Rebuilt } from '../../domain/upkeep/rebuild';
-import { erase, prune, type EraseCounts, type PruneCounts } from '../../domain/upkeep/removal';
-import { report, type Report } from '../../domain/upkeep/report';
-import { setPolicy } from '../../domain/upkeep/set-policy';
+import type { Rebuilt } from '../../domain/upkeep/rebuild';
+import type { EraseCounts, PruneCounts } from '../../domain/upkeep/removal';
+import type { Report } from '../../domain/upkeep/report';
 import { stats, type Stats } from '../../domain/upkeep/stats';
-import { verify, type Verification } from '../../domain/upkeep/verify';
+import type { Verification } from '../../domain/upkeep/verify';
 import { policy } from '../input/options';
 import { fields, invalid, parse } from '../input/parse';
 import { parseSelector } from '../input/selector';
@@ -64,6 +63,9 @@ const reportOptions = fields({ namespace, profileId: id.optional(), ...periodFie
 const pruneOptions = fields({ before: time, dryRun, onProgress });
 const eraseOptions = fields({ dryRun, onProgress });
 
+/** Loaded on first use, because most processes never run one. */
+const jobs = () => import('../../domain/upkeep/jobs');
+
 export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
   const { reads, clock } = context;
   const jobOf = (options: unknown) => ({
@@ -77,22 +79,26 @@ export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
       return reads.snapshot((readers) => stats(readers, filter));
     },
 
-    report(options = {}) {
+    async report(options = {}) {
       const { namespace, profileId, onProgress, ...period } = parse(reportOptions, options);
-      return report(jobOf({ onProgress }), { namespace, profileId, ...periodOf(period) });
+      return (await jobs()).report(jobOf({ onProgress }), {
+        namespace,
+        profileId,
+        ...periodOf(period),
+      });
     },
 
-    verify: (options = {}) => verify(jobOf(options)),
-    rebuild: (options = {}) => rebuild(jobOf(options)),
+    verify: async (options = {}) => (await jobs()).verify(jobOf(options)),
+    rebuild: async (options = {}) => (await jobs()).rebuild(jobOf(options)),
 
-    setPolicy: (stated, options = {}) =>
-      setPolicy(jobOf(options), parse(policy, stated, ['policy'], 'INVALID_CONFIG')),
+    setPolicy: async (stated, options = {}) =>
+      (await jobs()).setPolicy(jobOf(options), parse(policy, stated, ['policy'], 'INVALID_CONFIG')),
 
-    prune(options) {
+    async prune(options) {
       const { before, dryRun, onProgress } = parse(pruneOptions, options);
       if (millisecondsOf(before) > clock.now())
         throw invalid(['before'], 'is in the future, so it would remove what is not old yet');
-      return prune(jobOf({ onProgress }), millisecondsOf(before), dryRun);
+      return (await jobs()).prune(jobOf({ onProgress }), millisecondsOf(before), dryRun);
     },
 
     async erase(selector, options = {}) {
@@ -104,7 +110,7 @@ export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
           'would erase everything. Narrow it by profileId, targetId or actorId',
         );
       }
-      const counts = await erase(jobOf({ onProgress }), filter, dryRun);
+      const counts = await (await jobs()).erase(jobOf({ onProgress }), filter, dryRun);
       if (!dryRun) await scrub();
       return counts;
     },

@@ -1,7 +1,7 @@
 import { hasCode } from '../../domain/fold-gate-error';
 import { NO_PROFILE } from '../../domain/gate/key';
 import type { InvalidRow, ReadRow } from '../../domain/importing/check-rows';
-import { IMPORT_BATCH_SIZE } from '../../domain/importing/import-events';
+import { IMPORT_BATCH_SIZE } from '../../domain/limits';
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
 import { fields, invalid, parse } from './parse';
 import { millisecondsOf } from './time';

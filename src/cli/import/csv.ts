@@ -87,13 +87,25 @@ function headerTest({ names, target }: Layout) {
 }
 
 async function* records(source: Source, { delimiter, above }: Layout) {
-  const offset = above.reduce((sum, { text }) => sum + text.length, 0);
+  let [line, lengthSinceRecord] = [above.length + 1, 0];
+  const broken = (cause: string) =>
+    badData(`${cause}, on line ${line} or soon after. Look for a quote that is not closed.`);
+  const tooLong = () => broken(`A row is longer than ${MAX_ROW_LENGTH} bytes`);
+  // The parser's own limit leaves out the spaces before a cell. This one allows for reading ahead.
+  async function* boundedText() {
+    for await (const text of source.textFrom(
+      above.reduce((sum, each) => sum + each.text.length, 0),
+    )) {
+      if ((lengthSinceRecord += text.length) > 2 * MAX_ROW_LENGTH) throw tooLong();
+      yield text;
+    }
+  }
+
   const parser = pipeline(
-    Readable.from(source.textFrom(offset)),
+    Readable.from(boundedText()),
     parse({ ...CSV_OPTIONS, delimiter, raw: true }),
     () => {},
   );
-  let line = above.length + 1;
   try {
     for await (const { record, raw } of parser as AsyncIterable<{
       record: string[];
@@ -102,16 +114,12 @@ async function* records(source: Source, { delimiter, above }: Layout) {
       let lastLine = line;
       for (const cell of record) lastLine += cell.match(LINE_BREAK)?.length ?? 0;
       yield { line, lastLine, raw, cells: record.map((cell) => trimmed(cell, raw)) };
-      line = lastLine + 1;
+      [line, lengthSinceRecord] = [lastLine + 1, 0];
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    const cause =
-      error.code === 'CSV_MAX_RECORD_SIZE'
-        ? `A row is longer than ${MAX_ROW_LENGTH} bytes`
-        : `The CSV is broken (${error.code})`;
-    throw badData(
-      `${cause}, between lines ${line} and ${above.length + Number(error.lines)}. Look for a quote that is not closed.`,
-    );
+    throw error.code === 'CSV_MAX_RECORD_SIZE'
+      ? tooLong()
+      : broken(`The CSV is broken (${error.code})`);
   }
 }

@@ -64,7 +64,7 @@ async function* lines(source: Source): AsyncGenerator<TableRow> {
     }
   } catch (error) {
     if ((error as Error).message !== 'maximum buffer reached') throw error;
-    throw badData(`A line after line ${line} ${TOO_LONG}`);
+    throw badData(`Line ${line + 1}, or one soon after, ${TOO_LONG}`);
   }
 }
 
