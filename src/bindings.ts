@@ -1,9 +1,6 @@
 import type { Clock } from '../domain/ports/clock';
 import type { SqlAccess } from '../domain/ports/sql-access';
-import { ManualTransactionAccess } from '../infrastructure/access/manual-transaction';
-import { WriterQueueAccess } from '../infrastructure/access/writer-queue';
 import { Database } from '../infrastructure/database/database';
-import { assembleFoldGate } from './assemble';
 import type { FoldGate } from './fold-gate';
 import { parseOptions } from './input/options';
 import { harmless } from './observer';
@@ -33,6 +30,7 @@ export function foldGateBindings(options: FoldGateOptions): (binder: Binder) => 
   const { database, writerQueue, clock, observer: given } = parseOptions(options);
   const observer = harmless(given);
 
+  // Most of the code is loaded with the first gate, so that requiring foldgate stays quick.
   return ({ bind }) => {
     const singleton = <T>(token: symbol, create: (resolver: Resolver) => T | Promise<T>) =>
       bind<T>(token).toDynamicValue(create).inSingletonScope();
@@ -42,12 +40,14 @@ export function foldGateBindings(options: FoldGateOptions): (binder: Binder) => 
 
     singleton<SqlAccess>(TOKENS.SqlAccess, async (resolver) => {
       const { transactions } = await resolver.getAsync<Database>(DATABASE);
-      const Adapter = writerQueue ? WriterQueueAccess : ManualTransactionAccess;
+      const Adapter = writerQueue
+        ? (await import('../infrastructure/access/writer-queue')).WriterQueueAccess
+        : (await import('../infrastructure/access/manual-transaction')).ManualTransactionAccess;
       return new Adapter(transactions, observer.onBatch);
     });
 
     singleton<FoldGate>(TOKENS.FoldGate, async (resolver) =>
-      assembleFoldGate({
+      (await import('./assemble')).assembleFoldGate({
         database: await resolver.getAsync<Database>(DATABASE),
         access: await resolver.getAsync<SqlAccess>(TOKENS.SqlAccess),
         clock: await resolver.getAsync<Clock>(TOKENS.Clock),

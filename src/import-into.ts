@@ -1,10 +1,8 @@
 import { hasCode } from '../domain/fold-gate-error';
 import type { ImportCounts } from '../domain/importing/import-events';
-import { ManualTransactionAccess } from '../infrastructure/access/manual-transaction';
 import { Database, type DatabaseOptions } from '../infrastructure/database/database';
 import { IN_MEMORY } from '../infrastructure/engines/sqlite/driver';
-import { importing, type ImportOptions, type ImportRows } from './api/importing';
-import { contextOf } from './assemble';
+import type { ImportOptions, ImportRows } from './api/importing';
 import { parseOptions } from './input/options';
 import { harmless } from './observer';
 import type { FoldGateOptions } from './options';
@@ -17,6 +15,9 @@ export async function importInto(
 ): Promise<ImportCounts> {
   const { database: stated, clock, observer } = parseOptions(destination);
   const { onBatch, onOutcomes } = harmless(observer);
+  const { ManualTransactionAccess } = await import('../infrastructure/access/manual-transaction');
+  const { contextOf } = await import('./assemble');
+  const { importing } = await import('./api/importing');
   const opened: Database[] = [];
   async function open(changes: Partial<DatabaseOptions> = {}) {
     const database = await Database.open({ ...stated, ...changes });

@@ -69,7 +69,9 @@ function massWith(mass: SidedMass, row: WeighedRow, sign: 1 | -1, policy: Policy
 }
 
 function countsWith(counts: RowCounts, { kind, reason }: WeighedRow, sign: 1 | -1): RowCounts {
-  const changed = { ...counts };
+  // Spelled out, because a spread would take several times as long.
+  const { folded, cap, actorShare, sideShare, forcedZero, superseded } = counts;
+  const changed = { folded, cap, actorShare, sideShare, forcedZero, superseded };
   changed[kind === 'clamped' ? reason! : kind] += sign;
   return changed;
 }

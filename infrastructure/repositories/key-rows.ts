@@ -1,10 +1,12 @@
+import type { SelectQueryBuilder } from 'kysely';
 import { Demand } from '../../domain/gate/demand';
 import type { Evidence } from '../../domain/gate/evidence';
-import type { Key } from '../../domain/gate/key';
+import type { Key, Profile } from '../../domain/gate/key';
 import type { KeyState, RowCounts } from '../../domain/gate/key-state';
 import { MassAccumulator } from '../../domain/gate/mass-accumulator';
 import { SidedMass } from '../../domain/gate/sided-mass';
 import type { VoteCounts } from '../../domain/gate/signal';
+import type { Inputs } from '../sql/statements';
 import type { Tables } from '../sql/tables';
 
 type KeyRow = Tables['foldgate_keys'];
@@ -81,6 +83,15 @@ export function keyOf(row: Having<typeof KEY_COLUMNS>): Key {
 export function keyRow(key: Key): Having<typeof KEY_COLUMNS> {
   return { namespace: key.namespace, profile_id: key.profileId, target_id: key.targetId };
 }
+
+/** The keys of one profile are found faster by their targets alone. */
+export const ofProfile = (
+  keys: SelectQueryBuilder<Tables, 'foldgate_keys', object>,
+  profile: Inputs<Profile>,
+) => keys.where('namespace', '=', profile.namespace).where('profile_id', '=', profile.profileId);
+
+export const byTarget = (targetIds: readonly string[]) =>
+  targetIds.map((target_id) => ({ target_id }));
 
 export function votesOf(row: Having<typeof VOTE_COLUMNS>): VoteCounts {
   return {

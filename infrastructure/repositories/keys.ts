@@ -11,6 +11,7 @@ import { bySeq, lookup, prepared, query, type Inputs } from '../sql/statements';
 import { insertMissing, insertNumbered, removal, update } from '../sql/writes';
 import type { Tables } from '../sql/tables';
 import {
+  byTarget,
   changedColumns,
   COUNT_COLUMNS,
   countsOf,
@@ -19,6 +20,7 @@ import {
   KEY_COLUMNS,
   keyOf,
   keyRow,
+  ofProfile,
   STORED_COLUMNS,
   storedKeyOf,
   storedRow,
@@ -36,17 +38,32 @@ const createKeys = (keys: readonly KeyColumns[]) =>
   insertNumbered(TABLE, keys as Tables[typeof TABLE][]);
 const createMissing = insertMissing(TABLE, KEY_COLUMNS);
 const lockKeys = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS), { lock: true });
+const lockTargets = lookup(
+  TABLE,
+  ['target_id'],
+  (keys, _, profile: Inputs<Profile>) => ofProfile(keys, profile).select(STORED_COLUMNS),
+  { lock: true },
+);
 const selectKeys = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS));
-const selectEvidence = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(EVIDENCE_COLUMNS));
+const selectEvidence = lookup(TABLE, ['target_id'], (keys, _, profile: Inputs<Profile>) =>
+  ofProfile(keys, profile).select(EVIDENCE_COLUMNS),
+);
 const removeKeys = removal(TABLE, ['seq'], ['seq']);
+
+function lockRows(rows: readonly KeyColumns[]) {
+  const { namespace = '', profile_id: profileId = '' } = rows[0] ?? {};
+  const isOneProfile = rows.every(
+    (row) => row.namespace === namespace && row.profile_id === profileId,
+  );
+  return isOneProfile && rows.length > 1
+    ? lockTargets(rows, { namespace, profileId })
+    : lockKeys(rows);
+}
 
 const selectOfProfile = prepared(
   ({ db }, input: Inputs<Profile & { afterTargetId: string; limit: number }>) =>
-    db
-      .selectFrom(TABLE)
+    ofProfile(db.selectFrom(TABLE), input)
       .select([...STORED_COLUMNS, 'target_id'])
-      .where('namespace', '=', input.namespace)
-      .where('profile_id', '=', input.profileId)
       .where('target_id', '>', input.afterTargetId)
       .orderBy('target_id')
       .limit(input.limit),
@@ -60,9 +77,6 @@ const selectWhere = (condition: Expression<SqlBool>) =>
       .where(condition)
       .orderBy('seq'),
   );
-
-const keyRowsOf = ({ namespace, profileId }: Profile, targetIds: readonly string[]) =>
-  targetIds.map((targetId) => keyRow({ namespace, profileId, targetId }));
 
 /** Puts each row at the position of its input. */
 function inOrder<Row extends { input: number }, Mapped>(
@@ -87,7 +101,7 @@ export class Keys implements KeyRepository {
       keys.map(keyRow),
       {
         lock: async (inputs) =>
-          inOrder(inputs.length, await session.send(lockKeys(inputs)), storedKeyOf),
+          inOrder(inputs.length, await session.send(lockRows(inputs)), storedKeyOf),
         create: async (inputs) =>
           (await session.send(createKeys(inputs))).map(({ seq }) => ({
             keyId: seq,
@@ -132,13 +146,17 @@ export class Keys implements KeyRepository {
     return row && storedKeyOf(row);
   }
 
-  async evidenceOf(profile: Profile, targetIds: readonly string[]) {
-    const rows = await this.session.send(selectEvidence(keyRowsOf(profile, targetIds)));
+  async evidenceOf({ namespace, profileId }: Profile, targetIds: readonly string[]) {
+    const rows = await this.session.send(
+      selectEvidence(byTarget(targetIds), { namespace, profileId }),
+    );
     return inOrder(targetIds.length, rows, evidenceOf);
   }
 
-  async recall(profile: Profile, targetIds: readonly string[], recall: Recall) {
-    const rows = await this.session.send(selectRecalled(keyRowsOf(profile, targetIds), recall));
+  async recall({ namespace, profileId }: Profile, targetIds: readonly string[], recall: Recall) {
+    const rows = await this.session.send(
+      selectRecalled(byTarget(targetIds), { namespace, profileId, ...recall }),
+    );
     return inOrder(targetIds.length, rows, recalledKeyOf);
   }
 

@@ -1,10 +1,11 @@
 import { sql, type Expression } from 'kysely';
+import type { Profile } from '../../domain/gate/key';
 import type { RecalledKey } from '../../domain/ports/feedback-repositories';
 import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Compiler } from '../sql/compiler';
 import { lookup, type Inputs, type RowOf } from '../sql/statements';
 import { admittedIn } from './cues';
-import { EVIDENCE_COLUMNS, evidenceOf, KEY_COLUMNS } from './key-rows';
+import { EVIDENCE_COLUMNS, evidenceOf, ofProfile } from './key-rows';
 import { IS_IMPLICIT } from './log-rows';
 
 /** A key's latest admitted events that have a question. One index holds all that ranking reads. */
@@ -25,8 +26,8 @@ export const latestAdmitted = (
 /** A row for each event would cost far more than the ranking, so each key's come as one text. */
 export const selectRecalled = lookup(
   'foldgate_keys',
-  KEY_COLUMNS,
-  (keys, compiler, recall: Inputs<Recall>) => {
+  ['target_id'],
+  (keys, compiler, recall: Inputs<Recall & Profile>) => {
     const { db, engine } = compiler;
     const joined = (column: string, rows: Expression<unknown>) =>
       sql<string | null>`(select ${engine.batch.joined(sql.id(column))} from ${rows} as latest)`;
@@ -38,7 +39,7 @@ export const selectRecalled = lookup(
       .where('fingerprint', 'is not', null)
       .orderBy('seq', 'desc')
       .limit(recall.votes);
-    return keys.select([
+    return ofProfile(keys, recall).select([
       'seq',
       ...EVIDENCE_COLUMNS,
       joined('cue', latestAdmitted(compiler, keySeq, recall).select('cue')).as('cues'),

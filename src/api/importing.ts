@@ -1,7 +1,7 @@
 import { createHash, hash } from 'node:crypto';
 import type { FeedbackEvent } from '../../domain/gate/feedback-event';
 import type { InvalidRow } from '../../domain/importing/check-rows';
-import type { ImportCounts } from '../../domain/importing/import-events';
+import { importEvents, type ImportCounts } from '../../domain/importing/import-events';
 import type { ImportSource } from '../../domain/importing/sources';
 import type { Sha256 } from '../../domain/ports/sha256';
 import type { LoggedEvent } from '../../domain/reading/logged-event';
@@ -74,8 +74,6 @@ export function importing(
       const { onProgress: report, ...options } = parse(importOptions, given, ['options']);
       const nowMs = context.clock.now();
       const batches = checkedBatches(parse(iterable, rows, ['rows']), nowMs);
-      // Loaded on first use, because most processes never import.
-      const { importEvents } = await import('../../domain/importing/import-events');
       const spool = new SqliteSpool(nowMs);
       try {
         const job = { ...context, ...options, report, spool, sha256, openDestination };

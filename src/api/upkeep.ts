@@ -1,10 +1,11 @@
 import type { Policy, PolicyOptions } from '../../domain/gate/policy';
 import type { Progress } from '../../domain/upkeep/job';
-import type { Rebuilt } from '../../domain/upkeep/rebuild';
-import type { EraseCounts, PruneCounts } from '../../domain/upkeep/removal';
-import type { Report } from '../../domain/upkeep/report';
+import { rebuild, type Rebuilt } from '../../domain/upkeep/rebuild';
+import { erase, prune, type EraseCounts, type PruneCounts } from '../../domain/upkeep/removal';
+import { report, type Report } from '../../domain/upkeep/report';
+import { setPolicy } from '../../domain/upkeep/set-policy';
 import { stats, type Stats } from '../../domain/upkeep/stats';
-import type { Verification } from '../../domain/upkeep/verify';
+import { verify, type Verification } from '../../domain/upkeep/verify';
 import { policy } from '../input/options';
 import { fields, invalid, parse } from '../input/parse';
 import { parseSelector } from '../input/selector';
@@ -63,9 +64,6 @@ const reportOptions = fields({ namespace, profileId: id.optional(), ...periodFie
 const pruneOptions = fields({ before: time, dryRun, onProgress });
 const eraseOptions = fields({ dryRun, onProgress });
 
-/** Loaded on first use, because most processes never run one. */
-const jobs = () => import('../../domain/upkeep/jobs');
-
 export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
   const { reads, clock } = context;
   const jobOf = (options: unknown) => ({
@@ -79,26 +77,22 @@ export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
       return reads.snapshot((readers) => stats(readers, filter));
     },
 
-    async report(options = {}) {
+    report(options = {}) {
       const { namespace, profileId, onProgress, ...period } = parse(reportOptions, options);
-      return (await jobs()).report(jobOf({ onProgress }), {
-        namespace,
-        profileId,
-        ...periodOf(period),
-      });
+      return report(jobOf({ onProgress }), { namespace, profileId, ...periodOf(period) });
     },
 
-    verify: async (options = {}) => (await jobs()).verify(jobOf(options)),
-    rebuild: async (options = {}) => (await jobs()).rebuild(jobOf(options)),
+    verify: (options = {}) => verify(jobOf(options)),
+    rebuild: (options = {}) => rebuild(jobOf(options)),
 
-    setPolicy: async (stated, options = {}) =>
-      (await jobs()).setPolicy(jobOf(options), parse(policy, stated, ['policy'], 'INVALID_CONFIG')),
+    setPolicy: (stated, options = {}) =>
+      setPolicy(jobOf(options), parse(policy, stated, ['policy'], 'INVALID_CONFIG')),
 
-    async prune(options) {
+    prune(options) {
       const { before, dryRun, onProgress } = parse(pruneOptions, options);
       if (millisecondsOf(before) > clock.now())
         throw invalid(['before'], 'is in the future, so it would remove what is not old yet');
-      return (await jobs()).prune(jobOf({ onProgress }), millisecondsOf(before), dryRun);
+      return prune(jobOf({ onProgress }), millisecondsOf(before), dryRun);
     },
 
     async erase(selector, options = {}) {
@@ -110,7 +104,7 @@ export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
           'would erase everything. Narrow it by profileId, targetId or actorId',
         );
       }
-      const counts = await (await jobs()).erase(jobOf({ onProgress }), filter, dryRun);
+      const counts = await erase(jobOf({ onProgress }), filter, dryRun);
       if (!dryRun) await scrub();
       return counts;
     },

@@ -1,4 +1,14 @@
+import { quotedList } from '../../domain/quoted';
+
 export { quoted } from '../../domain/quoted';
+
+const NAMES_SHOWN = 30;
+
+export const listOf = (names: readonly string[]) =>
+  quotedList(
+    names.map((name) => name.trim()),
+    NAMES_SHOWN,
+  );
 
 /** Control characters, those that reorder or break a line, and the mark of undecodable bytes. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029\ufffd]/gu;

@@ -295,6 +295,11 @@ test.each([
     csv('targetId,signal', 'x,4 stars'),
     `--signal >=4=${UP} --signal *=skip`,
   ],
+  [
+    /no column for "by.idd"/,
+    jsonLines({ ...VOTES[0], by: null }, { ...VOTES[1], by: { id: 1 } }),
+    '--column actorId=by.idd',
+  ],
   [/no column for "kind"/, jsonLines(...VOTES), '--where kind=vote'],
   [
     /could be what separates the cells. Give --delimiter/,

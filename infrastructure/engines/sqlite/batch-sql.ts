@@ -14,12 +14,16 @@ const namesOf = ({ columns }: Shape) => sql.join(columns.map(({ name }) => sql.i
 const inputs = sql`(select key as input, value from json_each(${placeholder('inputs')}))`.as(
   'inputs',
 );
-const inputAt = (index: number) => sql`inputs.value ->> ${sql.lit(index)}`;
+/** A single value stands by itself, since taking it out of a list costs as much as finding its row. */
+const inputAt = ({ columns }: Shape, index: number) =>
+  columns.length === 1 ? sql`inputs.value` : sql`inputs.value ->> ${sql.lit(index)}`;
 const asJson =
   ({ columns }: Shape) =>
-  (rows: readonly Values[]) => [
-    { inputs: JSON.stringify(rows.map((row) => columns.map(({ name }) => row[name]))) },
-  ];
+  (rows: readonly Values[]) => {
+    const valuesOf = (row: Values) =>
+      columns.length === 1 ? row[columns[0]!.name] : columns.map(({ name }) => row[name]);
+    return [{ inputs: JSON.stringify(rows.map(valuesOf)) }];
+  };
 
 /** Rows are written by running a statement for each. In process, that beats any multi-row form. */
 const oneByOne = (rows: readonly Values[]) => rows;
@@ -36,7 +40,7 @@ export const batchSql: BatchSql = {
         query.where(
           sql.ref(`${table}.${name}`),
           '=',
-          isOneInput ? placeholder(name) : inputAt(index),
+          isOneInput ? placeholder(name) : inputAt(shape, index),
         ),
       from as AnySelect,
     );

@@ -35,7 +35,7 @@ function reader(statement: Sqlite.Statement<unknown[], unknown[]>): Runner {
   );
   const valuesOf =
     isAllNumbers && /^select .*json_each/.test(statement.source)
-      ? throughJson(statement, names)
+      ? throughJson(statement)
       : (parameters: readonly unknown[]) => statement.all(...parameters);
 
   const blank = Object.fromEntries(names.map((name) => [name, null]));
@@ -53,10 +53,15 @@ function reader(statement: Sqlite.Statement<unknown[], unknown[]>): Runner {
 }
 
 /** All rows as one text. A number keeps at least 15 digits, and all of them since SQLite 3.52. */
-function throughJson({ database, source }: Sqlite.Statement, names: readonly string[]) {
+function throughJson(statement: Sqlite.Statement) {
+  const { database, source } = statement;
+  // Most of them are 0, which prints much faster as an integer.
+  const values = statement
+    .columns()
+    .map(({ name, type }) => (type === 'REAL' ? `iif(${name} = 0, 0, ${name})` : name));
   const packed = database
     .prepare<unknown[], string>(
-      `select json_group_array(json_array(${names.join()})) from (${source})`,
+      `select json_group_array(json_array(${values.join()})) from (${source})`,
     )
     .pluck();
   return (parameters: readonly unknown[]) =>

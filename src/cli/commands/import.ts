@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { FoldGateError, importInto, type ImportRow, type InvalidRow } from '../../index';
 import { badData, badUsage, CliError } from '../cli-error';
-import { listOf, type Field } from '../import/columns';
+import type { Field } from '../import/columns';
 import { csvTable } from '../import/csv';
 import type { LayoutOptions } from '../import/csv-layout';
 import { isJson, jsonTable } from '../import/json';
@@ -10,7 +10,7 @@ import { openSource } from '../import/source';
 import { readPolicy, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
 import { printCounts } from '../tables';
-import { printError, quoted } from '../terminal';
+import { listOf, printError, quoted } from '../terminal';
 
 interface ImportOptions extends CommonOptions, LayoutOptions, MappingOptions {
   encoding: string;

@@ -1,7 +1,8 @@
 import { badData, badUsage } from '../cli-error';
-import { quoted } from '../terminal';
+import { listOf, quoted } from '../terminal';
 import { lookalikeProblems } from './lookalikes';
 import { nameFor, normalized, restOf, valueAt } from './paths';
+import { SeenColumns } from './seen-columns';
 
 const FIELDS = [
   'profileId',
@@ -31,11 +32,8 @@ const RESULTS = [
   'massAfter',
 ];
 
-/** Bounds on what is remembered of files whose rows have ever new names. */
+/** A bound for files whose rows have ever new names. */
 const MAX_SHAPES = 1000;
-const MAX_NESTED_NAMES = 1000;
-const MAX_NOTED_DEPTH = 3;
-const NAMES_SHOWN = 30;
 
 export function pairsOf(
   flag: string,
@@ -66,8 +64,7 @@ export class Columns {
   readonly pathOf = new Map<Field, string>();
   private readonly paths: string[];
   private readonly found = new Set<string>();
-  /** Every column seen, with its first value. */
-  private readonly seen = new Map<string, unknown>();
+  private readonly seen = new SeenColumns();
   /** For each list of names that a row has had, where the paths begin in it. */
   private readonly shapes = new Map<string, { path: string; name: string; rest: string }[]>();
 
@@ -92,7 +89,7 @@ export class Columns {
   read(row: object): Map<string, unknown> {
     const names = Object.keys(row);
     this.rowsRead += 1;
-    this.note(row, '', 0);
+    this.seen.note(row);
     const values = new Map<string, unknown>();
     for (const { path, name, rest } of this.startsIn(names)) {
       const value = valueAt((row as Record<string, unknown>)[name], rest);
@@ -119,15 +116,14 @@ export class Columns {
     ];
     if (missing.length > 0) {
       // Where two names could be one column, no row was read, and this throws to say so.
-      if (this.shapes.size === 0) this.startsIn([...this.seen.keys()]);
-      const [list] =
-        [...this.seen].find(([, value]) => Array.isArray(value) && isObject(value[0])) ?? [];
+      if (this.shapes.size === 0) this.startsIn([...this.seen.leaves().keys()]);
+      const list = this.seen.firstListOfObjects();
       const remedies = missing.map(({ remedy }) => remedy).join(' and ');
       const mayBeWrapped = this.rowsRead === 1 && list !== undefined;
       throw badData(
         [
           `There is no column for ${listOf(missing.map(({ path }) => path))}.`,
-          `The file has ${listOf([...this.leaves().keys()])}.`,
+          `The file has ${listOf([...this.seen.leaves().keys()])}.`,
           mayBeWrapped
             ? `If the rows are in ${quoted(list)}, give --rows ${quoted(list)}. Otherwise give ${remedies}.`
             : `Give ${remedies}.`,
@@ -147,11 +143,7 @@ export class Columns {
       this.paths.some(
         (path) => restOf(path, name) !== undefined || restOf(name, path) !== undefined,
       );
-    return new Map([...this.leaves()].filter(([name]) => !isUsed(name)));
-  }
-
-  private leaves(): Map<string, unknown> {
-    return new Map([...this.seen].filter(([, value]) => !isObject([value].flat()[0])));
+    return new Map([...this.seen.leaves()].filter(([name]) => !isUsed(name)));
   }
 
   private startsIn(names: string[]) {
@@ -165,27 +157,6 @@ export class Columns {
     if (this.shapes.size < MAX_SHAPES) this.shapes.set(shape, starts);
     return starts;
   }
-
-  private note(object: object, prefix: string, depth: number): void {
-    for (const [name, value] of Object.entries(object) as [string, unknown][]) {
-      const path = prefix + name;
-      const first = this.seen.get(path);
-      if (first === undefined && this.seen.size > MAX_NESTED_NAMES * (depth > 0 ? 1 : 100))
-        continue;
-      if (first === undefined || first === null || first === '')
-        this.seen.set(path, sampleOf(value));
-      const inner: unknown = Array.isArray(value) ? value[0] : value;
-      if (isObject(inner) && depth < MAX_NOTED_DEPTH) this.note(inner, `${path}.`, depth + 1);
-    }
-  }
-}
-
-const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
-
-/** Enough of a value to tell its kind. */
-function sampleOf(value: unknown): unknown {
-  if (Array.isArray(value)) return value.length === 0 ? null : [isObject(value[0]) ? {} : ''];
-  return isObject(value) ? {} : value;
 }
 
 function remedyFor(field: Field): string {
@@ -194,14 +165,4 @@ function remedyFor(field: Field): string {
     signal: ' (or --signal SIGNAL, for all rows)',
   };
   return `--column ${field}=NAME${field in forAllRows ? forAllRows[field as keyof typeof forAllRows] : ''}`;
-}
-
-export function listOf(names: readonly string[]): string {
-  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
-  return (
-    names
-      .slice(0, NAMES_SHOWN)
-      .map((name) => quoted(name.trim()))
-      .join(', ') + more
-  );
 }

@@ -1,8 +1,7 @@
 import type { Options } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import { badData, badUsage } from '../cli-error';
-import { quoted } from '../terminal';
-import { listOf } from './columns';
+import { listOf, quoted } from '../terminal';
 import { restOf } from './paths';
 import { MAX_ROW_LENGTH } from './source';
 

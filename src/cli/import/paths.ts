@@ -5,6 +5,9 @@ import { parseJson } from './json';
 /** Case, spaces, dashes and underscores do not matter in a name. */
 export const normalized = (name: string) => name.toLowerCase().replace(/[\s_-]/g, '');
 
+export const isObject = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null;
+
 /** What is left of a dotted path after a name: nothing, some more, or `undefined` if it is not on it. */
 export function restOf(path: string, name: string): string | undefined {
   const steps = path.split('.');
@@ -37,10 +40,10 @@ export function jsonIn(text: string, what: string): unknown {
 
 /** A path through a list gives a list, unless it names a position. It also goes into JSON text. */
 export function valueAt(value: unknown, path: string): unknown {
-  if (path === '' || value === null) return value;
+  if (path === '') return value;
   if (typeof value === 'string' && /^[{[]/.test(value))
     return valueAt(jsonIn(value, `the value that holds ${quoted(path)}`), path);
-  if (typeof value !== 'object') return undefined;
+  if (!isObject(value)) return undefined;
   if (Array.isArray(value) && !/^\d+(\.|$)/.test(path))
     return value.flatMap((item) => valueAt(item, path));
   const name = nameFor(path, Object.keys(value));

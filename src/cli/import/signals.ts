@@ -1,7 +1,6 @@
 import { SIGNALS, type Signal } from '../../index';
 import { badData, badUsage } from '../cli-error';
-import { quoted } from '../terminal';
-import { listOf } from './columns';
+import { listOf, quoted } from '../terminal';
 import { normalized } from './paths';
 
 export interface Meaning {
@@ -80,7 +79,7 @@ export class Signals {
 
   advice(): string[] {
     if (this.unmapped.size === 0) return [];
-    const values = [...this.unmapped].map(quoted).join(', ');
+    const values = listOf([...this.unmapped]);
     return [
       `Signal values with no mapping: ${values}. Map each with --signal VALUE=SIGNAL, a range with --signal '>=4=SIGNAL', or the rest with --signal '*=skip'. ${NAMES}`,
     ];
