@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from 'node:path';
 import * as foldgate from '../../src';
 import { CLI, ROOT, runNode } from '../support/processes';
-import { afterTest, newFolder, newStore, POSTGRES_URL } from '../support/stores';
+import { newDatabase, newFolder, newStore, POSTGRES_URL } from '../support/stores';
 
 // Inside the project or a host that has installed it, so that the examples can import 'foldgate'.
 const FOLDER = join(process.env.FOLDGATE_TEST_HOST ?? ROOT, '.cache/docs');
@@ -44,16 +44,7 @@ beforeAll(async () => {
 test.each(EXAMPLES.filter(({ code }) => POSTGRES_URL || !code.includes('DATABASE_URL')))(
   'the example $name runs',
   async ({ name, code }) => {
-    const env = {};
-    if (code.includes('DATABASE_URL')) {
-      const { options, query } = newStore('postgres');
-      await query(`create schema ${options.schema}`);
-      env.DATABASE_URL = Object.assign(new URL(POSTGRES_URL), {
-        search: `?options=-c%20search_path%3D${options.schema}`,
-      }).href;
-      if (code.includes("schema: 'foldgate'"))
-        afterTest(() => query('drop schema if exists foldgate cascade'));
-    }
+    const env = code.includes('DATABASE_URL') ? { DATABASE_URL: await newDatabase() } : {};
     expect(await runNode([join(FOLDER, `${name}.mjs`)], { cwd: newFolder(), env })).toMatchObject({
       status: 0,
       stderr: '',

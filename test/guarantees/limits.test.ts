@@ -91,5 +91,5 @@ test.each([
   const path = join(newFolder(), name);
   writeFileSync(path, start + filler.repeat(60e6));
   const result = await runNode([HEAP_CAP, CLI, 'import', path, '--db', ':memory:']);
-  expect(result).toMatchObject({ status: 1, stderr: expect.stringMatching(/longer than 1048576/) });
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringMatching(/longer than 4194304/) });
 });

@@ -12,6 +12,7 @@ import {
   failure,
   KEY,
   near,
+  newDatabase,
   newStore,
   START,
   times,
@@ -92,7 +93,7 @@ describe.each(ENGINES)('the schema on %s', (engine) => {
   });
 
   test("can come from the host's migrator, beside the host's own", async () => {
-    const store = newStore(engine);
+    const store = newStore(engine, engine === 'postgres' && (await newDatabase()));
     const { schema } = store.options;
     const db = store.host();
     const migrations = {

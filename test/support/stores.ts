@@ -48,16 +48,25 @@ export function newFolder() {
   return folder;
 }
 
+/** The URL of a whole PostgreSQL database. Kysely's migrator reads every schema, and other tests drop theirs. */
+export async function newDatabase() {
+  const name = `test_${randomUUID().slice(0, 8)}`;
+  const pool = new Pool({ connectionString: POSTGRES_URL });
+  await pool.query(`create database ${name}`);
+  afterTest(() => pool.query(`drop database ${name} with (force)`).finally(() => pool.end()));
+  return Object.assign(new URL(POSTGRES_URL), { pathname: `/${name}` }).href;
+}
+
 /** A place for a new database, a file or a PostgreSQL schema, that is gone after the test. */
-export function newStore(engine = 'sqlite') {
+export function newStore(engine = 'sqlite', url = POSTGRES_URL) {
   const schema = engine === 'postgres' ? `test_${randomUUID().slice(0, 8)}` : undefined;
   const options = schema
-    ? { database: POSTGRES_URL, schema }
+    ? { database: url, schema }
     : { database: join(newFolder(), 'feedback.db') };
   const clock = new ManualClock(START);
 
   const newPool = (extra = {}) =>
-    new Pool({ connectionString: POSTGRES_URL, options: `-c search_path=${schema}`, ...extra })
+    new Pool({ connectionString: url, options: `-c search_path=${schema}`, ...extra })
       .on('error', () => {})
       .on('connect', (client) => client.on('error', () => {}));
   const connect = (extra = {}) => {
