@@ -2,7 +2,7 @@
 // or a comma. Questions and cues are stored this way.
 
 export const DIGIT_BASE = 64;
-const FIRST_DIGIT = 48;
+export const FIRST_DIGIT = 48;
 
 export function toDigits(value: number, length: number): string {
   let text = '';

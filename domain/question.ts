@@ -1,4 +1,4 @@
-import { DIGIT_BASE, fromDigits, toDigits } from './digits';
+import { DIGIT_BASE, FIRST_DIGIT, toDigits } from './digits';
 
 // Both fields of a question are stored, so a change to how they are made needs a migration.
 
@@ -15,6 +15,8 @@ export const NO_QUESTION = '';
 
 export const CODE_LENGTH = 3;
 export const CODE_COUNT = DIGIT_BASE ** CODE_LENGTH;
+/** What the bytes of the code 0 come to. */
+const ZERO_CODE = (FIRST_DIGIT * DIGIT_BASE + FIRST_DIGIT) * DIGIT_BASE + FIRST_DIGIT;
 /** The upper half of the codes is for short words. */
 export const FIRST_SHORT_CODE = CODE_COUNT / 2;
 /** Up to three letters of an alphabet. A character from U+1100 on is mostly a syllable or a word. */
@@ -84,8 +86,11 @@ function hashOf(text: string, seed: number): number {
 
 /** The codes in the `words` of one or more questions. */
 export function codesOf(words: string): Uint32Array {
-  const codes = new Uint32Array(words.length / CODE_LENGTH);
-  for (let index = 0; index < codes.length; index++)
-    codes[index] = fromDigits(words, index * CODE_LENGTH, CODE_LENGTH);
+  // Ranking decodes thousands at a time, and bytes are read faster than a text's characters.
+  const bytes = Buffer.from(words, 'latin1');
+  const codes = new Uint32Array(bytes.length / CODE_LENGTH);
+  for (let index = 0, byte = 0; index < codes.length; index++, byte += CODE_LENGTH)
+    codes[index] =
+      (bytes[byte]! * DIGIT_BASE + bytes[byte + 1]!) * DIGIT_BASE + bytes[byte + 2]! - ZERO_CODE;
   return codes;
 }

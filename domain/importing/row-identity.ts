@@ -49,9 +49,19 @@ export function contentOf(
   details: Details,
 ): string {
   const { namespace, profileId, targetId, signal, actorId, claim } = row;
+  const { mode, weight, metadata } = details;
+  const claimed = claim && [claim.scorerRunId, claim.serveLedgerId];
   return JSON.stringify([
-    ...[statedAtMs, namespace, profileId, targetId, signal, details.mode, details.weight, actorId],
-    ...[claim && [claim.scorerRunId, claim.serveLedgerId], details.metadata],
+    statedAtMs,
+    namespace,
+    profileId,
+    targetId,
+    signal,
+    mode,
+    weight,
+    actorId,
+    claimed,
+    metadata,
   ]);
 }
 

@@ -107,36 +107,69 @@ export class SqliteSpool implements ImportSpool {
   }
 }
 
-const FIELDS = [
-  'namespace',
-  'profileId',
-  'targetId',
-  'signal',
-  'mode',
-  'weight',
-  'id',
-  'actorId',
-  'requestId',
-  'query',
-  'claim',
-  'metadata',
-] as const satisfies (keyof FeedbackEvent)[];
-
+/** A list rather than an object, because the names would take as much room as the values. */
 function packed({ event, statedAtMs, source, line }: SpooledRow): string {
-  return JSON.stringify([statedAtMs, source, line, FIELDS.map((field) => event[field])]);
+  const {
+    namespace,
+    profileId,
+    targetId,
+    signal,
+    mode,
+    weight,
+    id,
+    actorId,
+    requestId,
+    query,
+    claim,
+    metadata,
+  } = event;
+  const seldom = { weight, id, requestId, query, claim, metadata };
+  return JSON.stringify([
+    statedAtMs,
+    source,
+    line,
+    namespace,
+    profileId,
+    targetId,
+    signal,
+    mode,
+    actorId,
+    seldom,
+  ]);
 }
 
+type Packed = [
+  statedAtMs: number | null,
+  source: number,
+  line: number,
+  namespace: string,
+  profileId: string,
+  targetId: string,
+  signal: FeedbackEvent['signal'],
+  mode: FeedbackEvent['mode'],
+  actorId: string | null,
+  seldom: Partial<FeedbackEvent>,
+];
+
 function unpacked([rowId, orderMs, text]: Stored, nowMs: number) {
-  const [statedAtMs, source, line, values] = JSON.parse(text) as [
-    number | null,
-    number,
-    number,
-    unknown[],
-  ];
-  const fields: Record<string, unknown> = { atMs: Math.min(orderMs, nowMs), receivedAtMs: nowMs };
-  FIELDS.forEach((field, index) => (fields[field] = values[index] ?? undefined));
-  const event = fields as unknown as FeedbackEvent;
-  if (event.claim)
-    fields.claim = new ScorerClaim(event.claim.scorerRunId, event.claim.serveLedgerId);
+  const [statedAtMs, source, line, namespace, profileId, targetId, signal, mode, actorId, seldom] =
+    JSON.parse(text) as Packed;
+  const { weight, id, requestId, query, claim, metadata } = seldom;
+  const event: FeedbackEvent = {
+    namespace,
+    profileId,
+    targetId,
+    signal,
+    mode,
+    weight,
+    atMs: Math.min(orderMs, nowMs),
+    receivedAtMs: nowMs,
+    id,
+    actorId: actorId ?? undefined,
+    requestId,
+    query,
+    claim: claim && new ScorerClaim(claim.scorerRunId, claim.serveLedgerId),
+    metadata,
+  };
   return { rowId, event, statedAtMs: statedAtMs ?? undefined, source, line };
 }
