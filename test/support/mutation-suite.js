@@ -1,5 +1,7 @@
 // Mutation testing runs these as one file, cheapest first, so that the source is loaded once for
 // each mutant. They are the tests that run the source in their own process.
+// Loaded ahead, or its constants would seem to be covered by the first test alone.
+require('../../src/assemble');
 require('../domain/gate.test');
 require('../domain/question.test');
 require('../contract/requests.test');

@@ -388,3 +388,65 @@ test('rows that format 1 imported, under another policy and with metadata, add n
     folded: 1,
   });
 });
+
+describe('importing', () => {
+  const open = () => newStore().open();
+
+  test('rows without a time are known by their own source, however many they are', async () => {
+    const gate = await open();
+    const [a, b] = ['a', 'b'].map((name) => ({
+      id: () => name,
+      placeOf: (line) => `${name}:${line}`,
+    }));
+    const from = (source, count, more) => times(count, { ...CLICK, source, ...more });
+    await gate.importEvents([...from(a, 600), CLICK]);
+    expect(
+      await gate.importEvents([...from(b, 2), ...from(a, 600, { actorId: 'x' }), CLICK]),
+    ).toMatchObject({
+      clamped: 2,
+      deduped: 601,
+    });
+
+    const onInvalid = jest.fn();
+    const rows = [
+      { ...CLICK, source: a, id: 'e' },
+      { ...CLICK, source: b, id: 'e', actorId: 'x' },
+    ];
+    await expect(gate.importEvents(rows, { onInvalid })).rejects.toThrow(
+      /1 of 2 rows is invalid.\n {2}b:2: id "e" .* on a:1\./,
+    );
+    expect(onInvalid.mock.calls).toMatchObject([[{ line: 2, source: b }]]);
+  });
+
+  test('a logged row of an actor matches one row, with that actor or without', async () => {
+    const gate = await open();
+    const by = (...actorIds) => actorIds.map((actorId) => ({ ...CLICK, at: START, actorId }));
+    await gate.importEvents(by('a'));
+    expect(await gate.importEvents(by(undefined, 'a'))).toMatchObject({ folded: 1, deduped: 1 });
+    expect(await gate.importEvents(by(undefined, undefined, undefined))).toMatchObject({
+      folded: 1,
+      deduped: 2,
+    });
+  });
+
+  test("two scorer runs' grades of one serve are two rows", async () => {
+    const gate = await open();
+    for (const scorerRunId of ['first', 'second']) {
+      const row = { ...CLICK, at: START, claim: { ...claim, scorerRunId } };
+      expect(await gate.importEvents([row])).toMatchObject({ folded: 1 });
+    }
+  });
+
+  test('a weight above the cap is an invalid row', async () => {
+    await expect((await open()).importEvents([CLICK, { ...CLICK, weight: 2 }])).rejects.toThrow(
+      /line 2: weight is 2, above the cap/,
+    );
+  });
+
+  test('large rows are written in calls within the byte limit', async () => {
+    const onBatch = jest.fn();
+    const gate = await newStore().open({ observer: { onBatch } });
+    await gate.importEvents(times(300, { ...CLICK, metadata: 'x'.repeat(65_534) }));
+    expect(onBatch.mock.calls.map(([{ events }]) => events)).toEqual([256, 44]);
+  });
+});
