@@ -34,8 +34,8 @@ export async function underOneHalfLife<T>(job: Job, run: (policy: Policy) => Pro
 }
 
 export function rangeOf(keys: readonly NamedKey[]): KeyRange {
-  const keyIds = keys.map(({ keyId }) => keyId);
-  return { after: Math.min(...keyIds) - 1, through: Math.max(...keyIds) };
+  const keyIds = keys.map(({ keyId }) => keyId).sort((a, b) => a - b);
+  return { after: keyIds[0]! - 1, through: keyIds.at(-1)! };
 }
 
 /** Runs in the transaction that read the keys. */

@@ -63,7 +63,11 @@ test('the recipes for import give what they promise', () => {
   const recipes = [...read('docs/operations.md').matchAll(/^```sh\n((?:cat|printf) .*?)^```/gms)];
   const tables = recipes.map(([, script]) => {
     const commands = script.replaceAll('npx foldgate', `"${process.execPath}" "${CLI}"`);
-    const output = execFileSync('sh', ['-ec', commands], { cwd: newFolder(), encoding: 'utf8' });
+    const output = execFileSync('sh', ['-ec', commands], {
+      cwd: newFolder(),
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
     return [...output.matchAll(/^(\S+) +(0\.\d+)/gm)].map((match) => match.slice(1).join(' '));
   });
   expect(tables).toEqual([

@@ -19,6 +19,7 @@ require('../infrastructure/access.test');
 require('../infrastructure/host.test');
 require('../upkeep/removal.test');
 require('../upkeep/policy.test');
+require('../upkeep/rebuild-races.test');
 require('../upkeep/transfer.test');
 require('../src/ranking.test');
 require('../upkeep/verify.test');

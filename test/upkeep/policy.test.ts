@@ -78,17 +78,6 @@ describe.each(ENGINES)('setPolicy on %s', (engine) => {
     expect(await gate.posterior(KEY)).toMatchObject(near({ alpha: 1.15, beta: 3 }));
     expect(await gate.verify()).toMatchObject({ ok: false });
   });
-
-  test('a rebuild that began under the old half-life does not bring it back', async () => {
-    const store = newStore(engine);
-    const [gate, other] = [await store.open(), await store.open()];
-    const keys = (at) => times(5000, (index) => ({ ...CLICK, targetId: `t${index}`, at }));
-    await gate.recordMany([...keys(START - DAY), ...keys(START)]);
-    let change;
-    await gate.rebuild({ onProgress: () => (change ??= other.setPolicy({ halfLifeMs: DAY })) });
-    await change;
-    expect(await gate.verify()).toEqual(CLEAN);
-  });
 });
 
 describePostgres('setPolicy', () => {

@@ -39,6 +39,7 @@ describe.each(ENGINES)("an operator's questions on %s", (engine) => {
       ['new', 3, 2, 1, 1, 1],
     ]);
     expect(report.variants[0]).toMatchObject({ used: { low: 0 }, votes: { share: null, high: 1 } });
+    expect(report.variants[2].votes).toMatchObject({ share: 0.5, low: expect.closeTo(0.0945, 4) });
     expect(report.variants[2].used).toMatchObject({
       ...near({ share: 2 / 3 }),
       low: expect.closeTo(0.2077, 4),

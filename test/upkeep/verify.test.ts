@@ -190,12 +190,16 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
   });
 
   test.each([
-    ['positive_mass = 1e308, negative_mass = 1e308, bare_mass = 1e308', 1.5],
-    ['positive_mass = 50, negative_mass = -49, bare_mass = 0', 2.5],
-  ])('the cap holds on a read of %s', async (change, alpha) => {
+    ['positive_mass = 1e308, negative_mass = 1e308, bare_mass = 1e308', 1.5, 3.5, 0.5],
+    ['positive_mass = 2, negative_mass = 3, bare_mass = 1', 1.5, 3.75, 0.25],
+    ['positive_mass = 50, negative_mass = -49, bare_mass = 0', 2.5, 3, 0],
+  ])('the cap holds on a read of %s', async (change, alpha, beta, bare) => {
     const { gate, edit } = await seeded();
     await edit(change);
-    expect(await gate.posterior(KEY)).toMatchObject(near({ alpha, implicitMass: 1.5 }));
+    expect(await gate.explain(KEY)).toMatchObject({
+      posterior: near({ alpha, beta, implicitMass: 1.5 }),
+      implicit: near({ bare }),
+    });
   });
 
   test('reads no page of the log under a lock, and locks only damaged keys', async () => {
