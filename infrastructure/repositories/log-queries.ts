@@ -21,7 +21,7 @@ export const LOG = 'foldgate_events';
 type Events = SelectQueryBuilder<Tables, typeof LOG, object>;
 
 /** Not a join, which a planner could answer by reading every key for each segment. */
-const keyPart = <Column extends 'profile_id' | 'target_id'>({ db }: Compiler, column: Column) =>
+export const keyPart = ({ db }: Compiler, column: 'namespace' | 'profile_id' | 'target_id') =>
   db
     .selectFrom('foldgate_keys as key')
     .select(sql.ref<string>(column).as('part'))

@@ -6,7 +6,7 @@ import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { query } from '../sql/statements';
-import { LOG, matchingEvents } from './log-queries';
+import { keyPart, LOG, matchingEvents } from './log-queries';
 import { hasSignal, IS_CLAMPED } from './log-rows';
 import { mapPage, pageOf, type Span } from './pages';
 import { hasServe, matchingRequests, REQUESTS } from './request-rows';
@@ -17,17 +17,13 @@ const countWith = (compiler: Compiler, serve: Expression<SqlBool>) =>
   sql`count(case when ${hasServe(compiler, serve)} then 1 end)`;
 
 /** A vote on an answer is stored once for each of its targets, so voters are counted, not rows. */
-function sumOfVoters({ db }: Compiler, signals: Signal[]) {
-  const namespaceOfVote = db
-    .selectFrom('foldgate_keys as key')
-    .select('key.namespace')
-    .where('key.seq', '=', sql.ref<number>('key_seq'));
-  return sql`sum(${db
+function sumOfVoters(compiler: Compiler, signals: Signal[]) {
+  return sql`sum(${compiler.db
     .selectFrom('foldgate_votes')
     .select(({ fn }) => fn.count('voter_id').distinct().as('voters'))
     .where('request_id', '=', sql.ref<string>(`${REQUESTS}.id`))
     .where(hasSignal(signals))
-    .where(namespaceOfVote, '=', sql.ref<string>(`${REQUESTS}.namespace`))})`;
+    .where(keyPart(compiler, 'namespace'), '=', sql.ref<string>(`${REQUESTS}.namespace`))})`;
 }
 
 export class Reports implements ReportReader {

@@ -79,7 +79,10 @@ export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
 
     report(options = {}) {
       const { namespace, profileId, onProgress, ...period } = parse(reportOptions, options);
-      return report(jobOf({ onProgress }), { namespace, profileId, ...periodOf(period) });
+      return report(
+        { ...context, report: onProgress },
+        { namespace, profileId, ...periodOf(period) },
+      );
     },
 
     verify: (options = {}) => verify(jobOf(options)),
@@ -92,7 +95,7 @@ export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
       const { before, dryRun, onProgress } = parse(pruneOptions, options);
       if (millisecondsOf(before) > clock.now())
         throw invalid(['before'], 'is in the future, so it would remove what is not old yet');
-      return prune(jobOf({ onProgress }), millisecondsOf(before), dryRun);
+      return prune({ ...context, report: onProgress }, millisecondsOf(before), dryRun);
     },
 
     async erase(selector, options = {}) {
@@ -104,7 +107,7 @@ export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
           'would erase everything. Narrow it by profileId, targetId or actorId',
         );
       }
-      const counts = await erase(jobOf({ onProgress }), filter, dryRun);
+      const counts = await erase({ ...context, report: onProgress }, filter, dryRun);
       if (!dryRun) await scrub();
       return counts;
     },
