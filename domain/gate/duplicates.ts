@@ -5,21 +5,21 @@ import { eventIdentity, idInNamespace, type FeedbackEvent } from './feedback-eve
 /** The ids and claims that are taken: those stored, and those of earlier events in the batch. */
 export class Duplicates {
   /** From `idInNamespace` to `eventIdentity`. */
-  private readonly ids: Map<string, string>;
-  private readonly claims: Set<string>;
+  private readonly ids = new Map<string, string>();
+  private readonly claims = new Set<string>();
 
-  constructor(ids: ReadonlyMap<string, string>, claims: ReadonlySet<string>) {
-    this.ids = new Map(ids);
-    this.claims = new Set(claims);
-  }
+  constructor(
+    private readonly storedIds: ReadonlyMap<string, string>,
+    private readonly storedClaims: ReadonlySet<string>,
+  ) {}
 
   /** Takes the event's id and claim. False, with nothing taken, if it is a duplicate. */
   take(event: FeedbackEvent): boolean {
     const id = event.id === undefined ? undefined : idInNamespace(event);
     const claim = event.claim?.identityIn(event.namespace);
-    const earlier = id && this.ids.get(id);
+    const earlier = id && (this.ids.get(id) ?? this.storedIds.get(id));
     if (earlier && earlier !== eventIdentity(event)) throw idConflict(event);
-    if (earlier || (claim && this.claims.has(claim))) return false;
+    if (earlier || (claim && (this.claims.has(claim) || this.storedClaims.has(claim)))) return false;
     if (id) this.ids.set(id, eventIdentity(event));
     if (claim) this.claims.add(claim);
     return true;

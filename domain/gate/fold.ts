@@ -69,16 +69,15 @@ class Batch {
     claimants: [],
   };
   private readonly duplicates: Duplicates;
-  private readonly holdings: Map<string, MassAccumulator>;
-  private readonly voteMetadata: Map<number, string | undefined>;
+  /** These two hold what the batch has changed, and come before what is `known`. */
+  private readonly holdings = new Map<string, MassAccumulator>();
+  private readonly voteMetadata = new Map<number, string | undefined>();
 
   constructor(
     private readonly known: Known,
     private readonly policy: Policy,
   ) {
     this.duplicates = new Duplicates(known.ids, known.claims);
-    this.holdings = new Map(known.holdings);
-    this.voteMetadata = new Map(known.voteMetadata);
   }
 
   /** A call is checked whole before its first event changes anything. */
@@ -122,7 +121,9 @@ class Batch {
     const holder = holderOf(keyId, event, policy);
     const holding = holder && holderIdentity(holder);
     const held =
-      holding === undefined ? undefined : (holdings.get(holding) ?? MassAccumulator.EMPTY);
+      holding === undefined
+        ? undefined
+        : (holdings.get(holding) ?? this.known.holdings.get(holding) ?? MassAccumulator.EMPTY);
     const { signal, mode, atMs, ignoresShares } = event;
     const offer = { signal, mode, weight: this.weightOf(event), atMs, ignoresShares };
     const verdict = admit(offer, state, held, policy);
@@ -154,9 +155,9 @@ class Batch {
     // The same vote with a new comment is not a repeat, or the comment would be lost.
     const standing = event.onlyIfChanged && ballot.find((each) => each.requestId === requestId);
     if (standing && standing.signal === signal) {
-      const isRepeat =
-        metadata === undefined || metadata === this.voteMetadata.get(standing.eventId);
-      if (isRepeat) return GateOutcome.deduped();
+      const said =
+        this.voteMetadata.get(standing.eventId) ?? this.known.voteMetadata.get(standing.eventId);
+      if (metadata === undefined || metadata === said) return GateOutcome.deduped();
     }
 
     const fingerprint = isVote(signal) ? event.query?.fingerprint : undefined;

@@ -25,7 +25,10 @@ export function distinctKeys(items: readonly Key[]): { keys: Key[]; positions: n
   const keys: Key[] = [];
   const positionOf = new Map<string, number>();
   const positions = items.map((item) => {
-    const identity = keyIdentity(item);
+    // Most batches have one profile, and joining texts would take longer than all the rest.
+    const isOfFirstProfile =
+      item.namespace === items[0]!.namespace && item.profileId === items[0]!.profileId;
+    const identity = isOfFirstProfile ? item.targetId : keyIdentity(item);
     let position = positionOf.get(identity);
     if (position === undefined) {
       position = keys.push(item) - 1;

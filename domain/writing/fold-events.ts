@@ -1,8 +1,8 @@
 import { HOLDING_HALF_LIVES, holderIdentity, holderOf, type Holder } from '../gate/admission';
-import { voterIdentity, voterOf, type Ballot } from '../gate/ballot';
+import { voterIdentity, voterOf } from '../gate/ballot';
 import { clockOf } from '../gate/evidence';
 import { queryTextOf, type FeedbackEvent, type KeyedEvent } from '../gate/feedback-event';
-import { fold, type Folded } from '../gate/fold';
+import { fold, type Folded, type Known } from '../gate/fold';
 import { distinctKeys } from '../gate/key';
 import { isBlank, type KeyState } from '../gate/key-state';
 import { MassAccumulator } from '../gate/mass-accumulator';
@@ -10,6 +10,14 @@ import type { Policy } from '../gate/policy';
 import { isImplicit } from '../gate/signal';
 import type { Unit } from '../ports/sql-access';
 import type { Question } from '../question';
+
+// A lookup that has nothing to look for is skipped. For a lone caller, even that costs time.
+const NO_ENTRIES: ReadonlyMap<never, never> = new Map<never, never>();
+const NO_CLAIMS: ReadonlySet<string> = new Set();
+const NO_VOTES = { ballots: NO_ENTRIES, voteMetadata: NO_ENTRIES };
+
+const namesSomeone = ({ actorId, requestId }: FeedbackEvent) =>
+  actorId !== undefined || requestId !== undefined;
 
 /** The unit around the fold: lock and load, decide, then write each table once. */
 export async function foldEvents(
@@ -21,26 +29,28 @@ export async function foldEvents(
   if (events.length === 0) return calls.map(() => []);
 
   const { keys, positions } = distinctKeys(events);
+  const withIds = events.filter(({ id }) => id !== undefined);
+  const withClaims = events.filter(({ claim }) => claim !== undefined);
   // The locks come first, so that the rest sees all earlier writers of these keys. The settings
   // come last, so that an event whose id a prune has just removed is refused, not counted again.
   const [stored, ids, claims, eventIds, { policy, retainedFromMs }] = await Promise.all([
     unit.keys.lock(keys),
-    unit.log.identitiesOf(events.filter((event) => event.id !== undefined)),
-    unit.claims.takenAmong(events.filter((event) => event.claim !== undefined)),
+    withIds.length > 0 ? unit.log.identitiesOf(withIds) : NO_ENTRIES,
+    withClaims.length > 0 ? unit.claims.takenAmong(withClaims) : NO_CLAIMS,
     unit.log.reserve(events.length),
     unit.settings.get(),
   ]);
-  const states = new Map(stored.map(({ keyId, state }) => [keyId, state]));
+  const states = new Map<number, KeyState>();
+  for (const { keyId, state } of stored) states.set(keyId, state);
   const batch = events.map((event, index) => ({ keyId: stored[positions[index]!]!.keyId, event }));
-  const [holdings, votes] = await Promise.all([
-    holdingsOf(unit, batch, states, policy),
-    standingVotesOf(unit, batch),
-  ]);
+  const [holdings, { ballots, voteMetadata }] = events.some(namesSomeone)
+    ? await Promise.all([holdingsOf(unit, batch, states, policy), standingVotesOf(unit, batch)])
+    : [NO_ENTRIES, NO_VOTES];
 
   let start = 0;
   const folded = fold(
     calls.map(({ length }) => batch.slice(start, (start += length))),
-    { states, ids, claims, holdings, ...votes, retainedFromMs, eventIds },
+    { states, ids, claims, holdings, ballots, voteMetadata, retainedFromMs, eventIds },
     policy,
   );
 
@@ -79,11 +89,11 @@ async function holdingsOf(
 async function standingVotesOf(
   unit: Unit,
   batch: readonly KeyedEvent[],
-): Promise<{ ballots: Map<string, Ballot>; voteMetadata: Map<number, string> }> {
+): Promise<Pick<Known, 'ballots' | 'voteMetadata'>> {
   const votes = batch
-    .filter(({ event }) => !isImplicit(event.signal) && (event.actorId ?? event.requestId))
+    .filter(({ event }) => !isImplicit(event.signal) && namesSomeone(event))
     .map(({ keyId, event }) => ({ voter: voterOf(keyId, event, 0), event }));
-  if (votes.length === 0) return { ballots: new Map(), voteMetadata: new Map() };
+  if (votes.length === 0) return NO_VOTES;
   const ballots = await unit.votes.ballotsOf(votes.map(({ voter }) => voter));
 
   const mayBeRepeated = votes.flatMap(({ voter, event }) => {
@@ -103,12 +113,9 @@ async function save(unit: Unit, { rows, claimants, states, ballots }: Folded): P
     const text = queryTextOf(event);
     if (text !== undefined) questions.set(text, event.query);
   }
-  const queryIds =
-    questions.size > 0 ? await unit.queries.add(questions) : new Map<string, number>();
-  await Promise.all([
-    unit.claims.add(claimants),
-    unit.keys.save(states),
-    unit.log.append(rows, queryIds),
-    unit.votes.save([...ballots.values()]),
-  ]);
+  const queryIds = questions.size > 0 ? await unit.queries.add(questions) : NO_ENTRIES;
+  const writes = claimants.length > 0 ? [unit.claims.add(claimants)] : [];
+  writes.push(unit.keys.save(states), unit.log.append(rows, queryIds));
+  if (ballots.size > 0) writes.push(unit.votes.save([...ballots.values()]));
+  await Promise.all(writes);
 }

@@ -36,12 +36,15 @@ interface Plan {
 }
 
 /** Writes the calls as one batch, in order. A call that is refused leaves the others as they are. */
-export async function writeCalls(unit: Unit, calls: readonly WriteCall[]): Promise<Answer[]> {
-  if (calls.every((call) => call.kind === 'record'))
-    return foldEvents(
-      unit,
-      calls.map(({ events }) => events),
-    );
+export function writeCalls(unit: Unit, calls: readonly WriteCall[]): Promise<Answer[]> {
+  if (!calls.every((call) => call.kind === 'record')) return writeWithRequests(unit, calls);
+  return foldEvents(
+    unit,
+    calls.map(({ events }) => events),
+  );
+}
+
+async function writeWithRequests(unit: Unit, calls: readonly WriteCall[]): Promise<Answer[]> {
   const served = await addRequests(
     unit,
     calls.filter((call) => call.kind === 'serve'),

@@ -3,7 +3,7 @@ import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import type { BatchReport } from '../../domain/ports/observer';
 import { repositoriesOf } from '../repositories/repositories';
 import type { Session } from '../sql/session';
-import type { Transactions } from '../sql/transactions';
+import { pauseBeforeRetry, type Transactions } from '../sql/transactions';
 import { enterUnit } from './nesting';
 import { refuseSuspension } from './suspension';
 import { locksOf, sizeOf, type Waiter } from './waiter';
@@ -26,15 +26,19 @@ export type GroupResult = { readonly waiters: Waiter[] } & (
  * each half is tried by itself. Once the group has waited for a lock in vain, its halves wait only
  * for `probeMs`. Those that need one of the `doubtful` locks come last, and apart from the rest.
  */
-export async function* commitGroup(
+export async function commitGroup(
   transactions: Transactions,
   group: Waiter[],
   { waitMs, probeMs }: { waitMs: number; probeMs: number },
   doubtful: ReadonlySet<string>,
-): AsyncGenerator<GroupResult> {
+  settle: (result: GroupResult) => void,
+): Promise<void> {
   const isDoubtful = (waiter: Waiter) =>
     doubtful.size > 0 && locksOf(waiter).names.some((name) => doubtful.has(name));
-  const pending = [group.filter((waiter) => !isDoubtful(waiter)), group.filter(isDoubtful)];
+  const pending =
+    doubtful.size === 0
+      ? [group]
+      : [group.filter((waiter) => !isDoubtful(waiter)), group.filter(isDoubtful)];
   let hasWaited = false;
   for (let waiters; (waiters = pending.shift());) {
     if (waiters.length === 0) continue;
@@ -43,10 +47,11 @@ export async function* commitGroup(
     const isHeld = result.kind === 'held';
     const parts = partsOf(result);
     hasWaited ||= isHeld;
-    if (parts.length < 2) yield result;
+    if (parts.length < 2) settle(result);
     // Large parts come first, so that most of those who need no held lock are soon done.
     else if (isHeld) pending.push(...halvesOf(parts));
     else pending.unshift(...halvesOf(parts));
+    if (result.kind === 'busy') await pauseBeforeRetry();
   }
 }
 

@@ -14,6 +14,7 @@ import { locksOf, type Waiter } from './waiter';
 export type OnBatch = (batch: BatchReport) => void;
 
 const MAX_MS_WITHOUT_TURN = 2;
+const NO_LOCKS: ReadonlySet<string> = new Set();
 
 interface Lane {
   waiters: Waiter[];
@@ -111,15 +112,15 @@ export class WaitingLine {
     return nextTurn();
   }
 
-  private async serveNext(lane: Lane, waitMs: number): Promise<void> {
-    if (lane.waiters.length === 0) return;
+  private serveNext(lane: Lane, waitMs: number): Promise<void> | undefined {
+    if (lane.waiters.length === 0) return undefined;
     const group = lane.waiters.splice(0, (this.lastGroupLength = this.groupLength(lane.waiters)));
     const waits = { waitMs, probeMs: this.patience.probeMs };
-    const doubtful = new Set(lane === this.main ? this.locksOfSideLanes() : []);
-    for await (const result of commitGroup(this.transactions, group, waits, doubtful)) {
-      this.settle(result, lane);
-      if (result.kind === 'busy') await pauseBeforeRetry();
-    }
+    const isBesideHeld = lane === this.main && this.sideLanes.size > 0;
+    const doubtful = isBesideHeld ? new Set(this.locksOfSideLanes()) : NO_LOCKS;
+    return commitGroup(this.transactions, group, waits, doubtful, (result) =>
+      this.settle(result, lane),
+    );
   }
 
   /** Each lane needs a lock that is held, though it is not known which. */

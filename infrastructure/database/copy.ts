@@ -8,7 +8,7 @@ import { saveSettings, selectSettings } from '../repositories/settings';
 import type { Session } from '../sql/session';
 import { query } from '../sql/statements';
 import { insert } from '../sql/writes';
-import type { TableName, Tables } from '../sql/tables';
+import { namesOf, type TableName, type Tables } from '../sql/tables';
 import { Database, type DatabaseOptions } from './database';
 
 const COPIED = {
@@ -84,11 +84,12 @@ async function copyTable(
     query(({ db }) =>
       db.selectFrom(table).selectAll().where(within(span)).orderBy('seq').limit(limit),
     );
+  const insertRows = insert(table, namesOf(table));
   let count = 0;
   let page: Page<Tables[TableName]> | undefined;
   do {
     page = await pageOf(from, table, page?.next, read, { limit });
-    await to.send(insert(table, page.rows));
+    await to.send(insertRows(page.rows as never));
     count += page.rows.length;
     if (page.total > 0) report(page.done, page.total);
     await nextTurn();

@@ -5,6 +5,7 @@ import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, query } from '../sql/statements';
+import { namesWithoutSeq } from '../sql/tables';
 import { insert, removal } from '../sql/writes';
 import { CLAIM_COLUMNS } from './log-rows';
 import { mapPage, matches, pageOf, totalsOf, type Span } from './pages';
@@ -12,6 +13,7 @@ import { mapPage, matches, pageOf, totalsOf, type Span } from './pages';
 const TABLE = 'foldgate_claims';
 
 const selectClaims = lookup(TABLE, CLAIM_COLUMNS, (claims) => claims.select('seq'));
+const insertClaims = insert(TABLE, namesWithoutSeq(TABLE));
 const releaseClaims = removal(TABLE, CLAIM_COLUMNS, ['seq']);
 const removeClaims = removal(TABLE, ['seq'], ['seq']);
 
@@ -39,7 +41,7 @@ export class Claims implements ClaimRepository {
         at_ms: isBare ? event.atMs : null,
       });
     });
-    await this.session.send(insert(TABLE, rows));
+    await this.session.send(insertClaims(rows));
   }
 
   async release(claimants: readonly Claimant[]): Promise<number> {

@@ -48,32 +48,39 @@ export const STORED_COLUMNS = [
   ...DEMAND_COLUMNS,
   'removals',
 ] as const;
+type StoredColumn = (typeof STORED_COLUMNS)[number];
 
 /** The parts of a state that most writes leave as they are. */
-const SELDOM_CHANGED: [
-  read: (state: KeyState) => unknown,
-  ...columns: (typeof STORED_COLUMNS)[number][],
-][] = [
-  [({ votes }) => votes, ...VOTE_COLUMNS],
-  [({ implicit }) => implicit.positive, 'positive_mass', 'positive_clock_ms'],
-  [({ implicit }) => implicit.negative, 'negative_mass', 'negative_clock_ms'],
-  [({ bare }) => bare, 'bare_mass', 'bare_clock_ms'],
-  [({ counts }) => counts.actorShare, 'clamped_by_actor'],
-  [({ counts }) => counts.sideShare, 'clamped_by_side'],
-  [({ counts }) => counts.forcedZero, 'forced_zero'],
-  [({ counts }) => counts.superseded, 'superseded'],
-  [({ demand }) => demand.earlier.positive, 'positive_earlier'],
-  [({ demand }) => demand.earlier.negative, 'negative_earlier'],
-  [({ removals }) => removals, 'removals'],
+const SELDOM_CHANGED: { read: (state: KeyState) => unknown; columns: readonly StoredColumn[] }[] = [
+  { read: ({ votes }) => votes, columns: VOTE_COLUMNS },
+  { read: ({ implicit }) => implicit.positive, columns: ['positive_mass', 'positive_clock_ms'] },
+  { read: ({ implicit }) => implicit.negative, columns: ['negative_mass', 'negative_clock_ms'] },
+  { read: ({ bare }) => bare, columns: ['bare_mass', 'bare_clock_ms'] },
+  { read: ({ counts }) => counts.actorShare, columns: ['clamped_by_actor'] },
+  { read: ({ counts }) => counts.sideShare, columns: ['clamped_by_side'] },
+  { read: ({ counts }) => counts.forcedZero, columns: ['forced_zero'] },
+  { read: ({ counts }) => counts.superseded, columns: ['superseded'] },
+  { read: ({ demand }) => demand.today.negative, columns: ['negative_today'] },
+  { read: ({ demand }) => demand.earlier.positive, columns: ['positive_earlier'] },
+  { read: ({ demand }) => demand.earlier.negative, columns: ['negative_earlier'] },
+  { read: ({ removals }) => removals, columns: ['removals'] },
 ];
-const OFTEN_CHANGED = STORED_COLUMNS.filter((name) => !SELDOM_CHANGED.flat().includes(name));
 
-/** The columns that have to be written to turn each `old` state into the new one. */
-export function changedColumns(changes: readonly { old?: KeyState; state: KeyState }[]): string[] {
-  const names: string[] = [...OFTEN_CHANGED];
-  for (const [read, ...columns] of SELDOM_CHANGED)
-    if (changes.some(({ old, state }) => !old || read(old) !== read(state))) names.push(...columns);
-  return names;
+/** One bit for each of those parts that differs. */
+export function changedParts(old: KeyState | undefined, state: KeyState): number {
+  let parts = 0;
+  for (let bit = 0; bit < SELDOM_CHANGED.length; bit++) {
+    const { read } = SELDOM_CHANGED[bit]!;
+    if (!old || read(old) !== read(state)) parts |= 1 << bit;
+  }
+  return parts;
+}
+
+export function columnsOfParts(parts: number): StoredColumn[] {
+  const unchanged = SELDOM_CHANGED.flatMap(({ columns }, bit) =>
+    parts & (1 << bit) ? [] : columns,
+  );
+  return STORED_COLUMNS.filter((name) => !unchanged.includes(name));
 }
 
 export function keyOf(row: Having<typeof KEY_COLUMNS>): Key {

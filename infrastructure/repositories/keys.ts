@@ -6,13 +6,14 @@ import type { KeyRange, KeyRepository, StoredKey } from '../../domain/ports/feed
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Recall } from '../../domain/ranking/question-evidence';
+import { memoized } from '../sql/memoized';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, prepared, query, type Inputs } from '../sql/statements';
 import { insertMissing, insertNumbered, removal, update } from '../sql/writes';
-import type { Tables } from '../sql/tables';
 import {
   byTarget,
-  changedColumns,
+  changedParts,
+  columnsOfParts,
   COUNT_COLUMNS,
   countsOf,
   EVIDENCE_COLUMNS,
@@ -33,9 +34,7 @@ const TABLE = 'foldgate_keys';
 type KeyColumns = ReturnType<typeof keyRow>;
 type StoredRow = ReturnType<typeof storedRow>;
 
-/** The other columns have defaults. */
-const createKeys = (keys: readonly KeyColumns[]) =>
-  insertNumbered(TABLE, keys as Tables[typeof TABLE][]);
+const createKeys = insertNumbered(TABLE, KEY_COLUMNS);
 const createMissing = insertMissing(TABLE, KEY_COLUMNS);
 const lockKeys = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS), { lock: true });
 const lockTargets = lookup(
@@ -48,6 +47,7 @@ const selectKeys = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUM
 const selectEvidence = lookup(TABLE, ['target_id'], (keys, _, profile: Inputs<Profile>) =>
   ofProfile(keys, profile).select(EVIDENCE_COLUMNS),
 );
+const updateParts = memoized((parts: number) => update(TABLE, columnsOfParts(parts)));
 const removeKeys = removal(TABLE, ['seq'], ['seq']);
 
 function lockRows(rows: readonly KeyColumns[]) {
@@ -122,23 +122,20 @@ export class Keys implements KeyRepository {
   }
 
   async save(states: ReadonlyMap<number, KeyState>): Promise<void> {
-    const changes = Array.from(states, ([keyId, state]) => ({
-      keyId,
-      state,
-      old: this.locked.get(keyId),
-    }));
     const rows: StoredRow[] = [];
     const blank: number[] = [];
-    for (const { keyId, state } of changes) {
+    let parts = 0;
+    states.forEach((state, keyId) => {
       if (isBlank(state)) blank.push(keyId);
       else rows.push(storedRow(keyId, state));
-      // A second save in this unit then writes every column.
-      this.locked.delete(keyId);
-    }
-    await Promise.all([
-      this.session.send(update(TABLE, rows, 'set', changedColumns(changes))),
-      this.session.send(removeKeys(bySeq(blank))),
-    ]);
+      parts |= changedParts(this.locked.get(keyId), state);
+    });
+    // A second save in this unit then writes every column.
+    this.locked.clear();
+    const updated = this.session.send(updateParts(parts)(rows));
+    await (blank.length > 0
+      ? Promise.all([updated, this.session.send(removeKeys(bySeq(blank)))])
+      : updated);
   }
 
   async find(key: Key): Promise<StoredKey | undefined> {

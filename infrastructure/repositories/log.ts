@@ -11,6 +11,7 @@ import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Session } from '../sql/session';
 import { bySeq, query } from '../sql/statements';
+import { namesOf } from '../sql/tables';
 import { insert, removal, update } from '../sql/writes';
 import {
   keyedEntries,
@@ -29,6 +30,8 @@ import { ENTRY_COLUMNS, entryOf, eventRow, keyedEntryOf, logRowOf } from './log-
 import { inSegmentOf, mapPage, pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } from './pages';
 import { noteRemoved } from './settings';
 
+const insertRows = insert(LOG, namesOf(LOG));
+const updateQueries = update(LOG, ['seq', 'query_seq', 'asker_id', 'cue']);
 const removeRows = removal(LOG, ['seq'], ['seq']);
 
 export class Log implements LogRepository {
@@ -42,12 +45,7 @@ export class Log implements LogRepository {
   }
 
   async append(rows: readonly NewLogRow[], queryIds: ReadonlyMap<string, number>): Promise<void> {
-    await this.session.send(
-      insert(
-        LOG,
-        rows.map((row) => eventRow(row, queryIds)),
-      ),
-    );
+    await this.session.send(insertRows(rows.map((row) => eventRow(row, queryIds))));
   }
 
   async identitiesOf(events: readonly Pick<FeedbackEvent, 'namespace' | 'id'>[]) {
@@ -124,6 +122,6 @@ export class Log implements LogRepository {
 
   async removeQueries(eventIds: readonly number[]): Promise<void> {
     const rows = eventIds.map((seq) => ({ seq, query_seq: null, asker_id: null, cue: null }));
-    await this.session.send(update(LOG, rows));
+    await this.session.send(updateQueries(rows));
   }
 }

@@ -21,6 +21,7 @@ export function isUnusedQuery(compiler: Compiler) {
   return sql<SqlBool>`${isUnusedBy('foldgate_requests')} and ${isUnusedBy('foldgate_events')}`;
 }
 
+const insertQueries = insertNumbered(TABLE, ['query', 'words', 'fingerprint']);
 const lockQueries = lookup(TABLE, ['seq'], (queries) => queries.select('seq'), { lock: true });
 const removeUnused = removal(TABLE, ['seq'], ['seq'], isUnusedQuery);
 
@@ -33,7 +34,7 @@ export class Queries implements QueryRepository {
       words: question?.words ?? null,
       fingerprint: question?.fingerprint ?? null,
     }));
-    const added = await this.session.send(insertNumbered(TABLE, rows));
+    const added = await this.session.send(insertQueries(rows));
     return new Map(added.map(({ seq }, index) => [rows[index]!.query, seq]));
   }
 

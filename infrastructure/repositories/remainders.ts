@@ -9,6 +9,7 @@ import { MASS_COLUMNS, sidedMassOf } from './key-rows';
 const TABLE = 'foldgate_remainders';
 
 const selectRemainders = lookup(TABLE, ['seq'], (rows) => rows.select(['seq', ...MASS_COLUMNS]));
+const upsertRemainders = upsert(TABLE, ['seq'], MASS_COLUMNS);
 const removeRemainders = removal(TABLE, ['seq'], ['seq']);
 
 export class Remainders implements RemainderRepository {
@@ -32,7 +33,7 @@ export class Remainders implements RemainderRepository {
       }));
     await Promise.all([
       this.session.send(removeRemainders(bySeq(emptied))),
-      this.session.send(upsert(TABLE, ['seq'], rows)),
+      this.session.send(upsertRemainders(rows)),
     ]);
   }
 }

@@ -11,7 +11,7 @@ import type {
 } from '../../domain/requests/request';
 import type { Compiler } from '../sql/compiler';
 import { lookup, type RowOf } from '../sql/statements';
-import type { Tables } from '../sql/tables';
+import { namesOf, type Tables } from '../sql/tables';
 import { hasRow, isOfKey, matches, type Span } from './pages';
 import { queryOfRow, queryText } from './queries';
 
@@ -111,17 +111,9 @@ export function matchingRequests(compiler: Compiler, filter: RowFilter, span: Sp
     .where((where) => where.or([matchesItself, hasServe(compiler, isOfKey(filter))]));
 }
 
-export const SERVE_COLUMNS = [
-  'seq',
-  'namespace',
-  'id',
-  'request_seq',
-  'profile_id',
-  'target_id',
-  'position',
-  'grade',
-  'click',
-] as const;
+export const byRequest = (rowIds: readonly number[]) => rowIds.map((seq) => ({ request_seq: seq }));
+
+export const SERVE_COLUMNS = namesOf(SERVES);
 
 export function storedServeOf(row: Tables[typeof SERVES]): StoredServe {
   return {

@@ -10,9 +10,11 @@ import type {
 } from '../../domain/requests/request';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, query } from '../sql/statements';
+import { namesWithoutSeq } from '../sql/tables';
 import { insertNumbered, removal, update } from '../sql/writes';
 import { mapPage, pageOf, WHOLE_ROWS_PER_PAGE, type Span } from './pages';
 import {
+  byRequest,
   exportedRequestOf,
   hasServe,
   matchingRequests,
@@ -30,6 +32,8 @@ import {
 /** Removing a request also removes its serves, so a page holds fewer than a segment. */
 const REQUESTS_PER_PAGE = 1000;
 
+const insertRequests = insertNumbered(REQUESTS, namesWithoutSeq(REQUESTS));
+const addToUngraded = update(REQUESTS, ['seq', 'ungraded'], 'add');
 const lockRequests = lookup(REQUESTS, ['seq'], (rows) => rows.select('seq'), { lock: true });
 const removeEmpty = removal(
   REQUESTS,
@@ -55,7 +59,7 @@ export class Requests implements RequestRepository {
       ungraded: request.serves.length,
       metadata: request.metadata ?? null,
     }));
-    return (await this.session.send(insertNumbered(REQUESTS, rows))).map(({ seq }) => seq);
+    return (await this.session.send(insertRequests(rows))).map(({ seq }) => seq);
   }
 
   async find(refs: readonly RequestRef[]) {
@@ -120,7 +124,7 @@ export class Requests implements RequestRepository {
 
   async addUngraded(changeByRowId: ReadonlyMap<number, number>): Promise<void> {
     const rows = Array.from(changeByRowId, ([seq, ungraded]) => ({ seq, ungraded }));
-    await this.session.send(update(REQUESTS, rows, 'add'));
+    await this.session.send(addToUngraded(rows));
   }
 
   async removeEmpty(rowIds: readonly number[]): Promise<number[]> {
@@ -130,9 +134,7 @@ export class Requests implements RequestRepository {
 
   /** For each request, its serves in the order shown. */
   private async servesOf(requests: readonly { seq: number }[]): Promise<StoredServe[][]> {
-    const rows = await this.session.send(
-      selectServes(requests.map(({ seq }) => ({ request_seq: seq }))),
-    );
+    const rows = await this.session.send(selectServes(byRequest(requests.map(({ seq }) => seq))));
     const serves = requests.map((): StoredServe[] => []);
     for (const row of rows.sort((a, b) => a.position - b.position))
       serves[row.input]!.push(storedServeOf(row));

@@ -9,9 +9,10 @@ import type {
 } from '../../domain/requests/request';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, prepared, type Inputs } from '../sql/statements';
+import { namesWithoutSeq } from '../sql/tables';
 import { insert, removal, update } from '../sql/writes';
 import { totalsOf } from './pages';
-import { askedOf, selectListed, SERVE_COLUMNS, SERVES, storedServeOf } from './request-rows';
+import { askedOf, byRequest, selectListed, SERVE_COLUMNS, SERVES, storedServeOf } from './request-rows';
 
 const LOCK = { lock: true };
 const lockByIds = lookup(
@@ -29,6 +30,8 @@ const lockByRequests = lookup(
 const selectKeys = lookup(SERVES, ['request_seq'], (serves) =>
   serves.select(['seq', 'profile_id', 'target_id']),
 );
+const insertServes = insert(SERVES, namesWithoutSeq(SERVES));
+const updateServes = update(SERVES, ['seq', 'profile_id', 'grade', 'click']);
 const removeServes = removal(SERVES, ['seq'], SERVE_COLUMNS);
 
 const selectUngraded = prepared(
@@ -42,8 +45,6 @@ const selectUngraded = prepared(
       .orderBy('id')
       .limit(input.limit),
 );
-
-const byRequest = (rowIds: readonly number[]) => rowIds.map((seq) => ({ request_seq: seq }));
 
 export class Serves implements ServeRepository {
   constructor(private readonly session: Session) {}
@@ -61,7 +62,7 @@ export class Serves implements ServeRepository {
         click: null,
       })),
     );
-    await this.session.send(insert(SERVES, rows));
+    await this.session.send(insertServes(rows));
   }
 
   async lock(refs: readonly ServeRef[]): Promise<StoredServe[]> {
@@ -80,7 +81,7 @@ export class Serves implements ServeRepository {
       grade: grade ?? null,
       click: click ?? null,
     }));
-    await this.session.send(update(SERVES, rows));
+    await this.session.send(updateServes(rows));
   }
 
   async ungraded(namespace: string, afterId: string, limit: number): Promise<UngradedServe[]> {

@@ -14,7 +14,7 @@ import { NO_QUESTION } from '../../domain/question';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, query } from '../sql/statements';
 import { insert, removal, upsert } from '../sql/writes';
-import type { Tables } from '../sql/tables';
+import { namesOf, type Tables } from '../sql/tables';
 import { wordsIn } from './cues';
 import { VOTE_COLUMNS, votesOf } from './key-rows';
 import { SIGNAL_CODES } from './log-rows';
@@ -22,15 +22,7 @@ import { within } from './pages';
 
 const VOTES = 'foldgate_votes';
 const COUNTS = 'foldgate_question_votes';
-const COLUMNS = [
-  'seq',
-  'key_seq',
-  'voter_id',
-  'signal',
-  'at_ms',
-  'request_id',
-  'fingerprint',
-] as const;
+const COLUMNS = namesOf(VOTES);
 const QUESTION = ['key_seq', 'fingerprint'] as const;
 const COUNT_COLUMNS = [...QUESTION, ...VOTE_COLUMNS] as const;
 
@@ -45,6 +37,8 @@ const selectWithWords = lookup(VOTES, ['seq'], (votes, { db }) =>
       .as('cue'),
   ),
 );
+const insertVotes = insert(VOTES, COLUMNS);
+const addToCounts = upsert(COUNTS, QUESTION, VOTE_COLUMNS, 'add');
 const removeVotes = removal(VOTES, ['seq'], ['seq']);
 const removeVotesOfKeys = removal(VOTES, ['key_seq'], ['seq']);
 const removeCountsOfKeys = removal(COUNTS, ['key_seq'], ['seq']);
@@ -171,8 +165,8 @@ export class Votes implements VoteRepository {
     const lowered = counts.filter((row) => VOTE_COLUMNS.every((column) => row[column] <= 0));
     await Promise.all([
       this.session.send(removeVotes(bySeq(gone.map(({ eventId }) => eventId)))),
-      this.session.send(insert(VOTES, added)),
-      this.session.send(upsert(COUNTS, QUESTION, counts, 'add')),
+      this.session.send(insertVotes(added)),
+      this.session.send(addToCounts(counts)),
       this.session.send(removeZeroCounts(lowered)),
     ]);
   }

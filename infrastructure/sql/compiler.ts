@@ -37,7 +37,7 @@ export class Compiler {
   }
 
   shapeOf(table: TableName, names: readonly string[]): Shape {
-    const columns = columnsOf(table, [...names]);
+    const columns = columnsOf(table, names);
     return { db: this.db as unknown as AnyDb, table, quoted: this.table(table), columns };
   }
 }

@@ -35,7 +35,7 @@ export class Session {
   send<Row>(statement: Statement<Row>): Promise<Row[]> {
     if (statement === NOTHING) return Promise.resolve([]);
     const answer = this.answer(statement, this.latest);
-    this.latest = answer.then(ignore, ignore);
+    if (this.inFlight > 0) this.latest = answer.then(ignore, ignore);
     return answer;
   }
 

@@ -54,16 +54,17 @@ export function prepared<Input extends object, Row>(
     ]);
 }
 
-/** A statement for many rows. It is compiled once for each `key`. */
+export type MakeBatch = (batch: BatchSql, compiler: Compiler) => Batch;
+
+/** A statement for many rows. It is compiled once for each `make`. */
 export function batched<Row>(
-  key: unknown,
+  make: MakeBatch,
   rows: readonly Values[],
-  make: (batch: BatchSql, compiler: Compiler) => Batch,
   shared?: object,
 ): Statement<Row> {
   if (rows.length === 0) return NOTHING;
   return (compiler) => {
-    const { batch, bind } = compiler.once(key, () => {
+    const { batch, bind } = compiler.once(make, () => {
       const batch = make(compiler.engine.batch, compiler);
       return { batch, bind: binderOf(compiler, batch.sql) };
     });
@@ -92,7 +93,7 @@ export function lookup<
   { lock = false } = {},
 ) {
   const [forOne, forMany] = [true, false].map(
-    (isOneInput) => (batch: BatchSql, compiler: Compiler) =>
+    (isOneInput): MakeBatch => (batch, compiler) =>
       batch.lookup(
         compiler.shapeOf(table, by),
         (rows) => select(rows, compiler, parameters<Shared>()) as unknown as AnySelect,
@@ -101,7 +102,7 @@ export function lookup<
   );
   return (inputs: Rows<Table, Names>, shared?: Shared) => {
     const make = inputs.length === 1 ? forOne! : forMany!;
-    return batched<Row & { input: number }>(make, inputs, make, shared);
+    return batched<Row & { input: number }>(make, inputs, shared);
   };
 }
 

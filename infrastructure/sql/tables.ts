@@ -137,7 +137,16 @@ export interface Column {
   readonly type: 'text' | 'integer' | 'real';
 }
 
-export function columnsOf(table: TableName, names = Object.keys(TABLES[table])): Column[] {
+export function namesOf<Table extends TableName>(table: Table) {
+  return Object.keys(TABLES[table]) as ColumnName<Table>[];
+}
+
+/** For new rows, which the database numbers. */
+export function namesWithoutSeq<Table extends TableName>(table: Table) {
+  return namesOf(table).filter((name): name is Exclude<typeof name, 'seq'> => name !== 'seq');
+}
+
+export function columnsOf(table: TableName, names: readonly string[] = namesOf(table)): Column[] {
   const types: Record<string, string> = TABLES[table];
   return names.map((name) => ({ name, type: types[name]!.replace('?', '') as Column['type'] }));
 }

@@ -1,7 +1,8 @@
 import { sql, type Expression, type RawBuilder, type SqlBool } from 'kysely';
 import type { Compiler } from './compiler';
-import type { Batch, BatchSql, Values } from './engine';
-import { batched, type Rows, type Statement } from './statements';
+import type { Batch, Values } from './engine';
+import { memoized } from './memoized';
+import { batched, type MakeBatch, type Rows } from './statements';
 import type { ColumnName, TableName, Tables } from './tables';
 
 const followedBy = (batch: Batch, clause: RawBuilder<unknown>): Batch => ({
@@ -9,41 +10,52 @@ const followedBy = (batch: Batch, clause: RawBuilder<unknown>): Batch => ({
   sql: sql`${batch.sql} ${clause}`,
 });
 
-/** The columns in which some row has a value. Leaving out the others makes a batch much cheaper. */
-function filledColumns(rows: readonly Values[]): string[] {
-  return Object.keys(rows[0] ?? {}).filter((name) => rows.some((row) => row[name] !== null));
+/** Leaves out the columns that are null in every row, which makes a batch much cheaper. */
+function inserting<Table extends TableName, Names extends ColumnName<Table>, Row>(
+  table: Table,
+  names: readonly Names[],
+  clause?: RawBuilder<Row>,
+) {
+  const makeFor = memoized((filled: number): MakeBatch => (batch, compiler) => {
+    const columns = names.filter((_, bit) => filled & (1 << bit));
+    const plain = batch.insert(compiler.shapeOf(table, columns));
+    return clause ? followedBy(plain, clause) : plain;
+  });
+  return (rows: Rows<Table, Names>) => {
+    let filled = 0;
+    for (let bit = 0; bit < names.length; bit++)
+      if (isFilled(rows, names[bit]!)) filled |= 1 << bit;
+    return batched<Row>(makeFor(filled), rows);
+  };
 }
 
-type NewRow<Table extends TableName> = Omit<Tables[Table], 'seq'> & { seq?: number };
+function isFilled(rows: readonly Values[], name: string): boolean {
+  for (const row of rows) if (row[name] !== null) return true;
+  return false;
+}
 
-export function insert<Table extends TableName>(
+/** The columns that are not named take their defaults. */
+export function insert<Table extends TableName, const Names extends ColumnName<Table>>(
   table: Table,
-  rows: readonly NewRow<Table>[],
-): Statement<never> {
-  const names = filledColumns(rows);
-  return batched(`insert ${table} ${names.join()}`, rows, (batch, compiler) =>
-    batch.insert(compiler.shapeOf(table, names)),
-  );
+  names: readonly Names[],
+) {
+  return inserting<Table, Names, never>(table, names);
 }
 
 /** As `insert`, and gives each row's number, in order. */
-export function insertNumbered<Table extends TableName>(
+export function insertNumbered<Table extends TableName, const Names extends ColumnName<Table>>(
   table: Table,
-  rows: readonly NewRow<Table>[],
-): Statement<{ seq: number }> {
-  const names = filledColumns(rows);
-  return batched(`insertNumbered ${table} ${names.join()}`, rows, (batch, compiler) =>
-    followedBy(batch.insert(compiler.shapeOf(table, names)), sql`returning seq`),
-  );
+  names: readonly Names[],
+) {
+  return inserting(table, names, sql<{ seq: number }>`returning seq`);
 }
 
 export function insertMissing<Table extends TableName, const Names extends ColumnName<Table>>(
   table: Table,
   key: readonly Names[],
 ) {
-  const make = (batch: BatchSql, compiler: Compiler) =>
-    batch.insertMissing!(compiler.shapeOf(table, key));
-  return (rows: Rows<Table, Names>) => batched<never>(make, rows, make);
+  const make: MakeBatch = (batch, compiler) => batch.insertMissing!(compiler.shapeOf(table, key));
+  return (rows: Rows<Table, Names>) => batched<never>(make, rows);
 }
 
 /** How a column's new value follows from the one that it has and the one that is given. */
@@ -52,38 +64,34 @@ const CHANGES = {
   add: (old: Expression<unknown>, given: Expression<unknown>) => sql`${old} + ${given}`,
 };
 
-/** Changes rows by `seq`: the given columns, or else those that the first row has. */
-export function update<Table extends TableName>(
+/** Changes rows by `seq`, which is one of the `names`. */
+export function update<Table extends TableName, const Names extends ColumnName<Table>>(
   table: Table,
-  rows: readonly (Partial<Tables[Table]> & { seq: number })[],
+  names: readonly Names[],
   change: keyof typeof CHANGES = 'set',
-  names = Object.keys(rows[0] ?? {}),
-): Statement<never> {
-  return batched(`${change} ${table} ${names.join()}`, rows, (batch, compiler) =>
-    batch.update(compiler.shapeOf(table, names), CHANGES[change]),
-  );
+) {
+  const make: MakeBatch = (batch, compiler) =>
+    batch.update(compiler.shapeOf(table, names), CHANGES[change]);
+  return (rows: Rows<Table, Names>) => batched<never>(make, rows);
 }
 
-/** Inserts each row, or changes the one that has its `key`. All rows have the same columns. */
-export function upsert<Table extends TableName>(
+/** Inserts each row, or changes the `names` of the one that has its `key`. */
+export function upsert<Table extends TableName, const Names extends ColumnName<Table>>(
   table: Table,
-  key: readonly ColumnName<Table>[],
-  rows: readonly NewRow<Table>[],
+  key: readonly Names[],
+  names: readonly Names[],
   change: keyof typeof CHANGES = 'set',
-): Statement<never> {
-  const names = Object.keys(rows[0] ?? {});
-  return batched(`upsert ${table} ${change}`, rows, (batch, compiler) => {
-    const assignments = names
-      .filter((name) => !key.includes(name as ColumnName<Table>))
-      .map(
-        (name) =>
-          sql`${sql.id(name)} = ${CHANGES[change](sql.id(table, name), sql.id('excluded', name))}`,
-      );
-    return followedBy(
-      batch.insert(compiler.shapeOf(table, names)),
+) {
+  const assignments = names.map(
+    (name) =>
+      sql`${sql.id(name)} = ${CHANGES[change](sql.id(table, name), sql.id('excluded', name))}`,
+  );
+  const make: MakeBatch = (batch, compiler) =>
+    followedBy(
+      batch.insert(compiler.shapeOf(table, [...key, ...names])),
       sql`on conflict (${sql.join(key.map((name) => sql.id(name)))}) do update set ${sql.join(assignments)}`,
     );
-  });
+  return (rows: Rows<Table, Names>) => batched<never>(make, rows);
 }
 
 /** Removes the rows that a `lookup` would find and that meet `where`, and gives some of their columns. */
@@ -97,7 +105,7 @@ export function removal<
   returning: readonly Returned[],
   where: (compiler: Compiler) => Expression<SqlBool> = () => sql`true`,
 ) {
-  const make = (batch: BatchSql, compiler: Compiler): Batch => {
+  const make: MakeBatch = (batch, compiler) => {
     const shape = compiler.shapeOf(table, by);
     const found = batch.lookup(shape, (rows) => rows.select('seq').where(where(compiler)), {});
     const columns = sql.join(returning.map((name) => sql.id(name)));
@@ -106,5 +114,5 @@ export function removal<
       sql: sql`delete from ${shape.quoted} where ${batch.isAmong('seq', sql`select seq from (${found.sql}) as found`)} returning ${columns}`,
     };
   };
-  return (inputs: Rows<Table, Names>) => batched<Pick<Tables[Table], Returned>>(make, inputs, make);
+  return (inputs: Rows<Table, Names>) => batched<Pick<Tables[Table], Returned>>(make, inputs);
 }

@@ -15,13 +15,8 @@ export class Writer {
   write<Call extends WriteCall>(call: Call): Promise<Answers[Call['kind']]> {
     const { size, bytes } = loadOf(call);
     if (size === 0) return Promise.resolve([]);
-    const answer = this.access.atomicUnit(async (unit) => (await writeCalls(unit, [call]))[0]!, {
-      call,
-      size,
-      bytes,
-      runTogether: writeCalls,
-      locksOf,
-    });
+    const share = { call, size, bytes, runTogether: writeCalls, locksOf };
+    const answer = this.access.atomicUnit((unit) => writeCalls(unit, [call]).then(first), share);
     // Nothing may hold on to the call from here, or a flood that is refused would fill the heap.
     const onAnswer = call.kind === 'serve' ? unlessRefused : this.observed;
     return answer.then(onAnswer, isRepeatable(call) ? asRetryable : undefined) as Promise<never>;
@@ -33,6 +28,8 @@ export class Writer {
     return outcomes;
   };
 }
+
+const first = (answers: Answer[]) => answers[0]!;
 
 function unlessRefused(answer: Answer) {
   if (answer instanceof Refusal) throw answer.error;

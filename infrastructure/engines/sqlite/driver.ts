@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type Sqlite from 'better-sqlite3';
 import { FoldGateError } from '../../../domain/fold-gate-error';
 import {
@@ -14,6 +14,7 @@ import {
 } from '../../sql/driver';
 import { driverError } from '../../sql/errors';
 import { Turns } from '../../sql/turns';
+import { Checkpoints } from './checkpoints';
 import { openFile } from './open-file';
 import { runnerFor, type Runner } from './runners';
 import { isBeingRewritten, scrub } from './scrub';
@@ -32,8 +33,11 @@ const REWRITE_POLL_MS = 5;
 class SqliteConnection implements Connection {
   private readonly runners = new Map<string, Runner>();
   private isReadyToWrite = false;
+  readonly checkpoints: Checkpoints;
 
-  constructor(readonly db: Sqlite.Database) {}
+  constructor(readonly db: Sqlite.Database) {
+    this.checkpoints = new Checkpoints(db);
+  }
 
   run({ text, runs }: BoundSql): object[] {
     let runner = this.runners.get(text);
@@ -104,7 +108,10 @@ export class SqliteDriver implements Driver {
   private async attempt<T>(mode: Mode, work: (connection: Connection) => Promise<T>) {
     const connection = this.connection();
     if (mode === 'read') return work(connection);
-    if (isWriting(mode)) connection.prepareToWrite();
+    if (isWriting(mode)) {
+      connection.prepareToWrite();
+      if (connection.checkpoints.makeIfDue()) await nextTurn();
+    }
     try {
       connection.run(isWriting(mode) ? BEGIN_WRITE : BEGIN_SNAPSHOT);
     } catch (error) {

@@ -21,6 +21,7 @@ export const sqlite: Engine = {
   // The unit holds the whole database, so a row that is missing now cannot appear.
   async lockOrCreate(keys, steps) {
     const found = await steps.lock(keys);
+    if (found.every((row) => row !== undefined)) return found;
     const created = (await steps.create(keys.filter((_, index) => !found[index]))).reverse();
     return found.map((row) => row ?? created.pop()!);
   },

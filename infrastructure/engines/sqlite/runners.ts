@@ -11,18 +11,34 @@ const ROWS_PER_INSERT = 32;
 
 export function runnerFor(db: Sqlite.Database, text: string): Runner {
   const [, insert, values, returning] = PLAIN_INSERT.exec(text) ?? [];
-  const statement = db.prepare<unknown[], unknown[]>(insert ?? text);
+  if (insert) return inserter(db, insert, values!, returning !== undefined);
+  const statement = db.prepare<unknown[], unknown[]>(text);
   if (statement.reader) return reader(statement.raw());
-  if (returning)
-    return (runs) => runs.map((run) => ({ seq: statement.run(...run).lastInsertRowid }));
-
-  const bulk = values && db.prepare(text + `, ${values}`.repeat(ROWS_PER_INSERT - 1));
   return (runs) => {
-    let next = 0;
-    for (; bulk && next + ROWS_PER_INSERT <= runs.length; next += ROWS_PER_INSERT)
-      bulk.run(...([] as unknown[]).concat(...runs.slice(next, next + ROWS_PER_INSERT)));
-    for (; next < runs.length; next++) statement.run(...runs[next]!);
+    for (const run of runs) statement.run(...run);
     return [];
+  };
+}
+
+/** Joins runs into inserts of many rows. SQLite numbers the rows of one insert in order. */
+function inserter(db: Sqlite.Database, text: string, values: string, isNumbered: boolean): Runner {
+  const one = db.prepare(text);
+  let many: Sqlite.Statement | undefined;
+  return (runs) => {
+    const rows: { seq: number }[] = [];
+    for (let next = 0, count; next < runs.length; next += count) {
+      count = next + ROWS_PER_INSERT <= runs.length ? ROWS_PER_INSERT : 1;
+      const { lastInsertRowid } =
+        count === 1
+          ? one.run(...runs[next]!)
+          : (many ??= db.prepare(text + `, ${values}`.repeat(count - 1))).run(
+              ...([] as unknown[]).concat(...runs.slice(next, next + count)),
+            );
+      if (!isNumbered) continue;
+      for (let left = count - 1; left >= 0; left--)
+        rows.push({ seq: Number(lastInsertRowid) - left });
+    }
+    return rows;
   };
 }
 
@@ -34,17 +50,19 @@ function reader(statement: Sqlite.Statement<unknown[], unknown[]>): Runner {
     ({ name, type }) => name === 'input' || /INTEGER|REAL/.test(type ?? ''),
   );
   const valuesOf =
-    isAllNumbers && /^select .*json_each/.test(statement.source)
+    isAllNumbers && statement.readonly
       ? throughJson(statement)
       : (parameters: readonly unknown[]) => statement.all(...parameters);
 
-  const blank = Object.fromEntries(names.map((name) => [name, null]));
+  // Most values of a key are 0, and copying them all at once is faster than setting each.
+  const zeros = Object.fromEntries(names.map((name) => [name, 0]));
   return (runs) => {
     const rows: object[] = [];
     for (const parameters of runs) {
       for (const values of valuesOf(parameters)) {
-        const row: Record<string, unknown> = { ...blank };
-        for (let index = 0; index < names.length; index++) row[names[index]!] = values[index];
+        const row: Record<string, unknown> = { ...zeros };
+        for (let index = 0; index < names.length; index++)
+ if (values[index] !== 0) row[names[index]!] = values[index];
         rows.push(row);
       }
     }
@@ -64,6 +82,5 @@ function throughJson(statement: Sqlite.Statement) {
       `select json_group_array(json_array(${values.join()})) from (${source})`,
     )
     .pluck();
-  return (parameters: readonly unknown[]) =>
-    JSON.parse(packed.all(...parameters)[0]!) as unknown[][];
+  return (parameters: readonly unknown[]) => JSON.parse(packed.get(...parameters)!) as unknown[][];
 }
