@@ -35,6 +35,7 @@ function fairAdmission(context: MigrationContext) {
       ['positive_today', 'negative_today', 'positive_earlier', 'negative_earlier'],
       zero,
     ),
+    ...context.dialect.leaveRoomForChanges(context.nameOf('foldgate_keys')),
     // An actor's share is added up from their admitted events, so it needs no state of its own.
     index('foldgate_events', 'held')
       .columns(['key_seq', 'actor_id', 'at_ms', 'weight'])

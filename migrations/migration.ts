@@ -9,6 +9,8 @@ export interface SchemaDialect {
   /** The same, but a deleted row's number never comes back. */
   lastingSerial(this: void, column: ColumnDefinitionBuilder): ColumnDefinitionBuilder;
   readonly tableOptions: Expression<unknown>;
+  /** For a table whose rows are changed again and again. */
+  leaveRoomForChanges(quotedTable: string): RawBuilder<unknown>[];
   /** Runs after rows were inserted with their own `seq`. New numbers will be above those and `floor`. */
   resumeSerial(quotedTable: string, floor: number): RawBuilder<unknown>[];
 }

@@ -51,7 +51,7 @@ export class Lifecycle {
     try {
       for (let next; !(next = await this.unlessIdleAtClose(source.next())).done;) yield next.value;
     } finally {
-      // Not awaited, since an idle source would not answer this either.
+      // Not awaited, because a source that is stuck would never finish closing.
       source.return(undefined).catch(() => {});
     }
   }

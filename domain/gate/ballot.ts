@@ -29,7 +29,7 @@ export interface BallotChange extends Voter {
 export function voterOf(
   keyId: number,
   { actorId, requestId }: { actorId?: string; requestId?: string },
-  eventId: number,
+  eventId?: number,
 ): Voter {
   if (actorId !== undefined) return { keyId, voterId: `actor:${actorId}` };
   return { keyId, voterId: requestId === undefined ? `event:${eventId}` : `request:${requestId}` };

@@ -19,7 +19,8 @@ export class Duplicates {
     const claim = event.claim?.identityIn(event.namespace);
     const earlier = id && (this.ids.get(id) ?? this.storedIds.get(id));
     if (earlier && earlier !== eventIdentity(event)) throw idConflict(event);
-    if (earlier || (claim && (this.claims.has(claim) || this.storedClaims.has(claim)))) return false;
+    if (earlier || (claim && (this.claims.has(claim) || this.storedClaims.has(claim))))
+      return false;
     if (id) this.ids.set(id, eventIdentity(event));
     if (claim) this.claims.add(claim);
     return true;

@@ -176,13 +176,13 @@ class Batch {
     state: KeyState,
     verdict: Verdict,
     metadata: string | undefined,
-    isDemand = true,
+    hasSay = true,
   ): GateOutcome {
     const { signal, atMs } = event;
     const weight = this.weightOf(event);
     const eventId = this.nextEventId;
     const row = { signal, kind: verdict.kind, reason: verdict.reason, weight, atMs };
-    this.folded.states.set(keyId, withRow(state, row, this.policy, isDemand));
+    this.folded.states.set(keyId, withRow(state, row, this.policy, hasSay));
     this.folded.rows.push({ eventId, keyId, event, weight, verdict, metadata });
     return GateOutcome.logged(verdict, eventId);
   }

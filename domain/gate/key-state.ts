@@ -109,7 +109,7 @@ export interface WholeKey {
   readonly remainder: SidedMass;
 }
 
-/** When nothing is left of a key, neither rounding nor its clock may keep it alive. */
+/** A key with nothing left becomes blank, or its clock and rounding errors would keep its row. */
 function settled(state: KeyState, remainder: SidedMass): WholeKey {
   return { state: isBlank(state, remainder) ? BLANK_STATE : state, remainder };
 }

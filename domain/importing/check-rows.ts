@@ -56,8 +56,11 @@ export async function checkRows(
     );
   }
 
-  function take(row: SpooledRow, stored: ReadonlyMap<string, string>): string | undefined {
-    const { event, statedAtMs } = row;
+  /** Gives what is wrong with the row, if anything is. */
+  function take(read: ReadRow, stored: ReadonlyMap<string, string>): string | undefined {
+    if ('problem' in read) return read.problem;
+    const { event, statedAtMs, line } = read;
+    const row = { event, statedAtMs, line, source: sources.numberOf(read.source) };
     if (isImplicit(event.signal) && event.atMs < cutMs) return void (counts.skipped += 1);
     const storedIdentity = event.id && stored.get(idInNamespace(event));
     const problem = problemOf(row, storedIdentity);
@@ -70,25 +73,15 @@ export async function checkRows(
   }
 
   for await (const rows of batches) {
-    const withIds = rows.flatMap((row) =>
-      'event' in row && row.event.id !== undefined ? row.event : [],
-    );
+    const withIds = rows
+      .filter((row) => 'event' in row)
+      .map(({ event }) => event)
+      .filter(({ id }) => id !== undefined);
     const stored = await reads.read(({ log }) => log.identitiesOf(withIds));
     for (const row of rows) {
-      const { line, source } = row;
-      const problem =
-        'event' in row
-          ? take(
-              {
-                event: row.event,
-                statedAtMs: row.statedAtMs,
-                line,
-                source: sources.numberOf(source),
-              },
-              stored,
-            )
-          : row.problem;
+      const problem = take(row, stored);
       if (problem === undefined) continue;
+      const { line, source } = row;
       const invalid = { line, problem, ...(source && { source }) };
       if (++counts.invalid <= PROBLEMS_IN_MESSAGE) firstProblems.push(invalid);
       job.onInvalid?.(invalid);

@@ -16,6 +16,7 @@ import {
 import type { SourceIdentity } from './sources';
 
 const ROWS_PER_PAGE = 256;
+const MAX_COUNTERS_IN_MEMORY = 1000;
 /** Sorts after the rest of any id that an import made. */
 const LAST_CHARACTER = '~';
 
@@ -26,6 +27,9 @@ const numberedOf = (occasion: string, actorId = '') => compositeId(occasion, 'nu
 
 /** Finds out which rows of an import the log already has, and gives ids to the others. */
 export class EarlierImports {
+  private hasTimedRows = false;
+  private latest = { moment: '', counters: new Map<string, number>() };
+
   constructor(
     private readonly reads: ReadAccess,
     private readonly spool: ImportSpool,
@@ -40,6 +44,7 @@ export class EarlierImports {
       timed += await this.loadTimed(namespace);
       untimed += await this.loadUntimed(namespace);
     }
+    this.hasTimedRows = timed > 0;
     // A file whose times were left out of an earlier import is still known as a source.
     const bySource = (row: SpooledRow) => this.sources[row.source]?.moment;
     for (const momentOf of untimed > 0 ? [this.momentOf, bySource] : [this.momentOf]) {
@@ -54,8 +59,19 @@ export class EarlierImports {
     const { event } = row;
     if (event.id !== undefined) return event;
     const moment = this.momentOf(row);
-    const number = this.spool.count(numberedOf(occasionOf(moment, event), event.actorId), 1);
+    const counter = numberedOf(occasionOf(moment, event), event.actorId);
+    const number = this.countInMemory(row, moment, counter) ?? this.spool.count(counter, 1);
     return Object.assign(event, { id: idOf(moment, row, number, this.sha256) });
+  }
+
+  /** Rows come in time order, so a time's counters are not needed once the next time has begun. */
+  private countInMemory(row: SpooledRow, moment: string, counter: string): number | undefined {
+    if (row.statedAtMs === undefined || this.hasTimedRows) return undefined;
+    if (moment !== this.latest.moment) this.latest = { moment, counters: new Map() };
+    const { counters } = this.latest;
+    if (!counters.has(counter) && counters.size === MAX_COUNTERS_IN_MEMORY) return undefined;
+    counters.set(counter, (counters.get(counter) ?? 0) + 1);
+    return counters.get(counter);
   }
 
   private readonly momentOf = ({ statedAtMs, source }: SpooledRow) =>
@@ -67,9 +83,11 @@ export class EarlierImports {
     return true;
   };
 
-  private readonly takeWithoutActor = (occasion: string, actorId?: string) =>
-    this.spool.count((actorId === undefined ? unmatchedOfAnyActor : unmatchedOf)(occasion), -1) >=
-    0;
+  /** Matches a row to a logged one where just one of the two names an actor. */
+  private readonly takeWithoutActor = (occasion: string, actorId?: string) => {
+    const counter = actorId === undefined ? unmatchedOfAnyActor(occasion) : unmatchedOf(occasion);
+    return this.spool.count(counter, -1) >= 0;
+  };
 
   private async removeMatched(
     momentOf: (row: SpooledRow) => string | undefined,
@@ -78,7 +96,8 @@ export class EarlierImports {
     let removed = 0;
     for (const rows of this.spool.batches(ROWS_PER_PAGE)) {
       for (const row of rows) {
-        const [{ event }, moment] = [row, momentOf(row)];
+        const { event } = row;
+        const moment = momentOf(row);
         // An exported row already has the id that an import made, and is known by that.
         if (moment === undefined || event.id?.startsWith(ID_PREFIX)) continue;
         if (!takeMatch(occasionOf(moment, event), event.actorId)) continue;
@@ -93,9 +112,8 @@ export class EarlierImports {
   /** Reads on from page to page, and jumps over the times that this import does not have. */
   private async loadTimed(namespace: string): Promise<number> {
     let count = 0;
-    for await (const row of this.rowsUnder(namespace, ID_PREFIX, (id) =>
-      this.spool.firstLabelFrom(momentIn(id)),
-    ))
+    const skipTo = (id: string) => this.spool.firstLabelFrom(momentIn(id));
+    for await (const row of this.rowsUnder(namespace, ID_PREFIX, skipTo))
       if (!row.id.startsWith(SOURCE_PREFIX)) count += this.note(momentIn(row.id), row);
     return count;
   }

@@ -28,21 +28,14 @@ export async function importEvents(
   const { spool, sha256 } = job;
   const sources = new Sources(sha256, job.sourceId);
   const { read, skipped, invalid, deduped, namespaces } = await checkRows(job, sources, batches);
-  const counts = {
-    read,
-    folded: 0,
-    clamped: 0,
-    forcedZero: 0,
-    superseded: 0,
-    deduped: 0,
-    skipped,
-    invalid,
-  };
+  const outcomes = { folded: 0, clamped: 0, forcedZero: 0, superseded: 0, deduped: 0 };
+  const counts = { read, ...outcomes, skipped, invalid };
   if (job.dryRun) return counts;
 
   const { reads, write } = await job.openDestination();
   const earlier = new EarlierImports(reads, spool, sources.identities(), sha256);
-  let done = (counts.deduped = deduped + (await earlier.removeKnown(namespaces)));
+  counts.deduped = deduped + (await earlier.removeKnown(namespaces));
+  let done = counts.deduped;
   for (const rows of spool.batches(IMPORT_BATCH_SIZE)) {
     for (const call of withinByteLimit(rows.map((row) => earlier.withId(row))))
       for (const { kind } of await write(call)) counts[kind] += 1;

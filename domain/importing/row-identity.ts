@@ -15,10 +15,16 @@ export const SOURCE_PREFIX = `${ID_PREFIX}@`;
 const DIGEST_LENGTH = 16;
 
 // A moment is written as the start of the ids of its rows, so that the log can be searched for it.
-export const momentOfTime = (atMs: number) => `${ID_PREFIX}${atMs.toString(36)}:`;
+export const momentOfTime = (atMs: number) => `${ID_PREFIX}${inBase36(atMs)}:`;
 export const momentOfSource = (sourceId: string, sha256: Sha256) =>
   `${SOURCE_PREFIX}${sha256.of(sourceId).slice(0, DIGEST_LENGTH)}:`;
 export const momentIn = (id: string) => id.slice(0, id.indexOf(':', ID_PREFIX.length) + 1);
+
+/** In two parts, because `toString` is several times faster on a number that fits in 31 bits. */
+function inBase36(value: number): string {
+  const [high, low] = [Math.floor(value / 36 ** 5), ((value % 36 ** 5) | 0).toString(36)];
+  return high === 0 ? low : high.toString(36) + low.padStart(5, '0');
+}
 
 type Occurrence = Pick<
   FeedbackEvent,

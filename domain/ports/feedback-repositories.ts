@@ -13,7 +13,7 @@ import type { KeyState, RowCounts } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import type { SidedMass } from '../gate/sided-mass';
 import type { Admitted } from '../ranking/lessons';
-import type { Recall, RecalledVote } from '../ranking/question-evidence';
+import type { RecalledVote } from '../ranking/question-evidence';
 import type { Cursor, Page } from './page';
 import type { RowFilter } from './row-filter';
 
@@ -43,11 +43,11 @@ export interface KeyReader {
   find(key: Key): Promise<StoredKey | undefined>;
   /** In the order of the targets, with a gap for each unknown one. */
   evidenceOf(profile: Profile, targetIds: readonly string[]): Promise<(Evidence | undefined)[]>;
-  /** The same, with each key's latest admitted events and standing votes that have a question. */
+  /** The same, with each key's latest standing votes, and admitted events since then, that have a question. */
   recall(
     profile: Profile,
     targetIds: readonly string[],
-    recall: Recall,
+    sinceMs: number,
   ): Promise<(RecalledKey | undefined)[]>;
   ofProfile(
     profile: Profile,
@@ -93,7 +93,7 @@ export interface LogReader {
   /** It stops looking once it has found `limit` rows. */
   newestOfKey(keyId: number, limit: number, beforeEventId?: number): Promise<LogRow[]>;
   /** The rows of the admitted events that `keys.recall` gives. */
-  recalledRows(keyId: number, recall: Recall): Promise<LogRow[]>;
+  recalledRows(keyId: number, sinceMs: number): Promise<LogRow[]>;
   /** In these three, each key's rows come in order of arrival. */
   pageOfRows(filter: RowFilter, cursor?: Cursor): Promise<Page<LogRow>>;
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<KeyedEntry>>;

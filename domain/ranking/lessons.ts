@@ -1,7 +1,7 @@
 import type { Policy } from '../gate/policy';
 
 /** An event counts for ranking until it is this many half-lives old. */
-export const REMEMBERED_HALF_LIVES = 8;
+const REMEMBERED_HALF_LIVES = 8;
 
 /** Repeats of one query add less and less. */
 const REPEAT_EXPONENT = 0.25;
@@ -33,6 +33,10 @@ export interface Lesson {
   lastAnonymous?: Admitted;
 }
 
+export function rememberedSince(nowMs: number, policy: Policy): number {
+  return Math.max(0, Math.ceil(nowMs - REMEMBERED_HALF_LIVES * policy.halfLifeMs));
+}
+
 /** What was learnt about a wording stays useful much longer than the mass that it took up. */
 export function fadingAt(ageMs: number, policy: Policy): number {
   const age = Math.min(1, Math.max(0, ageMs) / (REMEMBERED_HALF_LIVES * policy.halfLifeMs));
@@ -44,7 +48,7 @@ function isBurst(event: Admitted, last: Admitted | undefined): boolean {
   return last.weight * event.weight > 0 && Math.abs(last.atMs - event.atMs) < BURST_MS;
 }
 
-/** `admitted` is in order of time. */
+/** `admitted` has the newest first. */
 export function lessonsOf(admitted: readonly Admitted[], nowMs: number, policy: Policy): Lesson[] {
   const lessons = new Map<string, Lesson>();
   const decayRate = Math.LN2 / policy.halfLifeMs;

@@ -3,12 +3,12 @@ import { TOLERANCE } from '../gate/gate-decision';
 import { capOf, type Policy } from '../gate/policy';
 import { signOf, voteWeightOf, weightOf, type Signal, type VoteCounts } from '../gate/signal';
 import type { Question } from '../question';
-import { lessonsOf, REMEMBERED_HALF_LIVES, worthOf, type Admitted, type Lesson } from './lessons';
+import { lessonsOf, worthOf, type Admitted, type Lesson } from './lessons';
 import { likenesses } from './likeness';
 
 /** How many of a key's admitted events and votes are read. This is what bounds the cost. */
-const RECALLED_EVENTS = 64;
-const RECALLED_VOTES = 16;
+export const RECALLED_EVENTS = 64;
+export const RECALLED_VOTES = 16;
 
 /** What an implicit event with no query counts for. */
 const UNASKED_REACH = 0.001;
@@ -19,18 +19,6 @@ const BALANCE_PRIOR = 5;
 export const eventReach = (likeness: number) => likeness * likeness * likeness;
 /** A vote is strong, so it reaches only queries that are nearly the same. */
 export const voteReach = (likeness: number) => likeness ** 10;
-
-/** Which of a key's admitted events and votes to read. */
-export interface Recall {
-  readonly sinceMs: number;
-  readonly events: number;
-  readonly votes: number;
-}
-
-export function recallAt(nowMs: number, policy: Policy): Recall {
-  const sinceMs = Math.max(0, Math.ceil(nowMs - REMEMBERED_HALF_LIVES * policy.halfLifeMs));
-  return { sinceMs, events: RECALLED_EVENTS, votes: RECALLED_VOTES };
-}
 
 export interface RecalledVote extends Question {
   readonly keyId: number;
@@ -57,38 +45,45 @@ export function evidenceFor(
   nowMs: number,
   policy: Policy,
 ): number[] {
-  const keys = candidates.map((candidate) => sorted(candidate, question, nowMs, policy));
+  const all = candidates.map((candidate) => feedbackOn(candidate, question, nowMs, policy));
 
   // A target that is voted down has no say in how the others are weighed. Otherwise clicks on it
   // could lower its rivals, and lift it that way.
-  const background: string[] = [];
-  const outside: string[] = [];
-  const starts = keys.map(
-    ({ wordings, voted }) => (voted < 0 ? outside : background).push(...wordings) - wordings.length,
-  );
-  const likeness = likenesses(question.words, background, outside);
-  const balance = balanceOf(keys.filter(({ voted }) => voted >= 0));
+  const trusted = all.filter(({ voted }) => voted >= 0);
+  const votedDown = all.filter(({ voted }) => voted < 0);
+  const likeness = likenesses(question.words, wordingsOf(trusted), wordingsOf(votedDown));
+  const balance = balanceOf(trusted);
 
+  const totals = new Map<Feedback, number>();
+  let start = 0;
+  for (const feedback of [...trusted, ...votedDown]) {
+    const own = likeness.slice(start, (start += feedback.wordings.length));
+    totals.set(feedback, totalOf(feedback, own, balance, policy));
+  }
+  return all.map((feedback) => totals.get(feedback)!);
+}
+
+type Feedback = ReturnType<typeof feedbackOn>;
+
+const wordingsOf = (all: readonly Feedback[]) =>
+  ([] as string[]).concat(...all.map(({ wordings }) => wordings));
+
+/** `likeness` has a number for each of the candidate's wordings. */
+function totalOf(feedback: Feedback, likeness: number[], balance: number, policy: Policy): number {
+  const { lessons, unasked, voted, otherVotes, wordings } = feedback;
+  const asked = lessons.reduce((sum, lesson, place) => {
+    const worth = worthOf(lesson) * (lesson.net < 0 ? balance : 1);
+    return sum + worth * eventReach(likeness[place]!);
+  }, 0);
   const cap = capOf(policy);
-  return keys.map(({ lessons, unasked, voted, otherVotes, wordings }, index) => {
-    const start = starts[index]! + (voted < 0 ? background.length : 0);
-    const asked = lessons.reduce((sum, lesson, place) => {
-      const worth = worthOf(lesson) * (lesson.net < 0 ? balance : 1);
-      return sum + worth * eventReach(likeness[start + place]!);
-    }, 0);
-    const implicit = Math.max(-cap, Math.min(cap, asked + unasked * UNASKED_REACH));
-    const near = nearVotes(
-      otherVotes,
-      (words) => likeness[start + wordings.indexOf(words)]!,
-      policy,
-    );
-    const total = (implicit + voted + near) / cap;
-    return Math.abs(total) <= TOLERANCE ? 0 : total;
-  });
+  const implicit = Math.max(-cap, Math.min(cap, asked + unasked * UNASKED_REACH));
+  const near = nearVotes(otherVotes, (words) => likeness[wordings.indexOf(words)]!, policy);
+  const total = (implicit + voted + near) / cap;
+  return Math.abs(total) <= TOLERANCE ? 0 : total;
 }
 
 /** Sorts a candidate's feedback by how it counts. */
-function sorted(candidate: Recalled, question: Question, nowMs: number, policy: Policy) {
+function feedbackOn(candidate: Recalled, question: Question, nowMs: number, policy: Policy) {
   const { evidence, admitted, fullVotes, latestVotes } = candidate;
   const mass = massOf(evidence, nowMs, policy);
   const allLessons = lessonsOf(admitted, mass.atMs, policy);
@@ -106,6 +101,7 @@ function sorted(candidate: Recalled, question: Question, nowMs: number, policy: 
       (rest, lesson) => rest - lesson.mass * mass.scale,
       mass.positive - mass.negative,
     ),
+    /** The net weight of the votes that count in full. */
     voted: fullVotes
       .map((votes) => voteWeightOf(votes, policy))
       .reduce((sum, { positive, negative }) => sum + positive - negative, 0),

@@ -10,7 +10,7 @@ export const DEFAULT_INFLUENCE = 0.3;
 const FURTHEST_MOVE = 16;
 const HALF_MOVE_EVIDENCE = 1 / 14;
 
-/** Without one: just enough for one thumbs-down to cost a place among evenly spaced scores. */
+/** Without a query: just enough for one thumbs-down to cost a place among evenly spaced scores. */
 const GAPS_PER_LOG_ODDS = 1.15;
 const IMPLICIT_PART = 0.5;
 const LEADERS = 10;
@@ -50,7 +50,7 @@ export function moveForQuestion(evidence: number, { deviation }: Spread): number
   return (FURTHEST_MOVE * deviation * evidence) / (HALF_MOVE_EVIDENCE + Math.abs(evidence));
 }
 
-/** Both sides start from the same weight, so that no prior lets clicks outweigh a vote. */
+/** The move without a query. Both sides start level, so that no prior lets clicks outweigh a vote. */
 export function moveEverywhere(evidence: Evidence, spread: Spread, nowMs: number, policy: Policy) {
   const start = (policy.prior.alpha + policy.prior.beta) / 2;
   const [votes, mass] = [voteWeightOf(evidence.votes, policy), massOf(evidence, nowMs, policy)];

@@ -5,8 +5,8 @@ import type { Policy } from '../gate/policy';
 import { hasVotes, type VoteCounts } from '../gate/signal';
 import type { Readers } from '../ports/read-access';
 import { NO_QUESTION, type Question } from '../question';
-import type { Admitted } from '../ranking/lessons';
-import { recallAt, type RecalledVote } from '../ranking/question-evidence';
+import { rememberedSince, type Admitted } from '../ranking/lessons';
+import type { RecalledVote } from '../ranking/question-evidence';
 
 /** Reads what ranking for a question needs to know of each target. */
 export async function recall(
@@ -16,7 +16,7 @@ export async function recall(
   { question, nowMs }: { question: Question; nowMs: number },
   policy: Policy,
 ) {
-  const found = await readers.keys.recall(profile, targetIds, recallAt(nowMs, policy));
+  const found = await readers.keys.recall(profile, targetIds, rememberedSince(nowMs, policy));
   const voted = new Map<number, { fullVotes: VoteCounts[]; latestVotes: RecalledVote[] }>();
   for (const key of found)
     if (key && hasVotes(key.evidence.votes))

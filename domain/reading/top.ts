@@ -11,6 +11,8 @@ export interface TopTarget extends Posterior {
   readonly implicit: Readonly<Record<Side, number>>;
 }
 
+type Placed = Pick<TopTarget, 'targetId' | 'mean'>;
+
 const PAGE_SIZE = 2000;
 
 /** Decay reorders targets as time passes, so no index can hold the order: each one is read. */
@@ -21,7 +23,7 @@ export async function top(
 ): Promise<TopTarget[]> {
   const policy = await reads.policy();
   const sign = order === 'best' ? 1 : -1;
-  const byMeanThenId = (a: TopTarget, b: TopTarget) =>
+  const byMeanThenId = (a: Placed, b: Placed) =>
     sign * (liftOf(b.mean, policy) - liftOf(a.mean, policy)) || (a.targetId < b.targetId ? -1 : 1);
 
   let leaders: TopTarget[] = [];
@@ -29,16 +31,16 @@ export async function top(
     const page = await reads.read(({ keys }) => keys.ofProfile(profile, after, PAGE_SIZE));
     for (const { targetId, state } of page) {
       if (state.counts.folded === 0 && state.implicit.isEmpty) continue;
-      const { positive, negative } = massOf(state, nowMs, policy);
       const posterior = posteriorOf(state, nowMs, policy);
-      const target = {
+      const cutOff = leaders[limit - 1];
+      if (cutOff && byMeanThenId({ targetId, mean: posterior.mean }, cutOff) > 0) continue;
+      const { positive, negative } = massOf(state, nowMs, policy);
+      leaders.push({
         targetId,
         ...posterior,
         votes: state.votes,
         implicit: { positive, negative },
-      };
-      const cutOff = leaders[limit - 1];
-      if (!cutOff || byMeanThenId(target, cutOff) < 0) leaders.push(target);
+      });
     }
     leaders = leaders.sort(byMeanThenId).slice(0, limit);
     if (page.length < PAGE_SIZE) return leaders;

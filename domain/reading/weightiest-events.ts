@@ -3,9 +3,9 @@ import type { Policy } from '../gate/policy';
 import { isImplicit } from '../gate/signal';
 import type { Readers } from '../ports/read-access';
 import { NO_QUESTION, type Question } from '../question';
-import { fadingAt } from '../ranking/lessons';
+import { fadingAt, rememberedSince } from '../ranking/lessons';
 import { likenesses } from '../ranking/likeness';
-import { eventReach, recallAt, voteReach } from '../ranking/question-evidence';
+import { eventReach, voteReach } from '../ranking/question-evidence';
 import { loggedEventOf, type LoggedEvent } from './logged-event';
 
 export interface ExplainedEvent extends LoggedEvent {
@@ -20,12 +20,12 @@ export async function weightiestEvents(
   { question, nowMs, limit }: { question: Question; nowMs: number; limit: number },
   policy: Policy,
 ): Promise<ExplainedEvent[]> {
-  const recall = recallAt(nowMs, policy);
-  const [found] = await keys.recall(key, [key.targetId], recall);
+  const sinceMs = rememberedSince(nowMs, policy);
+  const [found] = await keys.recall(key, [key.targetId], sinceMs);
   if (!found) return [];
   const { keyId, voteIds } = found;
   const [admitted, same, unasked] = await Promise.all([
-    log.recalledRows(keyId, recall),
+    log.recalledRows(keyId, sinceMs),
     votes.latestFor(keyId, question.fingerprint, limit),
     votes.latestFor(keyId, NO_QUESTION, limit),
   ]);

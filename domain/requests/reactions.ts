@@ -102,7 +102,8 @@ function firstServes({ request, serves }: Shown, targetIds?: readonly string[]):
 
 /** A target that was shown above a used one was passed over. Those below may not have been seen. */
 export function usesOf(call: UseCall, shown: Shown): Reaction[] {
-  const [{ scorerRunId, receivedAtMs }, { request }] = [call, shown];
+  const { scorerRunId, receivedAtMs } = call;
+  const { request } = shown;
   const used = new Set(firstServes(shown, call.targetIds));
   const lastPosition = [...used].at(-1)?.position ?? 0;
   const seen = new Set(firstServes(shown).filter(({ position }) => position <= lastPosition));
@@ -148,7 +149,11 @@ export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
     serve,
     event: {
       ...eventOn(request, serve, signal, receivedAtMs),
-      ...{ atMs: receivedAtMs, actorId, query, metadata, onlyIfChanged: true },
+      atMs: receivedAtMs,
+      actorId,
+      query,
+      metadata,
+      onlyIfChanged: true,
     },
   }));
 }

@@ -67,9 +67,8 @@ function repairAll(job: Job, repairOf: RepairOf): Promise<Rebuilt> {
     const total = { keys: 0, repaired: 0 };
     for await (const { checks } of survey(job, policy)) {
       total.keys += checks.length;
-      total.repaired += (
-        await recount(job.reads, checks.filter(needsRepair), policy, repair)
-      ).length;
+      const repaired = await recount(job.reads, checks.filter(needsRepair), policy, repair);
+      total.repaired += repaired.length;
     }
     return total;
   });

@@ -95,7 +95,8 @@ async function caughtUp(
   const tally = new Tally(policy, intact);
   const counted: Counted[] = [];
   for (const key of keys) {
-    const [{ keyId, state }, old] = [key, before.get(key.keyId)!];
+    const { keyId, state } = key;
+    const old = before.get(keyId)!;
     if (!intact.has(keyId) || state.removals !== old.removals) continue;
     const gained = rowCountOf(state.counts) - rowCountOf(old.counts);
     if (gained > 0)

@@ -77,13 +77,11 @@ async function sliceOf(
   );
   const certain: KeyCheck[] = [];
   const suspects: Suspect[] = [];
-  // The pass may have seen a row that is now gone, or gone by one that was not committed yet.
+  // The pass may have counted a row that has since been removed, or missed one that committed late.
   for (const check of checks) {
     const { key, expected, hasWrongVotes } = check;
-    const [now, then] = [
-      revisionOf(key.state),
-      pass.revisions.get(key.keyId) ?? revisionOf(BLANK_STATE),
-    ];
+    const now = revisionOf(key.state);
+    const then = pass.revisions.get(key.keyId) ?? revisionOf(BLANK_STATE);
     if (now.removals !== then.removals) suspects.push({ key });
     else if (!hasWrongVotes && countDifferences(key.state, expected).length === 0)
       certain.push(check);

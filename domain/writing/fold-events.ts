@@ -92,7 +92,7 @@ async function standingVotesOf(
 ): Promise<Pick<Known, 'ballots' | 'voteMetadata'>> {
   const votes = batch
     .filter(({ event }) => !isImplicit(event.signal) && namesSomeone(event))
-    .map(({ keyId, event }) => ({ voter: voterOf(keyId, event, 0), event }));
+    .map(({ keyId, event }) => ({ voter: voterOf(keyId, event), event }));
   if (votes.length === 0) return NO_VOTES;
   const ballots = await unit.votes.ballotsOf(votes.map(({ voter }) => voter));
 

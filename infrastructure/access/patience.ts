@@ -1,4 +1,5 @@
 const FIRST_WAIT_MS = 120;
+/** Shorter, because once one lock is known to be held, a slow one is likely the same. */
 const WAIT_BESIDE_HELD_MS = 15;
 const MIN_SIDE_WAIT_MS = 10;
 const MIN_PROBE_MS = 1;
@@ -25,7 +26,7 @@ export class Patience {
     return Math.max(FIRST_WAIT_MS / sideLanes, MIN_SIDE_WAIT_MS, this.longestMs);
   }
 
-  /** A unit takes a few milliseconds to get locks that nobody holds, which is no waiting at all. */
+  /** For finding out which part of a group needs the held lock. Even free locks take a few milliseconds, so those are left out. */
   get probeMs(): number {
     return Math.max(MIN_PROBE_MS, this.longestMs - MIN_SIDE_WAIT_MS);
   }

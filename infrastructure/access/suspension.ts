@@ -4,7 +4,7 @@ import type { Session } from '../sql/session';
 // Taken now, because a host's fake timers replace it later.
 const nextTick = process.nextTick.bind(process);
 
-// Handed to the tick itself, a check would keep its whole batch alive until a full collection.
+// The checks wait in this list. Passed to nextTick, each would keep its batch in memory for longer.
 const dueChecks: (() => void)[] = [];
 const runDueChecks = () => dueChecks.splice(0).forEach((check) => check());
 

@@ -26,7 +26,8 @@ export function wordsIn(cue: string | null): string {
 }
 
 /** `cues` has commas between them. */
-export function admittedIn(cues: string): Admitted[] {
+export function admittedIn(cues: string | null): Admitted[] {
+  if (cues === null) return [];
   const events: Admitted[] = [];
   for (let start = 0, end; start < cues.length; start = end + 1) {
     end = cues.indexOf(',', start);

@@ -5,7 +5,6 @@ import { BLANK_STATE, isBlank, type KeyState } from '../../domain/gate/key-state
 import type { KeyRange, KeyRepository, StoredKey } from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
-import type { Recall } from '../../domain/ranking/question-evidence';
 import { memoized } from '../sql/memoized';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, prepared, query, type Inputs } from '../sql/statements';
@@ -26,8 +25,9 @@ import {
   storedKeyOf,
   storedRow,
 } from './key-rows';
+import type { KnownCues } from './known-cues';
 import { mapPage, matches, pageOf, totalsOf, within } from './pages';
-import { recalledKeyOf, selectRecalled } from './recall';
+import { recalledKeys } from './recall';
 
 const TABLE = 'foldgate_keys';
 
@@ -93,7 +93,10 @@ export class Keys implements KeyRepository {
   /** The states as they were locked, so that `save` can leave out the columns that stay the same. */
   private readonly locked = new Map<number, KeyState>();
 
-  constructor(private readonly session: Session) {}
+  constructor(
+    private readonly session: Session,
+    private readonly known?: KnownCues,
+  ) {}
 
   async lock(keys: readonly Key[]): Promise<StoredKey[]> {
     const { session } = this;
@@ -150,11 +153,8 @@ export class Keys implements KeyRepository {
     return inOrder(targetIds.length, rows, evidenceOf);
   }
 
-  async recall({ namespace, profileId }: Profile, targetIds: readonly string[], recall: Recall) {
-    const rows = await this.session.send(
-      selectRecalled(byTarget(targetIds), { namespace, profileId, ...recall }),
-    );
-    return inOrder(targetIds.length, rows, recalledKeyOf);
+  recall({ namespace, profileId }: Profile, targetIds: readonly string[], sinceMs: number) {
+    return recalledKeys(this.session, targetIds, { namespace, profileId, sinceMs }, this.known);
   }
 
   async ofProfile({ namespace, profileId }: Profile, afterTargetId: string, limit: number) {

@@ -1,7 +1,6 @@
 import { sql, type Expression, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import type { IdRange } from '../../domain/ports/feedback-repositories';
 import type { RowFilter } from '../../domain/ports/row-filter';
-import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Compiler } from '../sql/compiler';
 import { lookup, prepared, type Inputs } from '../sql/statements';
 import type { Tables } from '../sql/tables';
@@ -20,7 +19,7 @@ import { latestAdmitted } from './recall';
 export const LOG = 'foldgate_events';
 type Events = SelectQueryBuilder<Tables, typeof LOG, object>;
 
-/** Not a join, which a planner could answer by reading every key for each segment. */
+/** A subquery, because for a join a planner might read every key once for each segment. */
 export const keyPart = ({ db }: Compiler, column: 'namespace' | 'profile_id' | 'target_id') =>
   db
     .selectFrom('foldgate_keys as key')
@@ -101,8 +100,9 @@ export const selectHeld = lookup(
       .where('at_ms', '>=', sinceMs),
 );
 
-export const selectRecalledRows = prepared((compiler, input: Inputs<Recall & { keyId: number }>) =>
-  wholeRows(latestAdmitted(compiler, input.keyId, input), compiler),
+export const selectRecalledRows = prepared(
+  (compiler, input: Inputs<Record<'keyId' | 'sinceMs', number>>) =>
+    wholeRows(latestAdmitted(compiler, input.keyId, input.sinceMs), compiler),
 );
 
 /**

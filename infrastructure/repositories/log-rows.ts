@@ -30,16 +30,16 @@ const OUTCOME_CODES: readonly { kind: LoggedKind; reason?: ClampReason }[] = [
 export const IS_IMPLICIT = sql<SqlBool>`signal < 2`;
 export const IS_FOLDED = sql<SqlBool>`outcome = 0`;
 
-const isAmong = (column: string, codes: number[]) =>
+const hasCodeAmong = (column: string, codes: number[]) =>
   sql<SqlBool>`${sql.id(column)} in (${sql.join(codes.map((code) => sql.lit(code)))})`;
 
 export const hasSignal = (signals: readonly Signal[]) =>
-  isAmong(
+  hasCodeAmong(
     'signal',
     signals.map((signal) => SIGNAL_CODES.indexOf(signal)),
   );
 
-export const IS_CLAMPED = isAmong(
+export const IS_CLAMPED = hasCodeAmong(
   'outcome',
   OUTCOME_CODES.flatMap(({ kind }, code) => (kind === 'clamped' ? code : [])),
 );

@@ -8,7 +8,6 @@ import {
 import type { IdRange, KeyRange, LogRepository } from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
-import type { Recall } from '../../domain/ranking/question-evidence';
 import type { Session } from '../sql/session';
 import { bySeq, query } from '../sql/statements';
 import { namesOf } from '../sql/tables';
@@ -79,8 +78,8 @@ export class Log implements LogRepository {
     return (await this.session.send(selectNewest({ keyId, beforeSeq, limit }))).map(logRowOf);
   }
 
-  async recalledRows(keyId: number, recall: Recall) {
-    return (await this.session.send(selectRecalledRows({ keyId, ...recall }))).map(logRowOf);
+  async recalledRows(keyId: number, sinceMs: number) {
+    return (await this.session.send(selectRecalledRows({ keyId, sinceMs }))).map(logRowOf);
   }
 
   async pageOfRows(filter: RowFilter, cursor?: Cursor) {

@@ -117,7 +117,7 @@ export function isOfKey({ profileId, targetId }: RowFilter): Expression<SqlBool>
   return sql`${equals('profile_id', profileId)} and ${equals('target_id', targetId)}`;
 }
 
-/** Wrapped, so that no planner trades the span for an index on a whole namespace. */
+/** Adding '' hides the column's index, or a planner might read a whole namespace for one span. */
 function equals(column: string, value: string | undefined): Expression<SqlBool> {
   return value === undefined ? sql`true` : sql`(${sql.ref(column)} || '') = ${value}`;
 }

@@ -61,7 +61,7 @@ export class Reports implements ReportReader {
           .clearOrderBy()
           .select(['actor_id', sql<number>`count(*)`.as('count')])
           .where(IS_CLAMPED)
-          // Wrapped, so that no planner trades the span for a whole index on the actor.
+          // Adding '' hides the actor's index, or a planner might read all of it for one span.
           .where(sql`actor_id || ''`, 'is not', null)
           .groupBy('actor_id'),
       );

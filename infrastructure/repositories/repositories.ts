@@ -2,6 +2,7 @@ import type { Unit } from '../../domain/ports/sql-access';
 import type { Session } from '../sql/session';
 import { Claims } from './claims';
 import { Keys } from './keys';
+import type { KnownCues } from './known-cues';
 import { Links } from './links';
 import { Log } from './log';
 import { Queries } from './queries';
@@ -12,9 +13,9 @@ import { Serves } from './serves';
 import { Settings } from './settings';
 import { Votes } from './votes';
 
-export function repositoriesOf(session: Session): Unit {
+export function repositoriesOf(session: Session, knownCues?: KnownCues): Unit {
   return {
-    keys: new Keys(session),
+    keys: new Keys(session, knownCues),
     log: new Log(session),
     votes: new Votes(session),
     claims: new Claims(session),

@@ -12,7 +12,14 @@ import { bySeq, lookup, prepared, type Inputs } from '../sql/statements';
 import { namesWithoutSeq } from '../sql/tables';
 import { insert, removal, update } from '../sql/writes';
 import { totalsOf } from './pages';
-import { askedOf, byRequest, selectListed, SERVE_COLUMNS, SERVES, storedServeOf } from './request-rows';
+import {
+  askedOf,
+  byRequest,
+  selectListed,
+  SERVE_COLUMNS,
+  SERVES,
+  storedServeOf,
+} from './request-rows';
 
 const LOCK = { lock: true };
 const lockByIds = lookup(

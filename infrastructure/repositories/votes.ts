@@ -141,7 +141,7 @@ export class Votes implements VoteRepository {
           .where('key_seq', '=', keyId)
           .where(sql`coalesce(fingerprint, ${NO_QUESTION})`, '=', fingerprint)
           .where('signal', '!=', SIGNAL_CODES.indexOf('retraction'))
-          // Not by the bare column, for which a planner would walk back through all keys' votes.
+          // With "seq desc", a planner would walk back through the votes of all keys.
           .orderBy(sql`-seq`)
           .limit(limit),
       ),

@@ -82,7 +82,7 @@ export interface HostSql {
   isolationOf(mode: Mode): 'read committed' | 'repeatable read' | undefined;
   /** Runs first in a transaction that Kysely began for us. */
   begin(connection: Connection, mode: Mode, waitMs: number): Promise<unknown>;
-  /** If so, a savepoint after the host's transaction has ended would be committed by itself. */
+  /** Whether a savepoint outside a transaction begins one, and so would commit without the host. */
   readonly savepointBeginsTransaction: boolean;
   /** Runs first in a savepoint of the host's own transaction. */
   beginSavepoint(connection: Connection): unknown;

@@ -93,12 +93,13 @@ export function lookup<
   { lock = false } = {},
 ) {
   const [forOne, forMany] = [true, false].map(
-    (isOneInput): MakeBatch => (batch, compiler) =>
-      batch.lookup(
-        compiler.shapeOf(table, by),
-        (rows) => select(rows, compiler, parameters<Shared>()) as unknown as AnySelect,
-        { lock, isOneInput },
-      ),
+    (isOneInput): MakeBatch =>
+      (batch, compiler) =>
+        batch.lookup(
+          compiler.shapeOf(table, by),
+          (rows) => select(rows, compiler, parameters<Shared>()) as unknown as AnySelect,
+          { lock, isOneInput },
+        ),
   );
   return (inputs: Rows<Table, Names>, shared?: Shared) => {
     const make = inputs.length === 1 ? forOne! : forMany!;

@@ -10,7 +10,10 @@ const followedBy = (batch: Batch, clause: RawBuilder<unknown>): Batch => ({
   sql: sql`${batch.sql} ${clause}`,
 });
 
-/** Leaves out the columns that are null in every row, which makes a batch much cheaper. */
+/**
+ * Leaves out the columns that are null in every row, which makes a batch much cheaper. Each column
+ * has one bit of `filled`, so a table can have up to 32.
+ */
 function inserting<Table extends TableName, Names extends ColumnName<Table>, Row>(
   table: Table,
   names: readonly Names[],

@@ -1,4 +1,4 @@
-import { countedVote, voterOf } from '../../domain/gate/ballot';
+import { countedVote, voterIdentity, voterOf } from '../../domain/gate/ballot';
 import { BLANK_STATE, rowCountOf } from '../../domain/gate/key-state';
 import type { Policy } from '../../domain/gate/policy';
 import { posteriorOf, type Posterior } from '../../domain/gate/posterior';
@@ -41,7 +41,7 @@ export interface Reading {
 
 const oneKey = fields(keyFields);
 const manyTargets = fields({ ...profileFields, targetIds: listOf(id) });
-const voter = fields({ ...keyFields, actorId: id });
+const actorOnKey = fields({ ...keyFields, actorId: id });
 const historyOptions = fields({ limit: limit.default(100), before: eventId.optional() });
 const explainOptions = fields({ limit: limit.default(10), query: query.optional() });
 
@@ -75,12 +75,12 @@ export function reading({ reads, clock }: Context): Reading {
     },
 
     async voteOf(input) {
-      const { actorId, ...key } = parse(voter, input);
-      const [ballot = []] = await reads.snapshot(async ({ keys, votes }) => {
+      const { actorId, ...key } = parse(actorOnKey, input);
+      const ballot = await reads.snapshot(async ({ keys, votes }) => {
         const stored = await keys.find(key);
-        return stored
-          ? (await votes.ballotsOf([voterOf(stored.keyId, { actorId }, 0)])).values()
-          : [];
+        if (!stored) return [];
+        const voter = voterOf(stored.keyId, { actorId });
+        return (await votes.ballotsOf([voter])).get(voterIdentity(voter)) ?? [];
       });
       return (countedVote(ballot)?.signal as VoteSignal | undefined) ?? null;
     },

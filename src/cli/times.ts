@@ -1,5 +1,5 @@
 import { DateTime, FixedOffsetZone, Info } from 'luxon';
-import { badData, badUsage, CliError } from './cli-error';
+import { badData, badUsage } from './cli-error';
 import { quoted } from './terminal';
 
 export interface TimeOptions {
@@ -139,30 +139,4 @@ function fromEpoch(text: string, statedUnit: TimeOptions['timeUnit']): Date {
 function cachedForLast(compute: (key: string) => string): (key: string) => string {
   let last: { key: string; value: string } | undefined;
   return (key) => (last?.key === key ? last : (last = { key, value: compute(key) })).value;
-}
-
-export interface PeriodOptions {
-  since?: string;
-  until?: string;
-  zone?: string;
-}
-
-export function periodOf({ since, until, zone }: PeriodOptions): { since?: Date; until?: Date } {
-  return {
-    since: since === undefined ? undefined : timeArgument('--since', since, zone),
-    until: until === undefined ? undefined : timeArgument('--until', until, zone),
-  };
-}
-
-/** A time given on the command line. */
-export function timeArgument(flag: string, text: string, zone: string | undefined): Date {
-  const read = timeReader({ zone });
-  try {
-    return read(text.trim());
-  } catch (error) {
-    if (!(error instanceof CliError)) throw error;
-    throw badUsage(
-      `${flag} ${quoted(text)} must be an epoch time, or ISO 8601 with an offset or --zone, such as 2026-03-01T09:00Z.`,
-    );
-  }
 }

@@ -33,7 +33,7 @@ export async function openInside(store, options) {
     afterTest(() => (prototype[method] = original));
   };
   const scratch = new Sqlite(':memory:');
-  for (const method of ['run', 'all']) {
+  for (const method of ['run', 'get', 'all']) {
     patch(Object.getPrototypeOf(scratch.prepare('select 1')), method, (statement, _, send) =>
       inside.intercept(statement.source, send, (sql) => statement.database.exec(sql)),
     );

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Client, QueryResult } from 'pg';
 import type { BoundSql, Connection } from '../../sql/driver';
+import { memoized } from '../../sql/memoized';
 import { Turns } from '../../sql/turns';
 import type { PgClient } from './host-pg';
 
@@ -10,14 +11,8 @@ const types = {
   getTypeParser: (type: number) => (NUMBER_TYPES.has(type) ? Number : String),
 };
 
-const statementNames = new Map<string, string>();
-
 /** Named after its text, so that a name means the same on every connection behind a pooler. */
-function nameOf(sql: string): string {
-  let name = statementNames.get(sql);
-  if (name === undefined) statementNames.set(sql, (name = `foldgate_${hash('sha1', sql)}`));
-  return name;
-}
+const nameOf = memoized((sql: string) => `foldgate_${hash('sha1', sql)}`);
 
 /** A `pg` client. One in pipeline mode gets statements without waiting in between. */
 export class ClientConnection implements Connection {

@@ -116,7 +116,7 @@ export class PostgresDriver implements Driver {
   private async connect(): Promise<PoolClient> {
     for (;;) {
       const client = await this.clients.connect();
-      // Unheard, a dropped connection would end the host's process. Its next statement reports it.
+      // With no listener, a dropped connection would crash the host. Its next statement reports it.
       client.on('error', ignore);
       if (!this.lossesAtFirstUse.has(client)) this.lossesAtFirstUse.set(client, this.losses);
       if (this.lossesAtFirstUse.get(client) === this.losses) return client;

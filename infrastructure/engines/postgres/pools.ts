@@ -26,7 +26,7 @@ export function ownPool(url: string): Clients {
     allowExitOnIdle: true,
     pipeline: true,
   });
-  // Unheard, an idle connection that drops would end the host's process.
+  // With no listener, an idle connection that drops would crash the host.
   pool.on('error', () => {});
   return {
     isOwn: true,

@@ -30,6 +30,9 @@ export const schemaSql: SchemaSql = {
     return [lock, `do $$ begin if ${isMissing} then create schema "${schema}"; end if; end $$`];
   },
 
+  // A changed row that still fits on its page needs no new index entries.
+  leaveRoomForChanges: (table) => [sql`alter table ${sql.raw(table)} set (fillfactor = 50)`],
+
   resumeSerial: (table, floor) => [
     sql`select setval(pg_get_serial_sequence(${sql.lit(table)}, 'seq'), greatest(max(seq), nullif(${sql.lit(floor)}, 0))) from ${sql.raw(table)}`,
   ],

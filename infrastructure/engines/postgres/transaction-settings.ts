@@ -12,7 +12,7 @@ export function localSettings(mode: Mode, waitMs: number): Record<string, string
     lock_timeout: waitMs,
     // A plan made while a table was small would otherwise go on scanning it as it grows.
     enable_seqscan: 'off',
-    // Or each batch would be planned anew, and now and then compiled to machine code.
+    // Without these two, the server would plan each batch anew, and now and then compile it.
     plan_cache_mode: 'force_generic_plan',
     jit: 'off',
     // If the connection stalls, the server lets go of the locks when we give up on it.

@@ -13,10 +13,11 @@ import {
   type Mode,
 } from '../../sql/driver';
 import { driverError } from '../../sql/errors';
+import { memoized } from '../../sql/memoized';
 import { Turns } from '../../sql/turns';
 import { Checkpoints } from './checkpoints';
 import { openFile } from './open-file';
-import { runnerFor, type Runner } from './runners';
+import { runnerFor } from './runners';
 import { isBeingRewritten, scrub } from './scrub';
 
 export const IN_MEMORY = ':memory:';
@@ -31,7 +32,7 @@ const REWRITING = Symbol('An erase is rewriting the file');
 const REWRITE_POLL_MS = 5;
 
 class SqliteConnection implements Connection {
-  private readonly runners = new Map<string, Runner>();
+  private readonly runnerOf = memoized((text: string) => runnerFor(this.db, text));
   private isReadyToWrite = false;
   readonly checkpoints: Checkpoints;
 
@@ -40,9 +41,7 @@ class SqliteConnection implements Connection {
   }
 
   run({ text, runs }: BoundSql): object[] {
-    let runner = this.runners.get(text);
-    if (!runner) this.runners.set(text, (runner = runnerFor(this.db, text)));
-    return runner(runs);
+    return this.runnerOf(text)(runs);
   }
 
   /** These are stored in the file, so they wait for the first write. */

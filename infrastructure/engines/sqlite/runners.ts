@@ -62,7 +62,7 @@ function reader(statement: Sqlite.Statement<unknown[], unknown[]>): Runner {
       for (const values of valuesOf(parameters)) {
         const row: Record<string, unknown> = { ...zeros };
         for (let index = 0; index < names.length; index++)
- if (values[index] !== 0) row[names[index]!] = values[index];
+          if (values[index] !== 0) row[names[index]!] = values[index];
         rows.push(row);
       }
     }

@@ -8,5 +8,6 @@ export const schemaSql: SchemaSql = {
   tableOptions: sql`strict`,
   findTable: (name) => sql`select 1 from sqlite_schema where type = 'table' and name = ${name}`,
   preamble: () => [],
+  leaveRoomForChanges: () => [],
   resumeSerial: () => [],
 };

@@ -1,12 +1,14 @@
 import { tmpdir } from 'node:os';
 import Sqlite from 'better-sqlite3';
 import { FoldGateError } from '../../../domain/fold-gate-error';
-import { eventIdentity, type FeedbackEvent } from '../../../domain/gate/feedback-event';
-import { ScorerClaim } from '../../../domain/gate/scorer-claim';
+import { eventIdentity } from '../../../domain/gate/feedback-event';
 import type { ImportSpool, SpooledRow } from '../../../domain/ports/import-spool';
 import { driverError } from '../../sql/errors';
+import { memoized } from '../../sql/memoized';
+import { runnerFor } from './runners';
+import { packed, unpacked, type Packed } from './spooled-rows';
 
-type Stored = [rowId: number, orderMs: number, packed: string];
+const ROWS_PER_WRITE = 64;
 
 /** A scratch database, whatever the import's own engine. SQLite deletes it, even after a crash. */
 export class SqliteSpool implements ImportSpool {
@@ -17,12 +19,15 @@ export class SqliteSpool implements ImportSpool {
     create table ids (namespace, id, identity, source, line, primary key (namespace, id)) without rowid;
     create table counters (name primary key, count) without rowid;
     begin`);
-  private readonly statements = new Map<string, Sqlite.Statement>();
+  private readonly insertRows = runnerFor(this.db, 'insert into rows values (?, ?, ?)');
+  private readonly unwritten: unknown[][] = [];
+  private readonly prepared = memoized((text: string) => this.db.prepare(text));
 
   constructor(private readonly nowMs: number) {}
 
   add(row: SpooledRow, label: string | undefined): void {
-    this.run('insert into rows values (?, ?, ?)', row.statedAtMs ?? this.nowMs, label, packed(row));
+    const values = [row.statedAtMs ?? this.nowMs, label, JSON.stringify(packed(row))];
+    if (this.unwritten.push(values) === ROWS_PER_WRITE) this.write();
   }
 
   rivalOf({ event, source, line }: SpooledRow) {
@@ -39,18 +44,23 @@ export class SqliteSpool implements ImportSpool {
   }
 
   *batches(size: number) {
+    this.write();
     this.run('create index if not exists by_time on rows (order_ms)');
-    const select = 'select * from (select rowid, order_ms, packed from rows where';
+    const select = 'select * from (select rowid, packed from rows where';
     for (let [lastRowId, lastMs] = [0, -1]; ;) {
       // One comparison of both columns would read an instant from its start again for each page.
-      const rows = this.all<Stored>(
-        `${select} order_ms = @lastMs and rowid > @lastRowId order by rowid limit @size) union all
-         ${select} order_ms > @lastMs order by order_ms, rowid limit @size) limit @size`,
+      const page = `
+        ${select} order_ms = @lastMs and rowid > @lastRowId order by rowid limit @size) union all
+        ${select} order_ms > @lastMs order by order_ms, rowid limit @size) limit @size`;
+      const [json] = this.all<[string | null]>(
+        `select group_concat('[' || rowid || ',' || packed || ']') from (${page})`,
         { lastMs, lastRowId, size },
-      );
-      if (rows.length === 0) return;
-      [lastRowId, lastMs] = rows.at(-1)!;
-      yield rows.map((row) => unpacked(row, this.nowMs));
+      )[0]!;
+      if (json === null) return;
+      const stored = JSON.parse(`[${json}]`) as [number, Packed][];
+      const rows = stored.map(([rowId, row]) => unpacked(rowId, row, this.nowMs));
+      [lastRowId, lastMs] = [rows.at(-1)!.rowId, rows.at(-1)!.statedAtMs ?? this.nowMs];
+      yield rows;
     }
   }
 
@@ -59,6 +69,7 @@ export class SqliteSpool implements ImportSpool {
   }
 
   firstLabelFrom(label: string): string | undefined {
+    this.write();
     this.run('create index if not exists by_label on rows (label)');
     return this.all<[string]>(
       'select label from rows where label >= ? order by label limit 1',
@@ -81,95 +92,36 @@ export class SqliteSpool implements ImportSpool {
     this.db.close();
   }
 
+  private write(): void {
+    explained(() => this.insertRows(this.unwritten.splice(0)));
+  }
+
   /** Whether it changed a row. */
   private run(text: string, ...parameters: unknown[]): boolean {
-    return this.using(text, (statement) => statement.run(...parameters).changes > 0);
+    return explained(() => this.prepared(text).run(...parameters).changes > 0);
   }
 
   private all<Row>(text: string, ...parameters: unknown[]): Row[] {
-    return this.using(text, (statement) => statement.raw().all(...parameters) as Row[]);
-  }
-
-  private using<T>(text: string, use: (statement: Sqlite.Statement) => T): T {
-    try {
-      if (!this.statements.has(text)) this.statements.set(text, this.db.prepare(text));
-      return use(this.statements.get(text)!);
-    } catch (cause) {
-      const { SQLITE_TMPDIR, TMPDIR } = process.env;
-      const folder =
-        process.platform === 'win32' ? tmpdir() : (SQLITE_TMPDIR ?? TMPDIR ?? '/var/tmp');
-      throw new FoldGateError(
-        'STORAGE',
-        `The import could not sort its rows in the temporary directory ${folder}: ${driverError(cause).message}. Free some space there, or set TMPDIR to another, and run it again.`,
-        { cause, retryable: true },
-      );
-    }
+    return explained(
+      () =>
+        this.prepared(text)
+          .raw()
+          .all(...parameters) as Row[],
+    );
   }
 }
 
-/** A list rather than an object, because the names would take as much room as the values. */
-function packed({ event, statedAtMs, source, line }: SpooledRow): string {
-  const {
-    namespace,
-    profileId,
-    targetId,
-    signal,
-    mode,
-    weight,
-    id,
-    actorId,
-    requestId,
-    query,
-    claim,
-    metadata,
-  } = event;
-  const seldom = { weight, id, requestId, query, claim, metadata };
-  return JSON.stringify([
-    statedAtMs,
-    source,
-    line,
-    namespace,
-    profileId,
-    targetId,
-    signal,
-    mode,
-    actorId,
-    seldom,
-  ]);
-}
-
-type Packed = [
-  statedAtMs: number | null,
-  source: number,
-  line: number,
-  namespace: string,
-  profileId: string,
-  targetId: string,
-  signal: FeedbackEvent['signal'],
-  mode: FeedbackEvent['mode'],
-  actorId: string | null,
-  seldom: Partial<FeedbackEvent>,
-];
-
-function unpacked([rowId, orderMs, text]: Stored, nowMs: number) {
-  const [statedAtMs, source, line, namespace, profileId, targetId, signal, mode, actorId, seldom] =
-    JSON.parse(text) as Packed;
-  const { weight, id, requestId, query, claim, metadata } = seldom;
-  const event: FeedbackEvent = {
-    namespace,
-    profileId,
-    targetId,
-    signal,
-    mode,
-    weight,
-    atMs: Math.min(orderMs, nowMs),
-    receivedAtMs: nowMs,
-    id,
-    actorId: actorId ?? undefined,
-    requestId,
-    query,
-    claim: claim && new ScorerClaim(claim.scorerRunId, claim.serveLedgerId),
-    metadata,
-  };
-  return { rowId, event, statedAtMs: statedAtMs ?? undefined, source, line };
+function explained<T>(step: () => T): T {
+  try {
+    return step();
+  } catch (cause) {
+    const { SQLITE_TMPDIR, TMPDIR } = process.env;
+    const folder =
+      process.platform === 'win32' ? tmpdir() : (SQLITE_TMPDIR ?? TMPDIR ?? '/var/tmp');
+    throw new FoldGateError(
+      'STORAGE',
+      `The import could not sort its rows in the temporary directory ${folder}: ${driverError(cause).message}. Free some space there, or set TMPDIR to another, and run it again.`,
+      { cause, retryable: true },
+    );
+  }
 }

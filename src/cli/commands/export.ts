@@ -4,7 +4,7 @@ import { openGate, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
 import { selectorOf, type SelectorOptions } from '../selector';
 import { plain } from '../terminal';
-import { periodOf, type PeriodOptions } from '../times';
+import { periodOf, type PeriodOptions } from '../time-arguments';
 
 const CHUNK_LENGTH = 64 * 1024;
 

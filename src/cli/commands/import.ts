@@ -38,9 +38,9 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
     for (const path of paths) {
       const name = paths.length > 1 ? quoted(path) : '';
       try {
-        yield* rowsOfFile(path, name, options, mapper, (text) =>
-          warnings.add(name ? `${name}: ${text}` : text),
-        );
+        const warn = (text: string) => warnings.add(name ? `${name}: ${text}` : text);
+        for await (const many of rowsOfFile(path, name, options, mapper, warn))
+          for (const row of many) yield row;
       } catch (error) {
         if (!(error instanceof CliError) || error.exitCode !== 1) throw error;
         throw badData(
@@ -99,7 +99,7 @@ async function* rowsOfFile(
   options: ImportOptions,
   mapper: RowMapper,
   warn: (message: string) => void,
-): AsyncGenerator<ImportRow> {
+): AsyncGenerator<ImportRow[]> {
   using source = await openSource(path, options.encoding);
   const columns = mapper.newColumns();
   const table =

@@ -1,6 +1,6 @@
 import type { Clock } from '../../index';
 import type { CommonOptions } from '../open-gate';
-import { timeArgument } from '../times';
+import { timeArgument } from '../time-arguments';
 
 export interface ReadingOptions extends CommonOptions {
   profile: string;

@@ -3,7 +3,7 @@ import { openGate, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
 import { printTable, shortened } from '../tables';
 import { plain, print, printJson, quoted } from '../terminal';
-import { periodOf, type PeriodOptions } from '../times';
+import { periodOf, type PeriodOptions } from '../time-arguments';
 
 const percent = (share: number) => (100 * share).toFixed(1);
 const withInterval = ({ share, low, high }: Proportion) =>

@@ -2,7 +2,7 @@ import { openGate, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
 import { isoTime, printCounts, printTable } from '../tables';
 import { print, printJson } from '../terminal';
-import { timeArgument } from '../times';
+import { timeArgument } from '../time-arguments';
 
 export async function stats(options: CommonOptions & { namespace?: string }): Promise<void> {
   await using gate = await openGate(options);

@@ -1,6 +1,6 @@
 import { badData } from '../cli-error';
 import type { Field } from './columns';
-import { jsonIn } from './paths';
+import { jsonIn } from './json-values';
 import { UNDECODABLE, UNDECODABLE_PROBLEM } from './source';
 
 /** How databases and spreadsheets write "nobody". As an id, it would merge all such rows into one. */

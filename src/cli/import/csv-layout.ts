@@ -60,14 +60,13 @@ export function layoutOf(head: string, options: LayoutOptions, targetPath: strin
     ? [options.delimiter.replace(/^(\\t|tab)$/i, '\t')]
     : DELIMITERS;
   const lines = head.split(/(?<=\n|\r(?!\n))/, MAX_LINES_ABOVE_HEADER);
-  const splits = lines.map((text) =>
+  const waysToSplit = (text: string) =>
     delimiters
       .map((delimiter) => ({ delimiter, names: cellsOf(text, delimiter) }))
-      .sort((a, b) => b.names.length - a.names.length),
-  );
+      .sort((a, b) => b.names.length - a.names.length);
 
   if (options.header === false) {
-    const [widest, next] = splits[lines.findIndex((text) => text.trim() !== '')] ?? splits[0]!;
+    const [widest, next] = waysToSplit(lines.find((text) => text.trim() !== '') ?? '');
     if (next && next.names.length > 1) {
       throw badData(
         `Both ${quoted(widest!.delimiter)} and ${quoted(next.delimiter)} could be what separates the cells. Give --delimiter.`,
@@ -81,8 +80,8 @@ export function layoutOf(head: string, options: LayoutOptions, targetPath: strin
     };
   }
 
-  for (const [index, ways] of splits.entries()) {
-    const found = ways.find(({ names }) => names.some(isTarget));
+  for (const [index, line] of lines.entries()) {
+    const found = waysToSplit(line).find(({ names }) => names.some(isTarget));
     if (!found) continue;
     const target = found.names.find(isTarget)!;
     if (isData(found.names, target)) break;
@@ -92,8 +91,8 @@ export function layoutOf(head: string, options: LayoutOptions, targetPath: strin
     return { ...found, target, above };
   }
   // For the message, the first of the widest lines is the likeliest header.
-  const { names } = splits
-    .map(([widest]) => widest!)
+  const { names } = lines
+    .map((text) => waysToSplit(text)[0]!)
     .reduce((a, b) => (filled(b.names) > filled(a.names) ? b : a));
   throw badData(noHeader(names, targetPath));
 }

@@ -12,9 +12,17 @@ import {
   type Layout,
   type LayoutOptions,
 } from './csv-layout';
-import { MAX_ROW_LENGTH, type Source, type Table, type TableRow } from './source';
+import { MAX_ROW_LENGTH, type Source } from './source';
+import { readyIn, type Table, type TableRow } from './table';
 
 const LINE_BREAK = /\r\n?|\n/g;
+
+interface CsvRecord {
+  readonly line: number;
+  readonly lastLine: number;
+  readonly cells: string[];
+  readonly raw: string;
+}
 
 export function csvTable(
   source: Source,
@@ -25,18 +33,20 @@ export function csvTable(
   const layout = layoutOf(source.head, options, targetPath);
   const header = withoutTwins(layout.names);
 
-  async function* rows(): AsyncGenerator<TableRow> {
+  const isHeader = headerTest(layout);
+
+  function* rowsAbove(): Generator<TableRow> {
     for (const [index, { text, cells }] of layout.above.entries()) {
+      const line = index + 1;
       if (filled(cells) >= Math.max(2, filled(header)))
-        yield {
-          line: index + 1,
-          problem: 'it is above the header, but is as wide as a row of data.',
-        };
+        yield { line, problem: 'it is above the header, but is as wide as a row of data.' };
       else if (filled(cells) > 0)
-        warn(`Line ${index + 1} was taken for a title: ${quoted(text.trim())}`);
+        warn(`Line ${line} was taken for a title: ${quoted(text.trim())}`);
     }
-    const isHeader = headerTest(layout);
-    for await (const { line, lastLine, cells, raw } of records(source, layout)) {
+  }
+
+  function* rowsIn(records: readonly CsvRecord[]): Generator<TableRow> {
+    for (const { line, lastLine, cells, raw } of records) {
       if (filled(cells) === 0 || (layout.target !== '' && isHeader(cells, line))) continue;
       if (lastLine > line && !cells.every((cell) => !/[\r\n]/.test(cell) || wasQuoted(cell, raw))) {
         yield { line, problem: `a quote is not closed, and runs on to line ${lastLine}.` };
@@ -50,10 +60,15 @@ export function csvTable(
       }
     }
   }
+
+  async function* rows() {
+    yield rowsAbove();
+    for await (const records of recordsOf(source, layout)) yield rowsIn(records);
+  }
   return { isCsv: true, unit: 'line', rows: rows() };
 }
 
-/** Spaces keep columns of one name apart. They still match the same field, which is then refused. */
+/** Adds spaces to columns that share a name, so that none is lost. Using one is then refused as ambiguous. */
 function withoutTwins(names: readonly string[]): string[] {
   const counts = new Map<string, number>();
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
@@ -69,8 +84,9 @@ function withoutTwins(names: readonly string[]): string[] {
 /** The header comes again where exports were joined. Under another, the cells would be misread. */
 function headerTest({ names, target }: Layout) {
   const known = new Set(names.filter((name) => name !== '').map(normalized));
+  const targetName = normalized(target);
   const isTarget = (cell: string) =>
-    cell.length <= 2 * target.length && normalized(cell) === normalized(target);
+    cell.length <= 2 * target.length && normalized(cell) === targetName;
   return (cells: string[], line: number): boolean => {
     if (!cells.some(isTarget)) return false;
     const given = cells.map(normalized);
@@ -86,16 +102,18 @@ function headerTest({ names, target }: Layout) {
   };
 }
 
-async function* records(source: Source, { delimiter, above }: Layout) {
+async function* recordsOf(
+  source: Source,
+  { delimiter, above }: Layout,
+): AsyncGenerator<CsvRecord[]> {
   let [line, lengthSinceRecord] = [above.length + 1, 0];
   const broken = (cause: string) =>
     badData(`${cause}, on line ${line} or soon after. Look for a quote that is not closed.`);
   const tooLong = () => broken(`A row is longer than ${MAX_ROW_LENGTH} bytes`);
   // The parser's own limit leaves out the spaces before a cell. This one allows for reading ahead.
   async function* boundedText() {
-    for await (const text of source.textFrom(
-      above.reduce((sum, each) => sum + each.text.length, 0),
-    )) {
+    const start = above.reduce((sum, { text }) => sum + text.length, 0);
+    for await (const text of source.textFrom(start)) {
       if ((lengthSinceRecord += text.length) > 2 * MAX_ROW_LENGTH) throw tooLong();
       yield text;
     }
@@ -107,14 +125,18 @@ async function* records(source: Source, { delimiter, above }: Layout) {
     () => {},
   );
   try {
-    for await (const { record, raw } of parser as AsyncIterable<{
-      record: string[];
-      raw: string;
-    }>) {
-      let lastLine = line;
-      for (const cell of record) lastLine += cell.match(LINE_BREAK)?.length ?? 0;
-      yield { line, lastLine, raw, cells: record.map((cell) => trimmed(cell, raw)) };
-      [line, lengthSinceRecord] = [lastLine + 1, 0];
+    for await (const parsed of readyIn<{ record: string[]; raw: string }>(parser)) {
+      lengthSinceRecord = 0;
+      yield parsed.map(({ record, raw }) => {
+        const first = line;
+        for (const cell of record) line += cell.match(LINE_BREAK)?.length ?? 0;
+        return {
+          line: first,
+          lastLine: line++,
+          raw,
+          cells: record.map((cell) => trimmed(cell, raw)),
+        };
+      });
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;

@@ -1,6 +1,7 @@
 import { quoted } from '../terminal';
-import { jsonIn, normalized } from './paths';
-import type { Table } from './source';
+import { jsonIn } from './json-values';
+import { normalized } from './paths';
+import type { Table } from './table';
 
 /** A row's values by path, for one of its targets. */
 export interface Item {

@@ -1,31 +1,14 @@
 import { pipeline, Readable } from 'node:stream';
 import { Tokenizer, TokenParser, TokenType } from '@streamparser/json';
-import { parse } from 'lossless-json';
 import split from 'split2';
 import { badData, CliError } from '../cli-error';
 import { quoted } from '../terminal';
-import {
-  MAX_ROW_LENGTH,
-  UNDECODABLE,
-  UNDECODABLE_PROBLEM,
-  type Source,
-  type Table,
-  type TableRow,
-} from './source';
+import { isObject, jsonIn, MAX_DEPTH, numberOf, TOO_DEEP } from './json-values';
+import { MAX_ROW_LENGTH, UNDECODABLE, UNDECODABLE_PROBLEM, type Source } from './source';
+import { readyIn, type Table, type TableRow } from './table';
 
 const LINE_BREAK = /\r\n|\n|\r(?=[^\n])/;
-const MAX_DEPTH = 100;
 const TOO_LONG = `is longer than ${MAX_ROW_LENGTH} characters. If the rows are in a list inside it, give --rows with the path of that list.`;
-
-/** A large number that a double would change stays the text that it was written as. */
-function numberOf(digits: string): number | string {
-  const value = Number(digits);
-  return Math.abs(value) <= Number.MAX_SAFE_INTEGER || String(value) === digits ? value : digits;
-}
-
-export function parseJson(text: string): unknown {
-  return parse(text, null, numberOf);
-}
 
 export function isJson(path: string, { head }: Source): boolean {
   return /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) || /^\s*(\[\s*)?\{\s*["}]/.test(head);
@@ -44,13 +27,13 @@ export function jsonTable(source: Source, rowsPath: string | undefined): Table {
 }
 
 function rowOf(line: number, value: unknown): TableRow {
-  return typeof value === 'object' && value && !Array.isArray(value)
+  return isObject(value) && !Array.isArray(value)
     ? { line, values: value }
     : { line, problem: 'it is not a JSON object.' };
 }
 
 /** Each line is read by itself, so that a broken one can be skipped. */
-async function* lines(source: Source): AsyncGenerator<TableRow> {
+async function* lines(source: Source): AsyncGenerator<TableRow[]> {
   const texts = pipeline(
     Readable.from(source.textFrom(0)),
     split(LINE_BREAK, (text) => text, { maxLength: MAX_ROW_LENGTH }),
@@ -58,9 +41,12 @@ async function* lines(source: Source): AsyncGenerator<TableRow> {
   );
   let line = 0;
   try {
-    for await (const text of texts as AsyncIterable<string>) {
-      line += 1;
-      if (text.trim() !== '') yield rowOnLine(line, text);
+    for await (const ready of readyIn<string>(texts)) {
+      const first = line + 1;
+      line += ready.length;
+      yield ready.flatMap((text, index) =>
+        text.trim() === '' ? [] : rowOnLine(first + index, text),
+      );
     }
   } catch (error) {
     if ((error as Error).message !== 'maximum buffer reached') throw error;
@@ -71,10 +57,9 @@ async function* lines(source: Source): AsyncGenerator<TableRow> {
 function rowOnLine(line: number, text: string): TableRow {
   if (text.includes(UNDECODABLE)) return { line, problem: UNDECODABLE_PROBLEM };
   try {
-    return rowOf(line, parseJson(text.trim()));
+    return rowOf(line, jsonIn(text.trim(), 'it'));
   } catch (error) {
-    if (error instanceof RangeError) return { line, problem: 'it is nested too deeply.' };
-    return { line, problem: `it is not valid JSON: ${(error as Error).message}.` };
+    return { line, problem: (error as CliError).message };
   }
 }
 
@@ -85,7 +70,7 @@ class LosslessTokenizer extends Tokenizer {
 }
 
 /** The values at `path`, where "*" stands for each item of a list. */
-async function* streamed(source: Source, path: string[]): AsyncGenerator<TableRow> {
+async function* streamed(source: Source, path: string[]): AsyncGenerator<TableRow[]> {
   const tokenizer = new LosslessTokenizer({ separator: '' });
   const parser = new TokenParser({
     paths: [['$', ...path].join('.')],
@@ -99,8 +84,7 @@ async function* streamed(source: Source, path: string[]): AsyncGenerator<TableRo
     const { token } = info;
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) depth += 1;
     if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) depth -= 1;
-    if (depth > MAX_DEPTH)
-      throw badData(`Row ${count + 1} is nested deeper than ${MAX_DEPTH} levels.`);
+    if (depth > MAX_DEPTH) throw badData(`Row ${count + 1} ${TOO_DEEP}`);
     if (depth <= path.length) rowLength = 0;
     parser.write(info);
   };
@@ -111,7 +95,7 @@ async function* streamed(source: Source, path: string[]): AsyncGenerator<TableRo
       tokenizer.write(text);
       if ((rowLength += text.length) > MAX_ROW_LENGTH)
         throw badData(`Row ${count + 1} ${TOO_LONG}`);
-      yield* rows.splice(0);
+      yield rows.splice(0);
     }
     tokenizer.end();
     parser.end();

@@ -1,12 +1,9 @@
 import { badData } from '../cli-error';
 import { quoted } from '../terminal';
-import { parseJson } from './json';
+import { isObject, jsonIn } from './json-values';
 
 /** Case, spaces, dashes and underscores do not matter in a name. */
 export const normalized = (name: string) => name.toLowerCase().replace(/[\s_-]/g, '');
-
-export const isObject = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null;
 
 /** What is left of a dotted path after a name: nothing, some more, or `undefined` if it is not on it. */
 export function restOf(path: string, name: string): string | undefined {
@@ -28,14 +25,6 @@ export function nameFor(path: string, names: readonly string[]): string | undefi
   throw badData(
     `both ${quoted(only!.trim())} and ${quoted(another.trim())} could be ${quoted(path)}. Rename one.`,
   );
-}
-
-export function jsonIn(text: string, what: string): unknown {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    throw badData(`${what} is not valid JSON: ${(error as Error).message}.`);
-  }
 }
 
 /** A path through a list gives a list, unless it names a position. It also goes into JSON text. */

@@ -5,7 +5,7 @@ import { valueOfCell } from './cells';
 import { Columns, pairsOf, statedColumns, type Field } from './columns';
 import { itemsOf, type Item } from './items';
 import { isSameValue, numberIn, Signals } from './signals';
-import type { Table } from './source';
+import type { Table, TableRow } from './table';
 
 export interface MappingOptions extends TimeOptions {
   column?: string[];
@@ -41,34 +41,30 @@ export class RowMapper {
     return new Columns(this.stated, [...this.wanted.keys()]);
   }
 
-  async *rowsOf(table: Table, columns: Columns, source: ImportSource): AsyncGenerator<ImportRow> {
+  /** Many at a time, as the table gives them. */
+  async *rowsOf(table: Table, columns: Columns, source: ImportSource): AsyncGenerator<ImportRow[]> {
     const needed: Field[] = ['targetId'];
     if (this.signals.needsColumn) needed.push('signal');
     if (this.options.profile === undefined) needed.push('profileId');
 
     let firstUntimed = 0;
-    for await (const row of table.rows) {
-      const { line } = row;
-      try {
-        if ('problem' in row) throw badData(row.problem);
-        const items = itemsOf(
-          columns.read(row.values),
-          columns.pathOf.get('targetId') ?? '',
-          table,
-        );
-        const events = items.flatMap((item) => this.eventOf(item, columns, table) ?? []);
-        this.skipped += Math.max(1, items.length) - events.length;
-        for (const event of events) {
-          if (event.at === undefined) firstUntimed ||= line;
-          this.hasPaddedIds ||= [event.profileId, event.targetId, event.actorId].some(isPadded);
-          yield Object.assign(event, { line, source }) as ImportRow;
+    for await (const rows of table.rows) {
+      const mapped: ImportRow[] = [];
+      for (const row of rows) {
+        const { line } = row;
+        try {
+          for (const event of this.eventsOf(row, columns, table)) {
+            if (event.at === undefined) firstUntimed ||= line;
+            mapped.push(Object.assign(event, { line, source }) as ImportRow);
+          }
+        } catch (error) {
+          if (!(error instanceof CliError)) throw error;
+          mapped.push({ line, source, problem: error.message });
         }
-      } catch (error) {
-        if (!(error instanceof CliError)) throw error;
-        yield { line, source, problem: error.message };
+        if (table.isCsv && columns.rowsRead === EARLY_CHECK_ROWS)
+          columns.check(needed, { isAtEnd: false });
       }
-      if (table.isCsv && columns.rowsRead === EARLY_CHECK_ROWS)
-        columns.check(needed, { isAtEnd: false });
+      yield mapped;
     }
     if (columns.rowsRead > 0) columns.check(needed, { isAtEnd: true });
     if (firstUntimed && columns.has('at')) {
@@ -76,6 +72,20 @@ export class RowMapper {
         `There is no time in ${table.unit} ${firstUntimed}, though later rows have one. Give --column at=at to count such rows as invalid.`,
       );
     }
+  }
+
+  private eventsOf(row: TableRow, columns: Columns, table: Table) {
+    if ('problem' in row) throw badData(row.problem);
+    const items = itemsOf(columns.read(row.values), columns.pathOf.get('targetId') ?? '', table);
+    const events = items
+      .map((item) => this.eventOf(item, columns, table))
+      .filter((event) => event !== undefined);
+    this.skipped += Math.max(1, items.length) - events.length;
+    this.hasPaddedIds ||= events.some(
+      ({ profileId, targetId, actorId }) =>
+        isPadded(profileId) || isPadded(targetId) || isPadded(actorId),
+    );
+    return events;
   }
 
   /** Nothing, for one that is to be skipped. */

@@ -1,4 +1,4 @@
-import { isObject } from './paths';
+import { isObject } from './json-values';
 
 /** Bounds for files whose rows have ever new names. */
 const MAX_NAMES = 100_000;

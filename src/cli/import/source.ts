@@ -20,20 +20,9 @@ export interface Source extends Disposable {
   readonly head: string;
   /** The whole text, from an offset into `head`. */
   textFrom(offset: number): AsyncIterable<string>;
-  /** Of the unpacked bytes, once all are read. */
+  /** Of the unpacked bytes. Call it once, when all are read. */
   hash(): string;
 }
-
-/** A file's rows as objects, whatever its format. */
-export interface Table {
-  /** Then all rows have the same names, and only text in them. */
-  readonly isCsv?: boolean;
-  /** What the `line` of a row counts. */
-  readonly unit: 'line' | 'row';
-  readonly rows: AsyncIterable<TableRow>;
-}
-
-export type TableRow = { line: number } & ({ values: object } | { problem: string });
 
 export async function openSource(path: string, encoding: string): Promise<Source> {
   const decoder = decoderFor(encoding);
@@ -59,7 +48,7 @@ export async function openSource(path: string, encoding: string): Promise<Source
       yield head.slice(offset);
       yield* chunks;
     },
-    hash: () => hash.copy().digest('hex'),
+    hash: () => hash.digest('hex'),
     [Symbol.dispose]: () => void file.destroy(),
   };
 }
