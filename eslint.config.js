@@ -20,6 +20,7 @@ module.exports = ts.config(
     languageOptions: { sourceType: 'commonjs', globals: require('globals').node },
     rules: { '@typescript-eslint/no-require-imports': 'off' },
   },
+  { files: ['**/*.mjs'], languageOptions: { globals: require('globals').node } },
   forbid(
     ['domain/**'],
     '^[^.]|/(src|infrastructure|migrations)(/|$)',

@@ -4,6 +4,8 @@ module.exports = {
   transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
   globalSetup: '<rootDir>/test/support/global-setup.ts',
   globalTeardown: '<rootDir>/test/support/global-teardown.ts',
+  // In Jest's sandbox, looking up a global is slow.
+  sandboxInjectedGlobals: ['Math', 'Array', 'Object', 'Number', 'String', 'Map', 'Set', 'JSON'],
   maxWorkers: '100%',
   testTimeout: 60_000,
 };

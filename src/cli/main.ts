@@ -1,7 +1,5 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { CliError } from './cli-error';
-import { program } from './program';
+import { run } from './run';
 import { printError } from './terminal';
 
 // `foldgate export | head` is not a failure.
@@ -10,15 +8,5 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit(error.code === 'EPIPE' ? 0 : 1);
 });
 
-program()
-  .parseAsync()
-  .catch((error: Error & { code?: string }) => {
-    if (error instanceof CommanderError) {
-      process.exitCode = error.exitCode === 0 ? 0 : 2;
-      return;
-    }
-    printError(`foldgate: ${error.message}`);
-    // An import reports its bad rows as a CliError, so other bad input came from the command line.
-    const isBadUsage = error.code === 'INVALID_INPUT' || error.code === 'INVALID_CONFIG';
-    process.exitCode = error instanceof CliError ? error.exitCode : isBadUsage ? 2 : 1;
-  });
+// A command whose check has failed sets the status itself.
+void run(process.argv.slice(2)).then((status) => (process.exitCode ||= status));

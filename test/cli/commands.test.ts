@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { program } from '../../src/cli/program';
 import { migrationSql } from '../../src';
-import { CLI, cli, cliJson, runNode } from '../support/processes';
+import { CLI, cli, cliInThisProcess, cliJson, runNode } from '../support/processes';
 import { CLICK, DAY, ENGINES, KEY, newFolder, newStore, START, times } from '../support/stores';
 
 const NOW = ['--now', new Date(START).toISOString()];
@@ -10,7 +10,7 @@ const NOW = ['--now', new Date(START).toISOString()];
 test.each(program().commands.map((command) => command.name()))(
   '%s --help has an example',
   async (name) => {
-    expect(await cli([name, '--help'])).toMatchObject({
+    expect(await cliInThisProcess([name, '--help'])).toMatchObject({
       status: 0,
       stdout: expect.stringContaining(`Example:\n  foldgate ${name} `),
     });
@@ -79,7 +79,7 @@ test("users' text cannot control the terminal, and survives export and import", 
     ['report'],
     ['erase', '--all-namespaces', '--actor', targetId],
   ]) {
-    outputs.push((await cli([...command, ...store.cliFlags])).stdout);
+    outputs.push((await cliInThisProcess([...command, ...store.cliFlags])).stdout);
     expect(outputs.at(-1)).toContain('\\u001b[2J\\u009b\\u202e');
     expect(outputs.at(-1)).not.toMatch(/[^\P{Cc}\n]/u);
   }
@@ -140,7 +140,8 @@ test.each(ENGINES)('the commands read and maintain a database on %s', async (eng
 test('the terminal shows what is worst, what people wrote, and how variants compare', async () => {
   const store = newStore();
   const gate = await store.open();
-  const shown = async (command) => (await cli([...command.split(' '), ...store.cliFlags])).stdout;
+  const shown = async (command) =>
+    (await cliInThisProcess([...command.split(' '), ...store.cliFlags])).stdout;
   for (const variant of ['control', 'learning'])
     await gate.serve({
       requestId: variant,

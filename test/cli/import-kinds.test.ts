@@ -309,7 +309,11 @@ test.each([
   [/broken or cut short after row 2/, JSON.stringify(VOTES).slice(0, -1)],
   [/--rows "data" names no list/, JSON.stringify({ items: VOTES }), '--rows data'],
   [/nested deeper than 100/, `[{"targetId":${'['.repeat(100_000)}`],
-  [/nested too deeply/, `{"targetId":${'['.repeat(100_000)}1`],
+  [/nested deeper than 100/, `{"targetId":${'['.repeat(100_000)}1`],
+  [
+    /nested deeper than 100/,
+    `{"targetId":"x","signal":"${UP}","a":${'['.repeat(100)}${']'.repeat(100)}}`,
+  ],
   [/longer than 4194304/, gzipSync(`targetId,signal\n${' '.repeat(2e7)}`), '', 'log.gz'],
   [/cannot be read: unexpected end/, gzipSync(jsonLines(...VOTES)).subarray(0, -12), '', 'log.gz'],
   ...['targetId,signal\n', '{"targetId":"', '[{"targetId":"'].map((start) => [

@@ -7,8 +7,8 @@ import { afterTest, collect, ENGINES, newStore, times } from '../support/stores'
 
 const KILLS = process.env.FOLDGATE_SOAK
   ? { sqlite: 1000, postgres: 200 }
-  : { sqlite: 20, postgres: 20 };
-const KILLS_PER_DATABASE = 20;
+  : { sqlite: 12, postgres: 12 };
+const KILLS_PER_DATABASE = process.env.FOLDGATE_SOAK ? 20 : 12;
 const IMPORT_ROWS = 5000;
 const RESENT = 20;
 

@@ -70,15 +70,15 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
       if (name === 'rebuild') await store.query('update foldgate_keys set upvotes = 7');
       const state = async () => ({
         ...(await store.dump()),
-        cut: (await gate.stats()).retainedFrom,
+        cut: await store.query('select retained_from_ms from foldgate_settings'),
       });
 
       // Each round lets one more statement of a unit through. A job's earlier units stay done, so
       // whenever one commits, the count starts again for the next.
       let [failAt, injected, isDone] = [0, 0, false];
+      let before = await state();
       while (!isDone) {
         for (const [, { fail, failsRollback }] of faults) {
-          const before = await state();
           let [position, commits, hasFailed] = [undefined, 0, false];
           inside.intercept = (sql, send, exec) => {
             if (sql === 'rollback' && failsRollback) throw new Error('the rollback failed');
@@ -102,10 +102,11 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
           if (isDone) break;
           injected += 1;
           const after = await state();
+          if (JSON.stringify(after) === JSON.stringify(before)) continue;
           if (commits === 0) expect(after).toEqual(before);
-          else if (JSON.stringify(after) !== JSON.stringify(before)) failAt = -1;
           expect((await gate.verify()).ok).toBe(name !== 'rebuild');
-          if (failAt === -1) break;
+          [before, failAt] = [after, -1];
+          break;
         }
         failAt += 1;
       }

@@ -58,8 +58,11 @@ describe.each(ENGINES)('processes on %s', (engine) => {
       ...CLICK,
       targetId: index % 4 ? `t${index % 40}` : `own${process}-${index}`,
     });
-    const jobs = times(8, (process) => times(3000, (index) => ['record', event(process, index)]));
-    expect(kindsOf(await race(newStore(engine), jobs))).toEqual({ folded: 6450, clamped: 17_550 });
+    // The even processes share commits, and hold the keys long. The odd ones must get in between.
+    const jobs = times(8, (process) =>
+      times(process % 2 ? 200 : 3000, (index) => ['record', event(process, index)]),
+    );
+    expect(kindsOf(await race(newStore(engine), jobs))).toEqual({ folded: 3650, clamped: 9150 });
   });
 
   test('4 send the same scorer pass, and each grade folds once', async () => {

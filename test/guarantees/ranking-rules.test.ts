@@ -127,7 +127,7 @@ test.each(ENGINES)(
       bytesRead.push(
         JSON.stringify(
           (await Promise.all(answers)).map(
-            (answer) => answer.rows ?? answer.flat?.().filter((each) => !each.command),
+            (answer) => answer.rows ?? answer.flat?.().filter((each) => !each?.command),
           ),
         ).length,
       );

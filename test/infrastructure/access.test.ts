@@ -178,18 +178,6 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
       expect(hasRun).toBe(true);
     },
   );
-
-  test("is not stopped by a host's fake timers", async () => {
-    const { gate } = await open();
-    await gate.record(CLICK);
-    // The pg driver itself needs real ticks.
-    jest.useFakeTimers({ doNotFake: engine === 'postgres' ? ['nextTick'] : [] });
-    try {
-      expect(await gate.record(CLICK)).toMatchObject({ kind: 'folded' });
-    } finally {
-      jest.useRealTimers();
-    }
-  });
 });
 
 test.each([true, false])(

@@ -1,5 +1,6 @@
 import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { cli, runNode } from '../support/processes';
 import { afterTest, CLICK, failure, KEY, newFolder, newStore, times } from '../support/stores';
@@ -28,6 +29,16 @@ test('the write-ahead log shrinks again after an outside reader has gone', async
   reader.close();
   for (let round = 0; round < 3; round++) await gate.record(CLICK);
   expect(walBytes()).toBeLessThan(grown / 3);
+});
+
+test('what was written reaches the file itself long before the gate is closed', async () => {
+  const store = newStore();
+  const gate = await store.open();
+  for (let round = 0; round < 7; round++) {
+    await gate.recordMany(times(40, { ...CLICK, metadata: 'x'.repeat(60_000) }));
+    await setTimeout(15);
+  }
+  expect(statSync(store.options.database).size).toBeGreaterThan(10e6);
 });
 
 test("commands that read leave a host's file as it is", async () => {
@@ -103,7 +114,7 @@ test('an erase announces that it rewrites the file, and writers outwait that', a
     expect(leftMs()).toBeGreaterThan(60_000);
     other.exec('begin immediate');
     write = writer.record(CLICK);
-    setTimeout(() => other.exec('commit'), 200);
+    void setTimeout(200).then(() => other.exec('commit'));
   });
   await gate.erase({ namespace: 'default', actorId: 'a' });
   expect(await write).toMatchObject({ kind: 'folded' });

@@ -5,6 +5,7 @@ export default async function setup() {
     throw new Error('PostgreSQL tests may not be skipped here, but initdb is not installed.');
   }
   if (process.env.FOLDGATE_TEST_DATABASE_URL || !postgresBin()) return;
-  globalThis.cluster = await startCluster();
+  // No test stops this server, and syncing each new table would take much of the time.
+  globalThis.cluster = await startCluster('-c fsync=off');
   process.env.FOLDGATE_TEST_DATABASE_URL = globalThis.cluster.url;
 }

@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cli } from './processes';
+import { cli, cliInThisProcess } from './processes';
 import { collect, newFolder, newStore } from './stores';
 
 export function fileWith(content, name = 'log.csv') {
@@ -10,17 +10,11 @@ export function fileWith(content, name = 'log.csv') {
 }
 
 /** Imports one file, or a list of them, with the command. `flags` is a list, or words with spaces between. */
-export async function runImport(
-  content,
-  flags = [],
-  { name, store = newStore(), ...options } = {},
-) {
+export async function runImport(content, flags = [], { name, store = newStore(), env } = {}) {
   const files = [content].flat().map((each) => fileWith(each, name));
   const words = typeof flags === 'string' ? flags.split(' ').filter(Boolean) : flags;
-  const result = await cli(
-    ['import', ...files, ...store.cliFlags, '--profile', 'p', '--json', ...words],
-    options,
-  );
+  const args = ['import', ...files, ...store.cliFlags, '--profile', 'p', '--json', ...words];
+  const result = await (env ? cli(args, { env }) : cliInThisProcess(args));
   const isCreated = existsSync(store.options.database);
   const gate = isCreated && (await store.open({ clock: undefined }));
   const events = gate ? await collect(gate.exportEvents({ allNamespaces: true })) : [];

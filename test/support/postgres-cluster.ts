@@ -27,7 +27,7 @@ async function freePort() {
 }
 
 /** A throwaway cluster on loopback. PostgreSQL refuses to run as root. */
-export async function startCluster() {
+export async function startCluster(settings = '') {
   const folder = mkdtempSync(join(tmpdir(), 'foldgate-postgres-'));
   const idOfNobody = (flag: string) => Number(execFileSync('id', [flag, 'nobody']));
   const user =
@@ -47,14 +47,14 @@ export async function startCluster() {
     'foldgate',
     '--pwfile=password',
     '-A',
-    'scram-sha-256',
+    'md5',
     '-E',
     'UTF8',
     '--no-locale',
     '--no-sync',
   );
   const start = () =>
-    run('pg_ctl', 'start', '-l', 'log', '-o', `-h 127.0.0.1 -p ${port} -k '' -N 200`);
+    run('pg_ctl', 'start', '-l', 'log', '-o', `-h 127.0.0.1 -p ${port} -k '' -N 200 ${settings}`);
   const stop = (mode = 'immediate') => run('pg_ctl', 'stop', '-m', mode);
   await start();
 

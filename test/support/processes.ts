@@ -2,6 +2,7 @@ import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { run } from '../../src/cli/run';
 import { afterTest } from './stores';
 
 export const ROOT = join(__dirname, '../..');
@@ -24,22 +25,38 @@ export async function runNode(args, { input = '', env = {}, cwd = ROOT } = {}) {
 
 export const cli = (args, options) => runNode([CLI, ...args], options);
 
+/** For a command that needs no process of its own: starting one takes ten times as long. */
+export async function cliInThisProcess(args) {
+  const result = { stdout: '', stderr: '' };
+  const spies = Object.keys(result).map((name) =>
+    jest.spyOn(process[name], 'write').mockImplementation((text) => (result[name] += text)),
+  );
+  const status = await run(args).finally(() => spies.forEach((spy) => spy.mockRestore()));
+  return { status, ...result };
+}
+
 export async function cliJson(args, options) {
   const result = await cli([...args, '--json'], options);
   expect(result).toMatchObject({ status: 0 });
   return JSON.parse(result.stdout);
 }
 
+const nextMessagesOf = (children) =>
+  Promise.all(children.map(async (child) => (await once(child, 'message'))[0]));
+
+/** They are kept from one race to the next, since starting takes longer than most races. */
+const racers = [];
+afterAll(() => racers.forEach((child) => child.kill('SIGKILL')));
+
 /**
- * Starts one process for each job. When all are loaded they open the database at once, on mixed
- * adapters, and make their `[method, ...arguments]` calls. Gives every call's result or error.
+ * Gives each job to a process. They open the database at once, on mixed adapters, and make their
+ * `[method, ...arguments]` calls. Gives every call's result or error.
  */
 export async function race(store, jobs) {
-  const children = jobs.map(() => fork(join(__dirname, 'racer.js')));
-  afterTest(() => children.forEach((child) => child.kill('SIGKILL')));
-  const nextMessages = () =>
-    Promise.all(children.map(async (child) => (await once(child, 'message'))[0]));
-  await nextMessages();
+  const added = jobs.slice(racers.length).map(() => fork(join(__dirname, 'racer.js')));
+  racers.push(...added);
+  await nextMessagesOf(added);
+  const children = racers.slice(0, jobs.length);
   children.forEach((child, index) =>
     child.send({
       options: { ...store.options, writerQueue: index % 2 === 0 },
@@ -47,5 +64,5 @@ export async function race(store, jobs) {
       calls: jobs[index],
     }),
   );
-  return (await nextMessages()).flat(2);
+  return (await nextMessagesOf(children)).flat(2);
 }

@@ -18,7 +18,7 @@ async function run({ options, nowMs, calls }) {
   return results;
 }
 
-process.once('message', async (job) => {
-  process.send(await run(job).catch((error) => [asOutcome(error)]), () => process.disconnect());
+process.on('message', async (job) => {
+  process.send(await run(job).catch((error) => [asOutcome(error)]));
 });
 process.send('ready');

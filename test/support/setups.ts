@@ -1,6 +1,6 @@
 import { Kysely, PostgresDialect } from 'kysely';
 import { pgliteSetup } from './pglite';
-import { ADAPTERS, afterTest, ENGINES, newStore, POSTGRES_URL } from './stores';
+import { ADAPTERS, afterTest, ENGINES, IS_MUTATING, newStore, POSTGRES_URL } from './stores';
 
 function setup(name, engine, open) {
   return {
@@ -53,4 +53,4 @@ const ON_A_CLIENT = setup(
 /** Every way in which a host can reach the everyday reads and writes. */
 export const SETUPS = globalThis.onPglite
   ? [pgliteSetup(globalThis.onPglite)]
-  : [...BUILT_IN, ...(POSTGRES_URL ? [ON_A_CLIENT] : [])];
+  : [...BUILT_IN, ...(POSTGRES_URL ? [ON_A_CLIENT] : [])].slice(0, IS_MUTATING ? 1 : undefined);

@@ -10,7 +10,9 @@ import { createFoldGate } from '../../src';
 import { ManualClock } from '../../src/testing';
 
 export const POSTGRES_URL = process.env.FOLDGATE_TEST_DATABASE_URL;
-export const ENGINES = POSTGRES_URL ? ['sqlite', 'postgres'] : ['sqlite'];
+// Mutation testing repeats each test thousands of times, so it uses PostgreSQL only where it must.
+export const IS_MUTATING = process.env.FOLDGATE_MUTATION !== undefined;
+export const ENGINES = POSTGRES_URL && !IS_MUTATING ? ['sqlite', 'postgres'] : ['sqlite'];
 export const describePostgres = POSTGRES_URL ? describe : describe.skip;
 export const ADAPTERS = ENGINES.flatMap((engine) => [
   { engine, adapter: 'queue', writerQueue: true },

@@ -98,11 +98,12 @@ describe.each(ENGINES)('on %s', (engine) => {
     ).importEvents(sorted, { onProgress: (each) => progress.push(Object.values(each).join(' ')) });
     await (await second.open()).importEvents(shuffled);
     expect(await second.dump()).toEqual(await first.dump());
-    expect(progress).toEqual(
-      [1000, 2000, 2500]
-        .map((done) => `checking ${done}`)
-        .concat([1000, 2000, 2500].map((done) => `folding ${done} 2500`)),
-    );
+    expect(progress).toEqual([
+      'checking 2000',
+      'checking 2500',
+      'folding 2000 2500',
+      'folding 2500 2500',
+    ]);
   });
 
   test('identical rows are separate events, and a grown log adds only its new rows', async () => {
@@ -436,6 +437,21 @@ describe('importing', () => {
       expect(await gate.importEvents([row])).toMatchObject({ folded: 1 });
     }
   });
+
+  test('equal rows are told apart among any number of others of the same time', async () => {
+    const gate = await newStore().open();
+    const rows = times(2400, (index) => ({ ...CLICK, targetId: `t${index % 1200}`, at: START }));
+    expect(await gate.importEvents(rows)).toMatchObject({ folded: 2400 });
+  });
+
+  test.each([0, 35, 36 ** 5, 36 ** 7 + 1, START])(
+    'an id begins with its time, %d',
+    async (atMs) => {
+      const gate = await newStore().open();
+      await gate.importEvents([{ ...CLICK, at: new Date(atMs) }]);
+      expect((await exported(gate))[0].id.split(':')[1]).toBe(atMs.toString(36));
+    },
+  );
 
   test('a weight above the cap is an invalid row', async () => {
     await expect((await open()).importEvents([CLICK, { ...CLICK, weight: 2 }])).rejects.toThrow(

@@ -45,6 +45,7 @@ alter table "foldgate_keys" add column "positive_today" double precision default
 alter table "foldgate_keys" add column "negative_today" double precision default 0 not null;
 alter table "foldgate_keys" add column "positive_earlier" double precision default 0 not null;
 alter table "foldgate_keys" add column "negative_earlier" double precision default 0 not null;
+alter table "foldgate_keys" set (fillfactor = 50);
 create index "foldgate_events_held" on "foldgate_events" ("key_seq", "actor_id", "at_ms", "weight") where actor_id is not null and signal < 2 and outcome = 0;
 alter table "foldgate_queries" add column "words" text collate "C";
 alter table "foldgate_queries" add column "fingerprint" text collate "C";
