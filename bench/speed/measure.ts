@@ -31,14 +31,23 @@ export async function elapsedMs(work: () => unknown): Promise<number> {
   return performance.now() - startMs;
 }
 
-/** Each measure's median over rounds in which all take turns, after one round of warming up. */
+const USUAL_PART_OF_BEST = 0.85;
+
+/**
+ * Each measure's median over rounds in which all take turns, after one round of warming up. A round
+ * in which the measure at `peer` fell well below its best is left out, since it would flatter us.
+ */
 export async function interleaved(
   rounds: number,
   measures: (() => Promise<number>)[],
+  peer?: number,
 ): Promise<number[]> {
   const results = measures.map((): number[] => []);
   for (let round = 0; round <= rounds; round++) {
     for (const [index, measure] of measures.entries()) results[index]!.push(await measure());
   }
-  return results.map((values) => median(values.slice(1)));
+  const rates = peer === undefined ? [] : results[peer]!;
+  const leastRate = USUAL_PART_OF_BEST * Math.max(...rates.slice(1));
+  const counts = (round: number) => round > 0 && (rates[round] ?? leastRate) >= leastRate;
+  return results.map((values) => median(values.filter((_, round) => counts(round))));
 }

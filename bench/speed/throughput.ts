@@ -25,6 +25,7 @@ async function contest(
         () =>
           rate(callers, () => writer.write(next()), forMs(roundMs)),
     ),
+    contenders.indexOf(peer),
   );
   for (const { place, writer } of entries) {
     await writer.close();

@@ -83,7 +83,7 @@ async function contest(engine: Engine, events: number, settings: Settings): Prom
   const rounds = [withFoldgate, withTable].map(
     (loop) => () => rate(LOOP_CALLERS, loop, forMs(2000)),
   );
-  return await interleaved(5, rounds);
+  return await interleaved(5, rounds, 1);
 }
 
 export async function wholeLoop(settings: Settings): Promise<void> {

@@ -89,7 +89,7 @@ async function copyTable(
   let page: Page<Tables[TableName]> | undefined;
   do {
     page = await pageOf(from, table, page?.next, read, { limit });
-    await to.send(insertRows(page.rows as never));
+    await to.send(insertRows(page.rows));
     count += page.rows.length;
     if (page.total > 0) report(page.done, page.total);
     await nextTurn();

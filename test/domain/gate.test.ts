@@ -1,13 +1,16 @@
-import { FoldGateError } from '../../domain/fold-gate-error';
+import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import { quoted } from '../../domain/quoted';
-import { cast, countedVote } from '../../domain/gate/ballot';
+import { cast, countedVote, isSuperseded } from '../../domain/gate/ballot';
 import { fold } from '../../domain/gate/fold';
 import { gateDecision } from '../../domain/gate/gate-decision';
 import { distinctKeys } from '../../domain/gate/key';
 import { BLANK_STATE } from '../../domain/gate/key-state';
 import { decayedMass, MassAccumulator } from '../../domain/gate/mass-accumulator';
 import { DEFAULT_POLICY, newPolicy } from '../../domain/gate/policy';
-import { servesNotFound } from '../../domain/requests/request';
+import { ScorerClaim } from '../../domain/gate/scorer-claim';
+import { sideOf, weightOf } from '../../domain/gate/signal';
+import { loggedEventOf } from '../../domain/reading/logged-event';
+import { requestNotFound, servesNotFound, targetsNotShown } from '../../domain/requests/request';
 import { isRepeatable } from '../../domain/writing/write-call';
 
 const WEEK = DEFAULT_POLICY.halfLifeMs;
@@ -106,6 +109,75 @@ test('a call that uses an id twice is refused whole, and leaves the id to the ne
   expect(rows).toMatchObject([{ event: click }]);
 });
 
+test('a refused call leaves its claims to the next, and the stack trace limit as it was', () => {
+  const claimed = event('implicit_positive', 1, { claim: new ScorerClaim('run', 'serve') });
+  const limit = Error.stackTraceLimit;
+  const { answers } = givenCalls([
+    [claimed, event('implicit_positive', 1, { weight: 9 })],
+    [claimed],
+  ]);
+  expect(answers).toMatchObject([{ error: { code: 'INVALID_INPUT' } }, [{ kind: 'folded' }]]);
+  expect(Error.stackTraceLimit).toBe(limit);
+});
+
+test('a vote repeats only the one on its own request, and only if it says nothing new', () => {
+  const on = (requestId, metadata) =>
+    event('correction', 1, { actorId: 'a', requestId, metadata, onlyIfChanged: true });
+  const [outcomes] = given([on('r', '"no"'), on('r'), on('other'), on('r', '"never"')]).answers;
+  expect(outcomes.map(({ kind }) => kind)).toEqual(['folded', 'deduped', 'folded', 'folded']);
+});
+
+test('a vote outside any request replaces none on a request, and the latest by time counts', () => {
+  const [early, late] = [1, 2].map((atMs) => ({
+    signal: 'correction',
+    atMs,
+    requestId: `r${atMs}`,
+  }));
+  const outside = { signal: 'explicit_positive', atMs: 3 };
+  expect([cast(outside, [early]), isSuperseded(early, [outside])]).toEqual([
+    [early, outside],
+    false,
+  ]);
+  expect(countedVote([late, early])).toBe(late);
+  expect(cast({ signal: 'retraction', atMs: 1 }, [early, late])).toMatchObject([late, { atMs: 1 }]);
+});
+
+test('each signal has its side and its weight', () => {
+  const signals = ['explicit_positive', 'explicit_negative', 'correction'];
+  expect(signals.map((signal) => `${sideOf(signal)} ${weightOf(signal, DEFAULT_POLICY)}`)).toEqual([
+    'positive 1.5',
+    'negative 1.5',
+    'negative 2',
+  ]);
+});
+
+test('a logged event has only the fields that apply to it', () => {
+  const row = { ...event('implicit_positive', 1), eventId: 7, receivedAtMs: 2, kind: 'folded' };
+  expect(Object.keys(loggedEventOf(row, DEFAULT_POLICY)).join()).toBe(
+    'eventId,namespace,profileId,targetId,signal,at,receivedAt,mode,kind,effectiveWeight',
+  );
+  expect(
+    loggedEventOf({ ...row, profileId: '', kind: 'forcedZero', weight: 0.3 }, DEFAULT_POLICY),
+  ).toMatchObject({ profileId: null, mode: 'forcedZero', weight: 0.3, effectiveWeight: 0 });
+});
+
+test('what was not found is listed in the error', () => {
+  const request = { namespace: 'n', requestId: 'r' };
+  expect([requestNotFound(request).ids, targetsNotShown(request, ['a']).ids]).toEqual([
+    ['r'],
+    ['a'],
+  ]);
+  expect(['NOT_FOUND', 'BUSY'].map((code) => hasCode(requestNotFound(request), code))).toEqual([
+    true,
+    false,
+  ]);
+});
+
+test('a policy may use the whole range of weights, and any share', () => {
+  const stated = { implicitWeight: 1e-6, explicitWeight: 1e4, actorShare: 1e-9 };
+  expect(newPolicy(stated)).toMatchObject(stated);
+});
+
 test('a call is safe to repeat only if all of it has an id, a claim or a request', () => {
   const record = (...events) => ({ kind: 'record', events });
   const safe = [record({ id: 'a' }, { claim: {} }), { kind: 'serve', isNamed: true }];
@@ -138,8 +210,11 @@ test('keys are told apart by every part', () => {
     ['ab', '', 'c'],
     ['a', 'b', 'c'],
     ['a', 'b', 'd'],
+    ['a', 'x', 'c'],
+    ['a', 'x', 'd'],
+    ['x', 'b', 'c'],
   ].map(([namespace, profileId, targetId]) => ({ namespace, profileId, targetId }));
-  expect(distinctKeys(keys).positions).toEqual([0, 1, 0, 2]);
+  expect(distinctKeys(keys).positions).toEqual([0, 1, 0, 2, 3, 4, 5]);
 });
 
 test('a policy under which nothing could fold is refused', () => {

@@ -15,7 +15,10 @@ const PAGES = [
 ];
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 
-const EXAMPLES = PAGES.flatMap((page) =>
+// The programs of earlier releases were written for the neighbours of their time, not a host's newest.
+const RELEASED = process.env.FOLDGATE_TEST_HOST ? [] : ['test/examples/programs-0.1.0.md'];
+
+const EXAMPLES = [...PAGES, ...RELEASED].flatMap((page) =>
   [...read(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => ({
     name: `${page.replace(/\W/g, '-')}-${index + 1}`,
     code,

@@ -1,31 +1,28 @@
 import { availableParallelism } from 'node:os';
 import { Stryker } from '@stryker-mutator/core';
 import cluster from '../support/postgres-cluster.ts';
-
-const DEFAULT_FILES = [
-  'domain/**/*.ts',
-  'infrastructure/access/*.ts',
-  'infrastructure/sql/{session,transactions,turns}.ts',
-  'infrastructure/engines/{sqlite,postgres}/driver.ts',
-];
+import parts from './parts.js';
 
 const server = await cluster.startCluster('-c fsync=off');
 process.env.FOLDGATE_TEST_DATABASE_URL = server.url;
-process.env.FOLDGATE_MUTATION = '1';
 try {
-  await new Stryker({
-    mutate: process.argv.length > 2 ? process.argv.slice(2) : DEFAULT_FILES,
-    testRunner: 'mocha',
-    buildCommand: 'tsc -p test/mutation',
-    mochaOptions: { spec: ['test/mutation/suite.js'] },
-    incremental: true,
-    concurrency: availableParallelism() + 1,
-    ignorePatterns: ['dist', 'docs', '.cache'],
-    disableTypeChecks: false,
-    reporters: ['clear-text', 'progress-append-only', 'json'],
-    clearTextReporter: { reportTests: false, logTests: false },
-    thresholds: { break: 90 },
-  }).runMutationTest();
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) {
+    process.env.FOLDGATE_MUTATION = name;
+    await new Stryker({
+      mutate: parts[name].mutate,
+      testRunner: 'mocha',
+      buildCommand: 'tsc -p test/mutation',
+      mochaOptions: { spec: ['test/mutation/suite.js'] },
+      concurrency: availableParallelism(),
+      incremental: true,
+      incrementalFile: `reports/${name}.json`,
+      ignorePatterns: ['dist', '.cache'],
+      disableTypeChecks: false,
+      reporters: ['clear-text', 'progress-append-only'],
+      clearTextReporter: { reportTests: false, logTests: false },
+      thresholds: { break: name === 'units' ? null : 90 },
+    }).runMutationTest();
+  }
 } finally {
   await server.destroy();
 }

@@ -1,28 +1,45 @@
-require('./jest-globals');
+// Jest loads all the source again for each mutant, which takes hours in all. Mocha keeps it loaded,
+// so mutation testing runs the same test files there, with Jest's own helpers.
+const { join } = require('node:path');
+const { bind } = require('jest-each');
+const { fn, spyOn } = require('jest-mock');
+const { globSync } = require('tinyglobby');
+
+const { tests, without } = require('./parts')[process.env.FOLDGATE_MUTATION];
+const { afterEach } = global;
+const TIMEOUT_MS = 12_000;
+
+// All tests go into one list, so that they can be put in any order.
+const headings = [];
+const describe = (title, body) => {
+  headings.push(title);
+  body();
+  headings.pop();
+};
+const test = (title, body) => {
+  if (!without?.test(title)) global.it([...headings, title].join(' '), body).timeout(TIMEOUT_MS);
+};
+Object.assign(global, {
+  describe: Object.assign(describe, { each: bind(describe, false) }),
+  test: Object.assign(test, { each: bind(test) }),
+  expect: require('expect').expect,
+  jest: { fn, spyOn },
+  afterAll: global.after,
+  afterEach: (hook) =>
+    afterEach(function () {
+      this.timeout(TIMEOUT_MS);
+      return hook();
+    }),
+});
+
+// The test that has caught one mutant is the likeliest to catch the next, so it goes first.
+afterEach(function () {
+  const { state, parent } = this.currentTest;
+  if (state === 'failed') parent.tests = [...new Set([this.currentTest, ...parent.tests])];
+});
+
 // Loaded ahead, or its constants would seem to be covered by the first test alone.
 require('../../src/assemble');
-
-// The tests that run the source in their own process, cheapest first.
-require('../domain/gate.test');
-require('../domain/question.test');
-require('../contract/requests.test');
-require('../contract/ranking.test');
-require('../contract/ranking-memory.test');
-require('../contract/reads.test');
-require('../contract/serves.test');
-require('../contract/gate.test');
-require('../src/composition.test');
-require('../src/input.test');
-require('../upkeep/rebuild-races.test');
-require('../infrastructure/migrations.test');
-require('../contract/fairness.test');
-require('../upkeep/questions.test');
-require('../infrastructure/host.test');
-require('../upkeep/transfer.test');
-require('../upkeep/policy.test');
-require('../upkeep/removal.test');
-require('../upkeep/verify.test');
-require('../infrastructure/access.test');
-require('../src/ranking.test');
-require('../infrastructure/neighbours.test');
-require('../infrastructure/pool.test');
+for (const pattern of tests)
+  for (const path of globSync(`${pattern}.test.js`, { cwd: join(__dirname, '..') }).sort())
+    require(`../${path}`);

@@ -1,0 +1,28 @@
+// A mutant that survives costs a run of every test that reaches it. So each part of the source is
+// tried against only the tests that are about it, and those that run it in their own process.
+module.exports = {
+  rules: {
+    mutate: ['domain/**/*.ts', '!domain/{importing,upkeep}/*'],
+    tests: [
+      'domain/*',
+      'contract/*',
+      'src/{composition,input}',
+      'upkeep/{questions,rebuild-races,policy,removal,verify}',
+      'infrastructure/migrations',
+    ],
+    // These take a second or more, for the sake of upkeep.
+    without: /SQLite's files|more keys than|live writer|gates follow|old policy|all pages|segments/,
+  },
+  upkeep: {
+    mutate: ['domain/{importing,upkeep}/*'],
+    tests: ['upkeep/*', 'infrastructure/migrations'],
+  },
+  units: {
+    mutate: [
+      'infrastructure/access/*',
+      'infrastructure/sql/{session,transactions,turns}.ts',
+      'infrastructure/engines/{sqlite,postgres}/driver.ts',
+    ],
+    tests: ['infrastructure/{access,host,line,neighbours,pool}', 'src/composition'],
+  },
+};
