@@ -73,6 +73,47 @@ describe.each(ENGINES)("an operator's questions on %s", (engine) => {
     expect(await collect(gate.exportRequests({ namespace }))).toHaveLength(4200);
   });
 
+  test('each long job names the steps of its progress', async () => {
+    const gate = await experiment();
+    await gate.applyFoldGate({ ...KEY, claim: { scorerRunId: 'run', serveLedgerId: 'bare' } });
+    const stepsOf = async (run) => {
+      const steps = new Set();
+      await run({ onProgress: ({ step }) => steps.add(step) });
+      return [...steps].join(' ');
+    };
+    expect([
+      await stepsOf((options) => gate.report(options)),
+      await stepsOf((options) => collect(gate.exportRequests({ namespace }, options))),
+      await stepsOf((options) => gate.erase({ namespace, actorId: 'a' }, options)),
+      await stepsOf((options) => gate.erase({ namespace }, options)),
+      await stepsOf((options) => gate.setPolicy({ actorShare: 1 }, options)),
+    ]).toEqual(['requests log', 'requests', 'serves log queries', 'keys serves claims log', '']);
+    const empty = await newStore(engine).open();
+    expect(await stepsOf((options) => empty.report(options))).toBe('');
+    expect(await stepsOf((options) => empty.verify(options))).toBe('');
+  });
+
+  test("erasing an actor takes their query off others' votes, and off nothing else", async () => {
+    const gate = await experiment();
+    await gate.record({ ...KEY, signal: 'correction', query: 'other' });
+    const queries = async () =>
+      (await collect(gate.exportEvents({ namespace, ...KEY }, { signal: 'correction' }))).map(
+        ({ query }) => query,
+      );
+    await gate.erase({ namespace, actorId: 'a' }, { dryRun: true });
+    expect(await queries()).toEqual(['how', 'other']);
+    await gate.erase({ namespace, actorId: 'a' });
+    expect(await queries()).toEqual([undefined, 'other']);
+  });
+
+  test('erasing a target leaves its graded and its ungraded requests as they were', async () => {
+    const gate = await experiment();
+    const waiting = async () => (await gate.ungradedRequests()).map(({ requestId }) => requestId);
+    const before = await waiting();
+    await gate.erase({ namespace, targetId: 'b' });
+    expect([await waiting(), (await gate.verify()).problems]).toEqual([before, []]);
+  });
+
   test('the exports of an actor hold all that they wrote', async () => {
     const gate = await experiment();
     const [request, ...others] = await collect(gate.exportRequests({ namespace, actorId: 'a' }));

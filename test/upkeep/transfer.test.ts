@@ -1,8 +1,10 @@
 import { hash } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
+import { SqliteSpool } from '../../infrastructure/engines/sqlite/spool';
 import { importInto } from '../../src';
 import {
+  afterTest,
   CLICK,
   collect,
   DAY,
@@ -354,8 +356,11 @@ test('close stops an import whose source is idle, and lets one that has its rows
 
 test('the id of an imported row never changes, or old files would import twice', async () => {
   const gate = await newStore().open();
-  await gate.importEvents([{ ...CLICK, at: START }]);
-  expect((await exported(gate))[0].id).toBe('import:m5d4ruo0:RNvT_iyi2TfzOF3q:1');
+  await gate.importEvents([{ ...CLICK, at: START }, CLICK]);
+  expect((await exported(gate)).map(({ id }) => id)).toEqual([
+    'import:m5d4ruo0:RNvT_iyi2TfzOF3q:1',
+    'import:@vY0wof0ry7YbcifY:b2u2nlM8c-44sLqj:1',
+  ]);
 });
 
 test('rows that format 1 imported, under another policy and with metadata, add nothing', async () => {
@@ -441,7 +446,15 @@ describe('importing', () => {
   test('equal rows are told apart among any number of others of the same time', async () => {
     const gate = await newStore().open();
     const rows = times(2400, (index) => ({ ...CLICK, targetId: `t${index % 1200}`, at: START }));
-    expect(await gate.importEvents(rows)).toMatchObject({ folded: 2400 });
+    const count = jest.spyOn(SqliteSpool.prototype, 'count');
+    afterTest(() => count.mockRestore());
+    const later = times(1200, (index) => ({ ...CLICK, at: START + 1 + index }));
+    expect(await gate.importEvents([...rows, ...later])).toMatchObject({
+      folded: 2415,
+      deduped: 0,
+    });
+    // Memory holds the counters of 1,000 rows of one time, and only the rest go to disk.
+    expect(count).toHaveBeenCalledTimes(2 * 200);
   });
 
   test.each([0, 35, 36 ** 5, 36 ** 7 + 1, START])(
@@ -452,6 +465,54 @@ describe('importing', () => {
       expect((await exported(gate))[0].id.split(':')[1]).toBe(atMs.toString(36));
     },
   );
+
+  test('two sources with one id go on counting their equal rows, and so does a rerun', async () => {
+    const gate = await open();
+    const from = (name) => ({ ...CLICK, source: { id: () => name, placeOf: String } });
+    expect(await gate.importEvents(['a', 'b', 'a'].map(from))).toMatchObject({ folded: 3 });
+    const grown = [...['b', 'b', 'b'].map(from), { ...CLICK, at: START }];
+    expect(await gate.importEvents(grown)).toMatchObject({ deduped: 1, folded: 3 });
+  });
+
+  test('a logged row that its own actor has matched is not matched again', async () => {
+    const gate = await open();
+    const by = (actorId, at = START) => ({ ...CLICK, at, actorId });
+    await gate.importEvents([by('a'), by('b', START - 1)]);
+    expect(await gate.importEvents([by('a'), by(undefined), by('c', START - 1)])).toMatchObject({
+      deduped: 1,
+      folded: 2,
+    });
+  });
+
+  test('a forced zero with no time that format 1 imported adds nothing', async () => {
+    const gate = await open();
+    const content = [
+      null,
+      'default',
+      'bot',
+      'doc',
+      CLICK.signal,
+      'forcedZero',
+      0.1,
+      null,
+      null,
+      null,
+    ];
+    const digest = hash('sha256', `file${JSON.stringify(content)}`, 'base64url').slice(0, 16);
+    const row = { ...CLICK, mode: 'forcedZero' };
+    await gate.importEvents([{ ...row, id: `import:0:${digest}:1` }]);
+    expect(await gate.importEvents([row], { sourceId: () => 'file' })).toMatchObject({
+      deduped: 1,
+    });
+  });
+
+  test('rows with a time play no part in what the others are known by', async () => {
+    const gate = await open();
+    await gate.importEvents([CLICK]);
+    expect(
+      await gate.importEvents([CLICK, { ...CLICK, targetId: 'new', at: START }]),
+    ).toMatchObject({ deduped: 1, folded: 1 });
+  });
 
   test('a weight above the cap is an invalid row', async () => {
     await expect((await open()).importEvents([CLICK, { ...CLICK, weight: 2 }])).rejects.toThrow(

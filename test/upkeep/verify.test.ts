@@ -120,6 +120,25 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
     );
   });
 
+  test('does not blame a key for more than the cap, if its log holds that too', async () => {
+    const { gate, edit } = await seeded();
+    await gate.setPolicy({ explicitWeight: 0.5 });
+    await edit('upvotes = 1');
+    expect((await gate.verify()).problems).toMatchObject([{ kind: 'stateDiffers' }]);
+  });
+
+  test('allows for rounding in proportion to the mass, and for a little at any size', async () => {
+    const store = newStore(engine);
+    const gate = await store.open({ policy: { explicitWeight: 1e4 } });
+    await gate.recordMany(
+      [1e4, 1e-6].map((weight) => ({ ...CLICK, targetId: `t${weight}`, weight })),
+    );
+    await store.query(
+      'update foldgate_keys set positive_mass = positive_mass * (1 - 1e-11) - 1e-11',
+    );
+    expect(await gate.verify()).toEqual(CLEAN);
+  });
+
   test('catches a deleted log row, even one of no weight', async () => {
     const { store, gate } = await seeded();
     await store.query('delete from foldgate_events where outcome = 3');
