@@ -1,6 +1,6 @@
-import { eventBytes, type FeedbackEvent } from '../gate/feedback-event';
+import type { FeedbackEvent } from '../gate/feedback-event';
 import type { GateOutcome } from '../gate/gate-outcome';
-import { IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL } from '../limits';
+import { IMPORT_BATCH_SIZE } from '../limits';
 import type { ReadAccess } from '../ports/read-access';
 import type { Sha256 } from '../ports/sha256';
 import { checkRows, type CheckJob, type ReadRow } from './check-rows';
@@ -37,19 +37,8 @@ export async function importEvents(
   counts.deduped = deduped + (await earlier.removeKnown(namespaces));
   let done = counts.deduped;
   for (const rows of spool.batches(IMPORT_BATCH_SIZE)) {
-    for (const call of withinByteLimit(rows.map((row) => earlier.withId(row))))
-      for (const { kind } of await write(call)) counts[kind] += 1;
+    for (const { kind } of await write(rows.map((row) => earlier.withId(row)))) counts[kind] += 1;
     job.report({ step: 'folding', done: (done += rows.length), total: read - skipped - invalid });
   }
   return counts;
-}
-
-function* withinByteLimit(events: FeedbackEvent[]): Generator<FeedbackEvent[]> {
-  let [start, bytes] = [0, 0];
-  for (const [index, event] of events.entries()) {
-    if ((bytes += eventBytes(event)) <= MAX_BYTES_PER_CALL) continue;
-    yield events.slice(start, index);
-    [start, bytes] = [index, eventBytes(event)];
-  }
-  yield events.slice(start);
 }

@@ -15,7 +15,7 @@ export interface ImportSpool {
   add(row: SpooledRow, label: string | undefined): void;
   /** Takes the row's id. If an earlier row has it for another event, gives where that row is. */
   rivalOf(row: SpooledRow): Pick<SpooledRow, 'source' | 'line'> | undefined;
-  /** The rows by time, and by arrival on ties. */
+  /** The rows by time, and by arrival on ties. Large ones come in batches that fit into one call. */
   batches(size: number): Iterable<(SpooledRow & { readonly rowId: number })[]>;
   remove(rowId: number): void;
   firstLabelFrom(label: string): string | undefined;

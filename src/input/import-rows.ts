@@ -1,7 +1,8 @@
 import { hasCode } from '../../domain/fold-gate-error';
+import { eventBytes } from '../../domain/gate/feedback-event';
 import { NO_PROFILE } from '../../domain/gate/key';
 import type { InvalidRow, ReadRow } from '../../domain/importing/check-rows';
-import { IMPORT_BATCH_SIZE } from '../../domain/limits';
+import { IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL } from '../../domain/limits';
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
 import { fields, invalid, parse } from './parse';
 import { millisecondsOf } from './time';
@@ -31,13 +32,14 @@ export async function* checkedBatches(
   rows: AsyncIterable<unknown> | Iterable<unknown>,
   nowMs: number,
 ): AsyncGenerator<ReadRow[]> {
-  let batch = [];
-  let position = 0;
-  for await (const row of rows) {
-    batch.push(checkedRow(row, ++position, nowMs));
-    if (batch.length < IMPORT_BATCH_SIZE) continue;
-    yield batch;
-    batch = [];
+  const batch: ReadRow[] = [];
+  let [position, bytes] = [0, 0];
+  for await (const given of rows) {
+    const row = checkedRow(given, ++position, nowMs);
+    if ('event' in row) bytes += eventBytes(row.event);
+    if (batch.push(row) < IMPORT_BATCH_SIZE && bytes < MAX_BYTES_PER_CALL) continue;
+    yield batch.splice(0);
+    bytes = 0;
   }
   yield batch;
 }

@@ -15,7 +15,7 @@ try {
       mochaOptions: { spec: ['test/mutation/suite.js'] },
       concurrency: availableParallelism(),
       // A mutant that times out counts as caught, so a busy machine must not make one.
-      timeoutMS: 30_000,
+      timeoutMS: 20_000,
       incremental: true,
       incrementalFile: `reports/${name}.json`,
       ignorePatterns: ['dist', '.cache'],

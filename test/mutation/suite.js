@@ -4,10 +4,10 @@ const { join } = require('node:path');
 const { bind } = require('jest-each');
 const { fn, spyOn } = require('jest-mock');
 const { globSync } = require('tinyglobby');
+const { afterEach, runChecked } = require('./checked-run');
 
 const { tests, without } = require('./parts')[process.env.FOLDGATE_MUTATION];
-const { afterEach } = global;
-const TIMEOUT_MS = 12_000;
+const mochaAfterEach = global.afterEach;
 
 // All tests go into one list, so that they can be put in any order.
 const headings = [];
@@ -17,7 +17,7 @@ const describe = (title, body) => {
   headings.pop();
 };
 const test = (title, body) => {
-  if (!without?.test(title)) global.it([...headings, title].join(' '), body).timeout(TIMEOUT_MS);
+  if (!without?.test(title)) global.it([...headings, title].join(' '), () => runChecked(body));
 };
 Object.assign(global, {
   describe: Object.assign(describe, { each: bind(describe, false) }),
@@ -25,15 +25,11 @@ Object.assign(global, {
   expect: require('expect').expect,
   jest: { fn, spyOn },
   afterAll: global.after,
-  afterEach: (hook) =>
-    afterEach(function () {
-      this.timeout(TIMEOUT_MS);
-      return hook();
-    }),
+  afterEach,
 });
 
 // The test that has caught one mutant is the likeliest to catch the next, so it goes first.
-afterEach(function () {
+mochaAfterEach(function () {
   const { state, parent } = this.currentTest;
   if (state === 'failed') parent.tests = [...new Set([this.currentTest, ...parent.tests])];
 });

@@ -520,10 +520,11 @@ describe('importing', () => {
     );
   });
 
-  test('large rows are written in calls within the byte limit', async () => {
-    const onBatch = jest.fn();
+  test('large rows are checked and written 16 MiB at a time', async () => {
+    const [onBatch, onProgress] = [jest.fn(), jest.fn()];
     const gate = await newStore().open({ observer: { onBatch } });
-    await gate.importEvents(times(300, { ...CLICK, metadata: 'x'.repeat(65_534) }));
-    expect(onBatch.mock.calls.map(([{ events }]) => events)).toEqual([256, 44]);
+    await gate.importEvents(times(300, { ...CLICK, metadata: 'x'.repeat(65_534) }), { onProgress });
+    expect(onProgress).toHaveBeenCalledWith({ step: 'checking', done: 256 });
+    expect(onBatch.mock.calls.map(([{ events }]) => events)).toEqual([255, 45]);
   });
 });

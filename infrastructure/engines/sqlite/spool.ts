@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os';
 import Sqlite from 'better-sqlite3';
 import { FoldGateError } from '../../../domain/fold-gate-error';
 import { eventIdentity } from '../../../domain/gate/feedback-event';
+import { bytesOf, MAX_BYTES_PER_CALL } from '../../../domain/limits';
 import type { ImportSpool, SpooledRow } from '../../../domain/ports/import-spool';
 import { driverError } from '../../sql/errors';
 import { memoized } from '../../sql/memoized';
@@ -22,11 +23,14 @@ export class SqliteSpool implements ImportSpool {
   private readonly insertRows = runnerFor(this.db, 'insert into rows values (?, ?, ?)');
   private readonly unwritten: unknown[][] = [];
   private readonly prepared = memoized((text: string) => this.db.prepare(text));
+  private largestRowBytes = 1;
 
   constructor(private readonly nowMs: number) {}
 
   add(row: SpooledRow, label: string | undefined): void {
-    const values = [row.statedAtMs ?? this.nowMs, label, JSON.stringify(packed(row))];
+    const text = JSON.stringify(packed(row));
+    this.largestRowBytes = Math.max(this.largestRowBytes, bytesOf(text));
+    const values = [row.statedAtMs ?? this.nowMs, label, text];
     if (this.unwritten.push(values) === ROWS_PER_WRITE) this.write();
   }
 
@@ -43,7 +47,8 @@ export class SqliteSpool implements ImportSpool {
     return rival && { source: rival[0], line: rival[1] };
   }
 
-  *batches(size: number) {
+  *batches(most: number) {
+    const size = Math.min(most, Math.floor(MAX_BYTES_PER_CALL / this.largestRowBytes));
     this.write();
     this.run('create index if not exists by_time on rows (order_ms)');
     const select = 'select * from (select rowid, packed from rows where';
