@@ -22,13 +22,18 @@ interface Lane {
   movedAtMs: number;
 }
 
+interface SideLane extends Lane {
+  /** What its waiters need. At least one of these is held, though it is not known which. */
+  readonly lockNames: readonly string[];
+}
+
 /**
  * The bounded line in which units wait for the writer, first in, first out. Those that need a lock
  * which someone else holds move to a side lane for that lock, so that the rest need not wait.
  */
 export class WaitingLine {
   private readonly main: Lane = { waiters: [], movedAtMs: 0 };
-  private readonly sideLanes = new Map<string, Lane>();
+  private readonly sideLanes = new Map<string, SideLane>();
   private readonly load = { events: 0, bytes: 0 };
   private readonly patience = new Patience();
   private servingMain: Promise<void> | undefined;
@@ -117,16 +122,14 @@ export class WaitingLine {
     const group = lane.waiters.splice(0, (this.lastGroupLength = this.groupLength(lane.waiters)));
     const waits = { waitMs, probeMs: this.patience.probeMs };
     const isBesideHeld = lane === this.main && this.sideLanes.size > 0;
-    const doubtful = isBesideHeld ? new Set(this.locksOfSideLanes()) : NO_LOCKS;
+    const doubtful = isBesideHeld ? this.locksOfSideLanes() : NO_LOCKS;
     return commitGroup(this.transactions, group, waits, doubtful, (result) =>
       this.settle(result, lane),
     );
   }
 
-  /** Each lane needs a lock that is held, though it is not known which. */
-  private *locksOfSideLanes(): Iterable<string> {
-    for (const { waiters } of this.sideLanes.values())
-      if (waiters[0]) yield* locksOf(waiters[0]).names;
+  private locksOfSideLanes(): Set<string> {
+    return new Set([...this.sideLanes.values()].flatMap(({ lockNames }) => lockNames));
   }
 
   private settle(result: GroupResult, lane: Lane): void {
@@ -149,10 +152,11 @@ export class WaitingLine {
   }
 
   private stepAside(waiters: Waiter[]): void {
-    const locks = locksOf(waiters[0]!).id;
+    const { id: locks, names: lockNames } = locksOf(waiters[0]!);
     const lane = this.sideLanes.get(locks) ?? {
       waiters: [],
       movedAtMs: this.main.movedAtMs,
+      lockNames,
     };
     // Those behind that need the same locks come along, so that they stay in order.
     const needsSame = (waiter: Waiter) => locksOf(waiter).id === locks;

@@ -62,6 +62,8 @@ describe('a group', () => {
     const other = { share: { runTogether() {} } };
     await Promise.all([alone(), alone(), write(0), write(1), write(2, other), write(3), alone()]);
     expect(db.commits).toEqual([['alone'], ['alone'], [0, 1], [2], [3], ['alone']]);
+    await Promise.all([write(4), write(5, other)]);
+    expect(db.commits.slice(-2)).toEqual([[4], [5]]);
   });
 
   test('is reported with what still waits behind it', async () => {
@@ -143,6 +145,15 @@ describe('the line', () => {
     expect(await codesOf(calls)).toEqual([0, 'STORAGE', 2]);
   });
 
+  test('gathers the callers that it has just answered into one group again', async () => {
+    const { db, write } = scripted();
+    const caller = async (name) => {
+      for (let round = 0; round < 3; round++) await write(name).then().then().then();
+    };
+    await Promise.all(times(4, caller));
+    expect(db.commits).toEqual(times(3, [0, 1, 2, 3]));
+  });
+
   test('refuses a unit once it is closed', async () => {
     const { access, write } = scripted();
     await access.close();
@@ -183,9 +194,10 @@ describe('beside a held lock', () => {
 
   test('a later call that needs it and more is tried apart from its group', async () => {
     const { db, write } = holding();
-    void write('held', HELD);
+    // Its slow tries keep the side lane's only call in flight nearly all the time.
+    void write('held', { ...HELD, delayMs: 50 });
     await write('first');
-    await setTimeout(10);
+    await setTimeout(70);
     db.attempts.length = 0;
     void write('both', { locks: ['shop\0more', ...HELD.locks] });
     await Promise.all([write(0), write(1)]);

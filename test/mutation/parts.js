@@ -11,7 +11,7 @@ module.exports = {
       'infrastructure/migrations',
     ],
     // These take a second or more, for the sake of upkeep.
-    without: /SQLite's files|more keys than|live writer|gates follow|old policy|all pages|segments/,
+    without: /SQLite's files|covers more|live writer|gates follow|old policy|all pages|segments/,
   },
   upkeep: {
     mutate: ['domain/{importing,upkeep}/*'],
@@ -23,6 +23,12 @@ module.exports = {
       'infrastructure/sql/{session,transactions,turns}.ts',
       'infrastructure/engines/{sqlite,postgres}/driver.ts',
     ],
-    tests: ['infrastructure/{access,host,line,neighbours,pool}', 'src/composition'],
+    tests: [
+      'infrastructure/{session,line,access,host,neighbours,pool,sqlite,outages,postgres}',
+      'src/composition',
+      'guarantees/faults',
+    ],
+    // These run the built package, or take longer than a test may here.
+    without: /commands that read|read-only file|name of a file|stalls|whichever statement|restart/,
   },
 };

@@ -13,7 +13,8 @@ try {
       testRunner: 'mocha',
       buildCommand: 'tsc -p test/mutation',
       mochaOptions: { spec: ['test/mutation/suite.js'] },
-      concurrency: availableParallelism(),
+      // The tests of units spend most of their time waiting.
+      concurrency: availableParallelism() * (name === 'units' ? 3 : 1),
       // A mutant that times out counts as caught, so a busy machine must not make one.
       timeoutMS: 20_000,
       incremental: true,

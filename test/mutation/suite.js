@@ -2,7 +2,7 @@
 // so mutation testing runs the same test files there, with Jest's own helpers.
 const { join } = require('node:path');
 const { bind } = require('jest-each');
-const { fn, spyOn } = require('jest-mock');
+const { ModuleMocker } = require('jest-mock');
 const { globSync } = require('tinyglobby');
 const { afterEach, runChecked } = require('./checked-run');
 
@@ -23,7 +23,7 @@ Object.assign(global, {
   describe: Object.assign(describe, { each: bind(describe, false) }),
   test: Object.assign(test, { each: bind(test) }),
   expect: require('expect').expect,
-  jest: { fn, spyOn },
+  jest: new ModuleMocker(global),
   afterAll: global.after,
   afterEach,
 });
