@@ -23,22 +23,22 @@ test('the write-ahead log shrinks again after an outside reader has gone', async
   const gate = await store.open();
   const walBytes = () => statSync(`${store.options.database}-wal`).size;
   const reader = new Sqlite(store.options.database).exec('begin; select * from foldgate_keys');
-  for (let round = 0; round < 6; round++)
+  for (let round = 0; round < 8; round++)
     await gate.recordMany(times(200, { ...CLICK, metadata: 'x'.repeat(60_000) }));
   const grown = walBytes();
   reader.close();
   for (let round = 0; round < 3; round++) await gate.record(CLICK);
-  expect(walBytes()).toBeLessThan(grown / 3);
+  expect(walBytes()).toBeLessThan(0.7 * grown);
 });
 
 test('what was written reaches the file itself long before the gate is closed', async () => {
   const store = newStore();
   const gate = await store.open();
-  for (let round = 0; round < 7; round++) {
-    await gate.recordMany(times(40, { ...CLICK, metadata: 'x'.repeat(60_000) }));
+  for (let round = 0; round < 5; round++) {
+    await gate.recordMany(times(180, { ...CLICK, metadata: 'x'.repeat(60_000) }));
     await setTimeout(15);
   }
-  expect(statSync(store.options.database).size).toBeGreaterThan(10e6);
+  expect(statSync(store.options.database).size).toBeGreaterThan(40e6);
 });
 
 test("commands that read leave a host's file as it is", async () => {

@@ -1,8 +1,10 @@
 import { performance } from 'node:perf_hooks';
 import type Sqlite from 'better-sqlite3';
 
-/** Above SQLite's default, so that a page that changes often is copied less often. */
-export const CHECKPOINT_PAGES = 10_000;
+/** Ten times SQLite's default, so that a page that changes often is copied less often. */
+const CHECKPOINT_BYTES = 40 * 1024 * 1024;
+/** Here SQLite makes a checkpoint itself. A log that a long reader has made grow is cut back to this. */
+const MAX_LOG_BYTES = 1.5 * CHECKPOINT_BYTES;
 const MIN_MS_BETWEEN_LOOKS = 10;
 const MAX_PART_SPENT_LOOKING = 0.05;
 
@@ -11,9 +13,15 @@ const MAX_PART_SPENT_LOOKING = 0.05;
  * would do it at the end of one, and so block the event loop for the time of both.
  */
 export class Checkpoints {
+  private readonly duePages: number;
   private nextLookMs = 0;
 
-  constructor(private readonly db: Sqlite.Database) {}
+  constructor(private readonly db: Sqlite.Database) {
+    const pageBytes = db.pragma('page_size', { simple: true }) as number;
+    this.duePages = CHECKPOINT_BYTES / pageBytes;
+    db.pragma(`wal_autocheckpoint = ${MAX_LOG_BYTES / pageBytes}`);
+    db.pragma(`journal_size_limit = ${MAX_LOG_BYTES}`);
+  }
 
   /** Whether it made one. */
   makeIfDue(): boolean {
@@ -34,6 +42,6 @@ export class Checkpoints {
     // Before version 3.51, SQLite answers this by making a checkpoint, so a slow look is not soon repeated.
     const lookMs = performance.now() - startMs;
     this.nextLookMs = startMs + MIN_MS_BETWEEN_LOOKS + lookMs / MAX_PART_SPENT_LOOKING;
-    return wal!.log! >= CHECKPOINT_PAGES && wal!.checkpointed! < wal!.log!;
+    return wal!.log! >= this.duePages && wal!.checkpointed! < wal!.log!;
   }
 }

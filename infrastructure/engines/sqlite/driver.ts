@@ -33,24 +33,21 @@ const REWRITE_POLL_MS = 5;
 
 class SqliteConnection implements Connection {
   private readonly runnerOf = memoized((text: string) => runnerFor(this.db, text));
-  private isReadyToWrite = false;
-  readonly checkpoints: Checkpoints;
+  private checkpoints: Checkpoints | undefined;
 
-  constructor(readonly db: Sqlite.Database) {
-    this.checkpoints = new Checkpoints(db);
-  }
+  constructor(readonly db: Sqlite.Database) {}
 
   run({ text, runs }: BoundSql): object[] {
     return this.runnerOf(text)(runs);
   }
 
   /** These are stored in the file, so they wait for the first write. */
-  prepareToWrite(): void {
-    if (this.isReadyToWrite) return;
+  prepareToWrite(): Checkpoints {
+    if (this.checkpoints) return this.checkpoints;
     // A commit writes whole pages for the few bytes that it changes. Only a new file takes the size.
     this.db.pragma('page_size = 1024');
     this.db.pragma('journal_mode = wal');
-    this.isReadyToWrite = true;
+    return (this.checkpoints = new Checkpoints(this.db));
   }
 
   rollBack(): void {
@@ -107,10 +104,7 @@ export class SqliteDriver implements Driver {
   private async attempt<T>(mode: Mode, work: (connection: Connection) => Promise<T>) {
     const connection = this.connection();
     if (mode === 'read') return work(connection);
-    if (isWriting(mode)) {
-      connection.prepareToWrite();
-      if (connection.checkpoints.makeIfDue()) await nextTurn();
-    }
+    if (isWriting(mode) && connection.prepareToWrite().makeIfDue()) await nextTurn();
     try {
       connection.run(isWriting(mode) ? BEGIN_WRITE : BEGIN_SNAPSHOT);
     } catch (error) {

@@ -4,12 +4,9 @@ import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import type { Durability } from '../../sql/driver';
 import { driverError } from '../../sql/errors';
-import { CHECKPOINT_PAGES } from './checkpoints';
 
 /** Enough for about 300,000 keys, so that a busy one is not read from the file again and again. */
 const CACHE_KIB = 48 * 1024;
-/** A WAL that a long reader has made grow is cut back to this. */
-const MAX_IDLE_WAL_BYTES = 16 * 1024 * 1024;
 
 /** Sets only what lasts as long as the connection, so that reading leaves the file as it is. */
 export function openFile(
@@ -24,9 +21,6 @@ export function openFile(
     db.pragma(`fullfsync = ${durability === 'full'}`);
     db.pragma('secure_delete = on');
     db.pragma(`cache_size = -${CACHE_KIB}`);
-    // SQLite's own checkpoint is left only for a unit that writes a great deal by itself.
-    db.pragma(`wal_autocheckpoint = ${2 * CHECKPOINT_PAGES}`);
-    db.pragma(`journal_size_limit = ${MAX_IDLE_WAL_BYTES}`);
     return db;
   } catch (error) {
     db.close();
