@@ -27,7 +27,8 @@ const numberedOf = (occasion: string, actorId = '') => compositeId(occasion, 'nu
 
 /** Finds out which rows of an import the log already has, and gives ids to the others. */
 export class EarlierImports {
-  private hasTimedRows = false;
+  /** If so, the numbering of equal rows goes on from counters that only the spool has. */
+  private hasFoundTimedRows = false;
   private latest = { moment: '', counters: new Map<string, number>() };
 
   constructor(
@@ -44,7 +45,7 @@ export class EarlierImports {
       timed += await this.loadTimed(namespace);
       untimed += await this.loadUntimed(namespace);
     }
-    this.hasTimedRows = timed > 0;
+    this.hasFoundTimedRows = timed > 0;
     // A file whose times were left out of an earlier import is still known as a source.
     const bySource = (row: SpooledRow) => this.sources[row.source]?.moment;
     for (const momentOf of untimed > 0 ? [this.momentOf, bySource] : [this.momentOf]) {
@@ -66,7 +67,7 @@ export class EarlierImports {
 
   /** Rows come in time order, so a time's counters are not needed once the next time has begun. */
   private countInMemory(row: SpooledRow, moment: string, counter: string): number | undefined {
-    if (row.statedAtMs === undefined || this.hasTimedRows) return undefined;
+    if (row.statedAtMs === undefined || this.hasFoundTimedRows) return undefined;
     if (moment !== this.latest.moment) this.latest = { moment, counters: new Map() };
     const { counters } = this.latest;
     if (!counters.has(counter) && counters.size === MAX_COUNTERS_IN_MEMORY) return undefined;

@@ -26,7 +26,10 @@ export class Patience {
     return Math.max(FIRST_WAIT_MS / sideLanes, MIN_SIDE_WAIT_MS, this.longestMs);
   }
 
-  /** For finding out which part of a group needs the held lock. Even free locks take a few milliseconds, so those are left out. */
+  /**
+   * The wait while finding out which part of a group needs the held lock. Even free locks take a
+   * few milliseconds to get, so that much is taken off.
+   */
   get probeMs(): number {
     return Math.max(MIN_PROBE_MS, this.longestMs - MIN_SIDE_WAIT_MS);
   }

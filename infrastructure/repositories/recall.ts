@@ -13,8 +13,11 @@ import { IS_IMPLICIT } from './log-rows';
 
 type Recall = Profile & { readonly sinceMs: number };
 
-// The limits here are written into the SQL. SQLite compiles a statement again each time that its
-// limit is given as a parameter.
+/**
+ * A limit whose value no planner knows. For a parameter, SQLite compiles the statement again at each
+ * call. For a number, PostgreSQL may plan to sort all of a key's rows, if there are few so far.
+ */
+const atMost = (count: number) => sql<number>`(select ${sql.lit(count)})`;
 
 /** A key's latest admitted events that have a question. One index holds all that ranking reads. */
 export const latestAdmitted = (
@@ -29,7 +32,7 @@ export const latestAdmitted = (
     .where(IS_IMPLICIT)
     .where('at_ms', '>=', sinceMs)
     .orderBy('at_ms', 'desc')
-    .limit(sql.lit(RECALLED_EVENTS));
+    .limit(atMost(RECALLED_EVENTS));
 
 /** A key with more folded rows than this is busy, and its events are read only if they are not known. */
 const FEW_ROWS = 8;
@@ -48,10 +51,10 @@ function recalling(hasCues: Expression<SqlBool>) {
       .where('key_seq', '=', keySeq)
       .where('fingerprint', 'is not', null)
       .orderBy('seq', 'desc')
-      .limit(sql.lit(RECALLED_VOTES));
+      .limit(atMost(RECALLED_VOTES));
     // A new event raises `folded`, and a lost one `removals`. A key that was erased and made again
     // may have the same counts, but no event's number is ever used twice.
-    const revision = sql`${admitted.select('seq').limit(sql.lit(1))} || ' ' || folded || ' ' || removals`;
+    const revision = sql`${admitted.select('seq').limit(atMost(1))} || ' ' || folded || ' ' || removals`;
     return ofProfile(keys, recall).select([
       'seq',
       ...EVIDENCE_COLUMNS,

@@ -39,7 +39,7 @@ export class Checkpoints {
   private isDue(): boolean {
     const startMs = performance.now();
     const [wal] = this.db.pragma('wal_checkpoint(noop)') as Record<string, number>[];
-    // Before version 3.51, SQLite answers this by making a checkpoint, so a slow look is not soon repeated.
+    // SQLite before 3.51 answers by making a checkpoint, so a slow look is not soon repeated.
     const lookMs = performance.now() - startMs;
     this.nextLookMs = startMs + MIN_MS_BETWEEN_LOOKS + lookMs / MAX_PART_SPENT_LOOKING;
     return wal!.log! >= this.duePages && wal!.checkpointed! < wal!.log!;
