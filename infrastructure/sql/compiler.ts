@@ -1,13 +1,23 @@
 import { Kysely, sql, type Compilable, type CompiledQuery, type RawBuilder } from 'kysely';
-import type { AnyDb, Engine, Shape } from './engine';
+import type { BoundSql } from './driver';
+import {
+  Placeholder,
+  type AnyDb,
+  type Batch,
+  type BatchSql,
+  type Engine,
+  type Shape,
+  type Values,
+} from './engine';
+import { memoized } from './memoized';
 import { columnsOf, type TableName, type Tables } from './tables';
 
 export type Query<Row> = Compilable<Row> | RawBuilder<Row>;
+export type MakeBatch = (batch: BatchSql, compiler: Compiler) => Batch;
 
 /** Writes SQL for one engine and schema, and remembers what it has compiled. It has no connection. */
 export class Compiler {
   readonly db: Kysely<Tables>;
-  private readonly remembered = new Map<unknown, unknown>();
 
   constructor(
     readonly engine: Engine,
@@ -21,11 +31,27 @@ export class Compiler {
     return 'isRawBuilder' in query ? query.compile(this.db) : query.compile();
   }
 
-  once<T>(key: unknown, make: () => T): T {
-    let made = this.remembered.get(key) as T | undefined;
-    if (made === undefined) this.remembered.set(key, (made = make()));
-    return made;
+  /** Compiles now, and gives a function that fills in the placeholders. */
+  binderOf(query: Query<unknown>): (runs: readonly Values[]) => BoundSql {
+    const { sql: text, parameters } = this.compile(query);
+    const names = parameters.map((each) => (each instanceof Placeholder ? each.name : undefined));
+    const bind = (values: Values) => {
+      const bound = parameters.slice();
+      for (let index = 0; index < names.length; index++)
+        if (names[index] !== undefined) bound[index] = values[names[index]!];
+      return bound;
+    };
+    return (runs) => ({ text, runs: runs.map(bind) });
   }
+
+  readonly prepared = memoized((build: (compiler: Compiler) => Query<unknown>) =>
+    this.binderOf(build(this)),
+  );
+
+  readonly preparedBatch = memoized((make: MakeBatch) => {
+    const batch = make(this.engine.batch, this);
+    return { batch, bind: this.binderOf(batch.sql) };
+  });
 
   table(name: string): RawBuilder<unknown> {
     return this.schema === undefined ? sql.id(name) : sql.id(this.schema, name);

@@ -1,7 +1,7 @@
 import { sql, type Expression, type SelectQueryBuilder } from 'kysely';
-import type { Compiler, Query } from './compiler';
+import type { Compiler, MakeBatch, Query } from './compiler';
 import type { BoundSql } from './driver';
-import { Placeholder, type AnySelect, type Batch, type BatchSql, type Values } from './engine';
+import { Placeholder, type AnySelect, type Values } from './engine';
 import type { ColumnName, TableName, Tables } from './tables';
 
 /** What a session sends, typed by the rows that come back. */
@@ -26,35 +26,18 @@ export type Rows<Table extends TableName, Names extends ColumnName<Table>> = rea
 const parameters = <Input>() =>
   new Proxy({} as Inputs<Input>, { get: (_, name: string) => sql.val(new Placeholder(name)) });
 
-/** Compiles now, and gives a function that fills in the placeholders. */
-function binderOf(compiler: Compiler, query: Query<unknown>) {
-  const { sql: text, parameters } = compiler.compile(query);
-  const names = parameters.map((each) => (each instanceof Placeholder ? each.name : undefined));
-  const bind = (values: Values) => {
-    const bound = parameters.slice();
-    for (let index = 0; index < names.length; index++)
-      if (names[index] !== undefined) bound[index] = values[names[index]!];
-    return bound;
-  };
-  return (runs: readonly Values[]): BoundSql => ({ text, runs: runs.map(bind) });
-}
-
 /** A statement that is built for one use. */
 export function query<Row>(build: (compiler: Compiler) => Query<Row>): Statement<Row> {
-  return (compiler) => binderOf(compiler, build(compiler))([{}]);
+  return (compiler) => compiler.binderOf(build(compiler))([{}]);
 }
 
 /** A statement that is compiled once. Give the type of its input on the second argument of `build`. */
 export function prepared<Input extends object, Row>(
   build: (compiler: Compiler, input: Inputs<Input>) => Query<Row>,
 ): (input: Input) => Statement<Row> {
-  return (input) => (compiler) =>
-    compiler.once(build, () => binderOf(compiler, build(compiler, parameters<Input>())))([
-      input as Values,
-    ]);
+  const withPlaceholders = (compiler: Compiler) => build(compiler, parameters<Input>());
+  return (input) => (compiler) => compiler.prepared(withPlaceholders)([input as Values]);
 }
-
-export type MakeBatch = (batch: BatchSql, compiler: Compiler) => Batch;
 
 /** A statement for many rows. It is compiled once for each `make`. */
 export function batched<Row>(
@@ -64,10 +47,7 @@ export function batched<Row>(
 ): Statement<Row> {
   if (rows.length === 0) return NOTHING;
   return (compiler) => {
-    const { batch, bind } = compiler.once(make, () => {
-      const batch = make(compiler.engine.batch, compiler);
-      return { batch, bind: binderOf(compiler, batch.sql) };
-    });
+    const { batch, bind } = compiler.preparedBatch(make);
     const runs = batch.runsOf(rows);
     return bind(shared ? runs.map((values) => ({ ...values, ...shared })) : runs);
   };

@@ -1,8 +1,8 @@
 import { sql, type Expression, type RawBuilder, type SqlBool } from 'kysely';
-import type { Compiler } from './compiler';
+import type { Compiler, MakeBatch } from './compiler';
 import type { Batch, Values } from './engine';
 import { memoized } from './memoized';
-import { batched, type MakeBatch, type Rows } from './statements';
+import { batched, type Rows } from './statements';
 import type { ColumnName, TableName, Tables } from './tables';
 
 const followedBy = (batch: Batch, clause: RawBuilder<unknown>): Batch => ({
