@@ -88,6 +88,7 @@ export async function recalledKeys(
     else unknown.push(row.input);
   }
 
+  // The whole key is read again, so that its counts, events and revision are of one moment.
   const unknownIds = unknown.map((position) => targetIds[position]!);
   for (const row of await session.send(selectWithCues(byTarget(unknownIds), recall))) {
     const admitted = admittedIn(row.cues);

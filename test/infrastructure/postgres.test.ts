@@ -1,7 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { Client } from 'pg';
+import { RECALLED_VOTES } from '../../domain/ranking/question-evidence';
 import { createFoldGate } from '../../src';
+import { openInside } from '../support/container';
 import { PASSWORD, postgresBin, startCluster } from '../support/postgres-cluster';
 import {
   afterTest,
@@ -78,6 +80,33 @@ describePostgres('PostgreSQL', () => {
     const gate = await store.open();
     for (const targetId of ['a', 'a', 'a', 'b']) await gate.record({ ...CLICK, targetId });
     expect((await store.dump()).keys.map(({ seq }) => Number(seq))).toEqual([1, 2]);
+  });
+
+  test("reads no more of a target's votes to rank it as they grow", async () => {
+    const store = newStore('postgres');
+    const inside = await openInside(store);
+    const index = `'${store.options.schema}.foldgate_votes_asked'::regclass`;
+    const soFar = `select pg_stat_get_xact_tuples_returned(${index}) as count`;
+    async function votesReadAfterAdding(count) {
+      const vote = { ...KEY, signal: 'explicit_positive', query: 'how' };
+      await inside.gate.recordMany(times(count, vote));
+      const counts = [];
+      inside.intercept = (sql, send, exec) => {
+        if (sql !== 'rollback' && counts.length > 0) return send();
+        // The first count is taken after the transaction has begun, and the second before its end.
+        const begun = counts.length === 0 && send();
+        counts.push(exec(soFar));
+        return begun || send();
+      };
+      await inside.gate.rank(['doc'], { profileId: 'bot', query: 'how', id: String });
+      inside.intercept = (_, send) => send();
+      const [before, after] = (await Promise.all(counts)).map(({ rows }) => rows[0].count);
+      return after - before;
+    }
+
+    // The server makes its plan now, while there are few, and keeps it.
+    expect(await votesReadAfterAdding(2)).toBe(2);
+    expect(await votesReadAfterAdding(3000)).toBe(RECALLED_VOTES);
   });
 
   test.each([

@@ -39,8 +39,9 @@ export async function openInside(store, options) {
     );
   }
   scratch.close();
-  patch(Client.prototype, 'query', async (_, [config], send) =>
-    inside.intercept(config.text ?? config, send),
+  const { query } = Client.prototype;
+  patch(Client.prototype, 'query', async (client, [config], send) =>
+    inside.intercept(config.text ?? config, send, (sql) => query.call(client, sql)),
   );
   return inside;
 }
