@@ -5,7 +5,6 @@ export default async function setup() {
     throw new Error('PostgreSQL tests may not be skipped here, but initdb is not installed.');
   }
   if (process.env.FOLDGATE_TEST_DATABASE_URL || !postgresBin()) return;
-  // No test stops this server, and syncing each new table would take much of the time.
-  globalThis.cluster = await startCluster('-c fsync=off');
+  globalThis.cluster = await startCluster({ isQuick: true });
   process.env.FOLDGATE_TEST_DATABASE_URL = globalThis.cluster.url;
 }

@@ -26,10 +26,15 @@ async function freePort() {
   return port;
 }
 
-/** A throwaway cluster on loopback. PostgreSQL refuses to run as root. */
-export async function startCluster(settings = '') {
+/**
+ * A throwaway cluster on loopback. A quick one is for tests that never stop it: it does not sync,
+ * and checks passwords the cheap way.
+ */
+export async function startCluster({ isQuick = false } = {}) {
+  const [login, settings] = isQuick ? ['md5', '-F'] : ['scram-sha-256', ''];
   const folder = mkdtempSync(join(tmpdir(), 'foldgate-postgres-'));
   const idOfNobody = (flag: string) => Number(execFileSync('id', [flag, 'nobody']));
+  // PostgreSQL refuses to run as root.
   const user =
     process.getuid?.() === 0 ? { uid: idOfNobody('-u'), gid: idOfNobody('-g') } : undefined;
   if (user) chownSync(folder, user.uid, user.gid);
@@ -47,7 +52,7 @@ export async function startCluster(settings = '') {
     'foldgate',
     '--pwfile=password',
     '-A',
-    'md5',
+    login,
     '-E',
     'UTF8',
     '--no-locale',
