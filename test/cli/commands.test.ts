@@ -2,7 +2,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { program } from '../../src/cli/program';
 import { migrationSql } from '../../src';
-import { CLI, cli, cliInThisProcess, cliJson, runNode } from '../support/processes';
+import { cliInThisProcess } from '../support/cli-in-this-process';
+import { CLI, cli, cliJson, runNode } from '../support/processes';
 import { CLICK, DAY, ENGINES, KEY, newFolder, newStore, START, times } from '../support/stores';
 
 const NOW = ['--now', new Date(START).toISOString()];

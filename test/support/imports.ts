@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cli, cliInThisProcess } from './processes';
+import { cliInThisProcess } from './cli-in-this-process';
+import { cli } from './processes';
 import { collect, newFolder, newStore } from './stores';
 
 export function fileWith(content, name = 'log.csv') {

@@ -2,7 +2,6 @@ import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { run } from '../../src/cli/run';
 import { afterTest } from './stores';
 
 export const ROOT = join(__dirname, '../..');
@@ -24,16 +23,6 @@ export async function runNode(args, { input = '', env = {}, cwd = ROOT } = {}) {
 }
 
 export const cli = (args, options) => runNode([CLI, ...args], options);
-
-/** For a command that needs no process of its own: starting one takes ten times as long. */
-export async function cliInThisProcess(args) {
-  const result = { stdout: '', stderr: '' };
-  const spies = Object.keys(result).map((name) =>
-    jest.spyOn(process[name], 'write').mockImplementation((text) => (result[name] += text)),
-  );
-  const status = await run(args).finally(() => spies.forEach((spy) => spy.mockRestore()));
-  return { status, ...result };
-}
 
 export async function cliJson(args, options) {
   const result = await cli([...args, '--json'], options);
