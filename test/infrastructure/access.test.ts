@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
+import { enterUnit } from '../../infrastructure/access/nesting';
 import { openInside } from '../support/container';
 import {
   ADAPTERS,
@@ -54,6 +55,15 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
     await expect(outer).rejects.toMatchObject(failure('NESTED_UNIT'));
     expect(await bystander).toMatchObject({ kind: 'folded' });
     expect(await store.rowCounts()).toEqual({ ...EMPTY, keys: 1, events: 1 });
+  });
+
+  test('takes a write that a unit has left for afterwards, while the next unit runs', async () => {
+    const { access, gate } = await open();
+    let nextHasBegun, leftOver;
+    const begun = new Promise((resolve) => (nextHasBegun = resolve));
+    await access.atomicUnit(async () => void (leftOver = begun.then(() => gate.record(CLICK))));
+    await access.atomicUnit(({ keys }) => (nextHasBegun(), keys.find(FULL_KEY)));
+    expect(await leftOver).toMatchObject({ kind: 'folded' });
   });
 
   test('refuses a write from inside the metadata callback', async () => {
@@ -168,16 +178,24 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
   });
 
   test.each(['record', 'posterior'])(
-    'lets timers run during a loop of %s calls',
+    "lets the host's work run again and again during a loop of %s calls",
     async (method) => {
       const { gate } = await open();
-      let hasRun = false;
-      void setTimeout(5).then(() => (hasRun = true));
-      for (let calls = 0; calls < 20_000 && !hasRun; calls++)
+      let turns = 0;
+      const countTurns = () => ++turns < 5 && void setImmediate().then(countTurns);
+      countTurns();
+      for (let calls = 0; calls < 1000 && turns < 5; calls++)
         await gate[method](method === 'record' ? CLICK : KEY);
-      expect(hasRun).toBe(true);
+      expect(turns).toBe(5);
     },
   );
+});
+
+test('a unit is still watched for writes after another that ran beside it has ended', async () => {
+  const gate = await newStore().open();
+  const first = enterUnit(() => setImmediate().then(() => gate.record(CLICK)));
+  enterUnit(() => {}).leave();
+  await expect(first.result.finally(first.leave)).rejects.toMatchObject(failure('NESTED_UNIT'));
 });
 
 test.each([true, false])(
