@@ -23,9 +23,12 @@ const byColumn =
     Object.fromEntries(columns.map((column) => [column.name, encoded(column, rows)])),
   ];
 
-/** The rows of a batch as a table, each with its `place` from 1. */
+/** The rows of a batch as a table. In a "from" clause, the server would first store each list. */
 const given = (shape: Shape) =>
-  sql`rows from (${sql.join(shape.columns.map(valuesOf))}) with ordinality as given (${namesOf(shape)}, place)`;
+  sql`(select ${sql.join(shape.columns.map(valuesOf))}) as given (${namesOf(shape)})`;
+
+const numbered = (shape: Shape) =>
+  sql`select row_number() over () - 1 as input, * from ${given(shape)}`;
 
 /** Everyone takes locks in this one order, which rules out deadlocks. */
 const inLockOrder = ({ columns }: Shape) =>
@@ -43,25 +46,22 @@ const matching = ({ db, table, columns }: Shape) =>
 export const batchSql: BatchSql = {
   lookup(shape, select, { lock }) {
     const [inputs, found] = lock
-      ? [
-          sql`(select * from ${given(shape)} ${inLockOrder(shape)}) as given`,
-          select(matching(shape)).forUpdate(),
-        ]
-      : [given(shape), select(matching(shape))];
+      ? [sql`${numbered(shape)} ${inLockOrder(shape)}`, select(matching(shape)).forUpdate()]
+      : [numbered(shape), select(matching(shape))];
     return {
-      sql: sql`select given.place - 1 as input, found.* from ${inputs}, lateral ${found} as found`,
+      sql: sql`select given.input, found.* from (${inputs}) as given, lateral ${found} as found`,
       runsOf: byColumn(shape),
     };
   },
 
   insert: (shape) => ({
-    sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select ${namesOf(shape)} from ${given(shape)}`,
+    sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select * from ${given(shape)}`,
     runsOf: byColumn(shape),
   }),
 
   // Leaving the rows that exist to "on conflict" would use up a number for each of them.
   insertMissing: (shape) => ({
-    sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select ${namesOf(shape)} from ${given(shape)} where not exists ${matching(shape).select('seq')} ${inLockOrder(shape)} on conflict (${namesOf(shape)}) do nothing`,
+    sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select * from ${given(shape)} where not exists ${matching(shape).select('seq')} ${inLockOrder(shape)} on conflict (${namesOf(shape)}) do nothing`,
     runsOf: byColumn(shape),
   }),
 
