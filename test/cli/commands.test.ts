@@ -8,6 +8,9 @@ import { CLICK, DAY, ENGINES, KEY, newFolder, newStore, START, times } from '../
 
 const NOW = ['--now', new Date(START).toISOString()];
 
+const argsIn = (folder, command) =>
+  command.split(' ').map((arg) => (arg.endsWith('.db') ? join(folder, arg) : arg));
+
 test.each(program().commands.map((command) => command.name()))(
   '%s --help has an example',
   async (name) => {
@@ -31,25 +34,28 @@ test.each([
   'erase --namespace n',
   'copy --to copy.db',
 ])('%s with a mistyped path fails, and creates no file', async (command) => {
-  const cwd = newFolder();
-  expect(await cli([...command.split(' '), '--db', 'typo.db'], { cwd })).toMatchObject({
+  const folder = newFolder();
+  expect(await cliInThisProcess(argsIn(folder, `${command} --db typo.db`))).toMatchObject({
     status: 1,
-    stderr: expect.stringMatching(/no database at "typo.db"/),
+    stderr: expect.stringMatching(/no database at ".*typo.db"/),
   });
-  expect(readdirSync(cwd)).toEqual([]);
+  expect(readdirSync(folder)).toEqual([]);
+});
+
+test('no database at all is bad usage', async () => {
+  expect(await cli(['stats'])).toMatchObject({ status: 2, stderr: expect.stringMatching(/--db/) });
 });
 
 test.each([
-  ['stats', /--db/],
-  ['export --db x', /--namespace or --all-namespaces/],
-  ['erase --db x --all-namespaces', /would erase everything/],
-  ['prune --db x --before 2020-01-01', /--zone/],
-  ['policy --db x --set halfLifeMs=7d', /NAME=NUMBER/],
-  ['export --db x --all-namespaces --requests --signal correction', /cannot be used with/],
-  ['import x --db x --signal 1=like', /VALUE=SIGNAL/],
-  ['stats --db x --bd=postgres://user:hunter2@localhost/db', /user:\*\*\*@localhost/],
+  ['export --db x.db', /--namespace or --all-namespaces/],
+  ['erase --db x.db --all-namespaces', /would erase everything/],
+  ['prune --db x.db --before 2020-01-01', /--zone/],
+  ['policy --db x.db --set halfLifeMs=7d', /NAME=NUMBER/],
+  ['export --db x.db --all-namespaces --requests --signal correction', /cannot be used with/],
+  ['import x --db x.db --signal 1=like', /VALUE=SIGNAL/],
+  ['stats --db x.db --bd=postgres://user:hunter2@localhost/db', /user:\*\*\*@localhost/],
 ])('"%s" is bad usage', async (command, message) => {
-  expect(await cli(command.split(' '), { cwd: newFolder() })).toMatchObject({
+  expect(await cliInThisProcess(argsIn(newFolder(), command))).toMatchObject({
     status: 2,
     stderr: expect.stringMatching(message),
   });
