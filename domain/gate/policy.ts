@@ -68,13 +68,13 @@ export function newPolicy(stated: PolicyOptions, base = DEFAULT_POLICY): Policy 
   return policy;
 }
 
-export function namedValues({ prior, ...weights }: Policy) {
+function namedValues({ prior, ...weights }: Policy): Record<string, number> {
   return { ...weights, 'prior.alpha': prior.alpha, 'prior.beta': prior.beta };
 }
 
 /** Opening changes nothing, or two versions of a service would undo each other's policy. */
 export function assertSamePolicy(stored: Policy, stated: PolicyOptions): void {
-  const storedValues: Record<string, number> = namedValues(stored);
+  const storedValues = namedValues(stored);
   for (const [name, value] of Object.entries(namedValues(overlay(stored, stated)))) {
     // A database that is older than a setting takes the stated value when it is upgraded.
     if (name in storedValues && value !== storedValues[name]) {

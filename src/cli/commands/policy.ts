@@ -1,5 +1,5 @@
 import { Duration } from 'luxon';
-import { namedValues, type PolicyOptions } from '../../../domain/gate/policy';
+import type { PolicyOptions } from '../../index';
 import { badUsage } from '../cli-error';
 import { openGate, readPolicy, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
@@ -17,10 +17,11 @@ export async function policy(
       : await withProgress((onProgress) => gate.setPolicy(stated, { onProgress }));
   if (options.json) return printJson(stored);
 
-  const { halfLifeMs, ...values } = namedValues(stored);
+  const { prior, halfLifeMs, ...weights } = stored;
   const halfLife = Duration.fromMillis(halfLifeMs, { locale: 'en-US' })
     .shiftTo('days', 'hours', 'minutes', 'seconds')
     .toHuman({ showZeros: false });
+  const values = { ...weights, 'prior.alpha': prior.alpha, 'prior.beta': prior.beta };
   printTable([
     ['halfLifeMs', `${halfLifeMs} (${halfLife})`],
     ...Object.entries(values).map(([name, value]) => [name, String(value)]),
