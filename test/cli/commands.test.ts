@@ -37,7 +37,7 @@ test.each([
   const folder = newFolder();
   expect(await cliInThisProcess(argsIn(folder, `${command} --db typo.db`))).toMatchObject({
     status: 1,
-    stderr: expect.stringMatching(/no database at ".*typo.db"/),
+    stderr: expect.stringContaining(`no database at "${join(folder, 'typo.db')}"`),
   });
   expect(readdirSync(folder)).toEqual([]);
 });
