@@ -1,5 +1,5 @@
 // Whole numbers as text in base 64. The digits are the characters from "0" on, so none is a space
-// or a comma. Questions and cues are stored this way.
+// or a comma. Questions, cues and features are stored this way.
 
 export const DIGIT_BASE = 64;
 export const FIRST_DIGIT = 48;

@@ -8,16 +8,15 @@ async function main() {
   const index = new SearchIndex();
 
   async function ask(query: string, actorId: string) {
-    const ranked = await gate.rank(index.search(query), {
+    const { requestId, ranked } = await gate.show(index.search(query), {
       profileId,
+      actorId,
       query,
       id: (hit) => hit.id,
       score: (hit) => hit.relevance,
       limit: 3,
     });
-    const targetIds = ranked.map(({ item }) => item.id);
-    const requestId = crypto.randomUUID();
-    await gate.serve({ requestId, profileId, actorId, query, targetIds });
+    const targetIds = ranked.map(({ targetId }) => targetId);
     console.log(`  "${query}" -> ${targetIds.join(', ')}`);
     return requestId;
   }
@@ -35,19 +34,18 @@ async function main() {
   await ask(reworded, 'user-2');
 
   const flood = await gate.recordMany(
-    Array.from({ length: 10_000 }, () => ({
+    Array.from({ length: 10_000 }, (_, click) => ({
       profileId,
       targetId: 'password-rules',
-      query: question,
+      query: [question, reworded, `password ${click}`][click % 3],
       signal: 'implicit_positive',
     })),
   );
   const counted = flood.filter(({ kind }) => kind === 'folded').length;
   console.log(
-    `\nA bot clicks the wrong page 10,000 times, of which ${counted} count. Nothing changes:`,
+    `\nA bot clicks the wrong page 10,000 times, in many wordings. The gate admits ${counted}, and the vote holds:`,
   );
   await ask(question, 'user-3');
-  await ask(reworded, 'user-3');
 }
 
 void main();

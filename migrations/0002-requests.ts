@@ -4,7 +4,7 @@ import type { Migration, MigrationContext } from './migration';
 const required = (column: ColumnDefinitionBuilder) => column.notNull();
 const zero = (column: ColumnDefinitionBuilder) => column.notNull().defaultTo(0);
 
-function helpers({ db, dialect, nameOf }: MigrationContext) {
+export function helpers({ db, dialect, nameOf }: MigrationContext) {
   return {
     ...dialect.types,
     quoted: (table: string) => sql.raw(nameOf(table)),

@@ -1,6 +1,7 @@
 import type { GateOutcome } from '../domain/gate/gate-outcome';
 import type { Clock } from '../domain/ports/clock';
 import type { SqlAccess } from '../domain/ports/sql-access';
+import { knownTrust } from '../infrastructure/access/known-trust';
 import { ManualTransactionAccess } from '../infrastructure/access/manual-transaction';
 import { readAccess } from '../infrastructure/access/reads';
 import type { Database } from '../infrastructure/database/database';
@@ -14,6 +15,8 @@ import { ranking } from './api/ranking';
 import { reading } from './api/reading';
 import { recording } from './api/recording';
 import { serving } from './api/serving';
+import { FailSafe } from './api/fail-safe';
+import { showing } from './api/showing';
 import { upkeep } from './api/upkeep';
 import { workLists } from './api/work-lists';
 import { Writer } from './api/writer';
@@ -21,33 +24,36 @@ import type { Feedback, FoldGate } from './fold-gate';
 import { invalid } from './input/parse';
 import { checkedClock } from './input/time';
 import { Lifecycle } from './lifecycle';
+import type { harmless } from './observer';
 
 interface Parts {
   database: Database;
   access: SqlAccess;
   clock: Clock;
-  onOutcomes?: (outcomes: readonly GateOutcome[]) => void;
+  observer: ReturnType<typeof harmless>;
 }
 
 export function contextOf(
   transactions: Transactions,
   access: SqlAccess,
   clock: Clock,
-  onOutcomes?: Parts['onOutcomes'],
+  onOutcomes?: (outcomes: readonly GateOutcome[]) => void,
+  trusts = knownTrust(),
 ): Context {
   const writer = new Writer(access, onOutcomes);
-  return { access, reads: readAccess(transactions), clock: checkedClock(clock), writer };
+  return { access, reads: readAccess(transactions, trusts), clock: checkedClock(clock), writer };
 }
 
-export function assembleFoldGate({ database, access, clock, onOutcomes }: Parts): FoldGate {
+export function assembleFoldGate({ database, access, clock, observer }: Parts): FoldGate {
   const { transactions } = database;
   const lifecycle = new Lifecycle(async () => {
     await access.close?.();
     await database.close();
   });
 
-  const feedbackOf = (context: Context): Feedback =>
+  const feedbackOf = (context: Context, safety?: FailSafe): Feedback =>
     lifecycle.trackAll({
+      ...showing(context, safety),
       ...recording(context),
       ...reading(context),
       ...ranking(context),
@@ -55,14 +61,15 @@ export function assembleFoldGate({ database, access, clock, onOutcomes }: Parts)
       ...workLists(context),
     });
 
-  const context = contextOf(transactions, access, clock, onOutcomes);
+  const trusts = knownTrust();
+  const context = contextOf(transactions, access, clock, observer.onOutcomes, trusts);
   const byTransaction = new WeakMap<object, Feedback>();
 
   return {
     get policy() {
       return transactions.knownPolicy.latest;
     },
-    ...feedbackOf(context),
+    ...feedbackOf(context, new FailSafe(transactions.knownPolicy, observer.onError)),
     ...lifecycle.trackAll(upkeep(context, () => database.scrub())),
     ...lifecycle.trackAll({ ...importing(context, lifecycle), ...copying(database) }),
     ...exporting(context, lifecycle),
@@ -78,7 +85,8 @@ export function assembleFoldGate({ database, access, clock, onOutcomes }: Parts)
       let feedback = byTransaction.get(transaction);
       if (!feedback) {
         const inside = onHost(transaction, transactions);
-        feedback = feedbackOf(contextOf(inside, new ManualTransactionAccess(inside), clock));
+        const manual = new ManualTransactionAccess(inside);
+        feedback = feedbackOf(contextOf(inside, manual, clock, undefined, trusts));
         byTransaction.set(transaction, feedback);
       }
       return feedback;

@@ -51,7 +51,7 @@ export function foldGateBindings(options: FoldGateOptions): (binder: Binder) => 
         database: await resolver.getAsync<Database>(DATABASE),
         access: await resolver.getAsync<SqlAccess>(TOKENS.SqlAccess),
         clock: await resolver.getAsync<Clock>(TOKENS.Clock),
-        onOutcomes: observer.onOutcomes,
+        observer,
       }),
     ).onDeactivation((gate) => gate.close());
   };

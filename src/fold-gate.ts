@@ -9,11 +9,12 @@ import type { Ranking } from './api/ranking';
 import type { Reading } from './api/reading';
 import type { Recording } from './api/recording';
 import type { Serving } from './api/serving';
+import type { Showing } from './api/showing';
 import type { Upkeep } from './api/upkeep';
 import type { WorkLists } from './api/work-lists';
 
 /** The everyday reads and writes. */
-export interface Feedback extends Recording, Reading, Ranking, Serving, WorkLists {}
+export interface Feedback extends Showing, Recording, Reading, Ranking, Serving, WorkLists {}
 
 export interface FoldGate extends Feedback, Upkeep, Importing, Exporting, Copying, AsyncDisposable {
   /** The stored policy, as this gate last saw it. */

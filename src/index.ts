@@ -27,7 +27,7 @@ export type { Posterior } from '../domain/gate/posterior';
 export type { Clock } from '../domain/ports/clock';
 export type { BatchReport, Observer } from '../domain/ports/observer';
 export type { Share, SqlAccess, Unit, Work } from '../domain/ports/sql-access';
-export type { Ranked } from '../domain/ranking/rank';
+export type { Ranked, Reasons } from '../domain/ranking/rank';
 export type { TopTarget } from '../domain/reading/top';
 export type { TargetOutcome } from '../domain/requests/reactions';
 export type {
@@ -37,6 +37,7 @@ export type {
   UngradedRequest,
   UngradedServe,
 } from '../domain/requests/request';
+export type { TrustReport } from '../domain/trust/trust-report';
 export type { Progress } from '../domain/upkeep/job';
 export type { Proportion, Report, VariantReport } from '../domain/upkeep/report';
 export type { Stats } from '../domain/upkeep/stats';
@@ -46,6 +47,7 @@ export type { RankOptions } from './api/ranking';
 export type { History } from './api/reading';
 export type { EventInput, GatedEventInput, GateInput } from './api/recording';
 export type { GradeInput, ServeInput, UsedInput, VoteInput } from './api/serving';
+export type { ShowOptions, Shown } from './api/showing';
 export type { ImportOptions, ImportRow } from './api/importing';
 export type { Selector } from './api/upkeep';
 export type { Feedback, FoldGate } from './fold-gate';

@@ -1,6 +1,6 @@
 import type { Observer } from '../domain/ports/observer';
 
-/** The observer's methods, made unable to fail a call that has already committed. */
+/** The observer's methods, made unable to fail a call. */
 export function harmless(observer: Observer = {}) {
   const guard = <Report>(method?: (report: Report) => unknown) =>
     method &&
@@ -8,5 +8,6 @@ export function harmless(observer: Observer = {}) {
   return {
     onOutcomes: guard(observer.onOutcomes?.bind(observer)),
     onBatch: guard(observer.onBatch?.bind(observer)),
+    onError: guard(observer.onError?.bind(observer)),
   };
 }

@@ -17,6 +17,7 @@ export function otelObserver(meter?: Meter): Observer {
   return {
     onOutcomes: (outcomes) => current().onOutcomes(outcomes),
     onBatch: (batch) => current().onBatch(batch),
+    onError: (error) => current().onError(error),
   };
 }
 
@@ -34,6 +35,10 @@ function observerOn(meter: Meter): Required<Observer> {
     description: 'Events by outcome',
     unit: '{event}',
   });
+  const failures = meter.createCounter('foldgate.show.failures', {
+    description: 'Calls of show that went on without the database',
+    unit: '{call}',
+  });
   const batchSize = sizes('foldgate.batch.size', 'Events in one commit');
   const queueDepth = sizes('foldgate.queue.depth', 'Events still waiting after a commit');
   const duration = times('foldgate.batch.duration', 'Time from the start of a unit to its commit');
@@ -49,5 +54,6 @@ function observerOn(meter: Meter): Required<Observer> {
       duration.record(batch.durationMs / 1000);
       lockWait.record(batch.lockWaitMs / 1000);
     },
+    onError: ({ code }) => failures.add(1, { code }),
   };
 }

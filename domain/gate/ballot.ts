@@ -1,5 +1,5 @@
 import { MAX_VOTES_PER_BALLOT } from '../limits';
-import { NO_QUESTION } from '../question';
+import { ERASED_QUESTION, fingerprintOf, type Question } from '../questions/question';
 import { compositeId } from './key';
 import { hasVotes, isVote, NO_VOTES, withVote, type Signal, type VoteCounts } from './signal';
 
@@ -9,10 +9,15 @@ export interface Vote {
   readonly signal: Signal;
   readonly atMs: number;
   readonly requestId?: string;
-  readonly fingerprint?: string;
+  readonly question: Question;
+  /** Only for a vote on a whole answer: how many targets that had. */
+  readonly sharedBy?: number;
 }
 
-/** One voter's votes on one key, in order of arrival: one for each request, and one outside any. */
+/**
+ * One voter's votes on one key, in order of arrival: one for each request, and outside requests one
+ * for each question.
+ */
 export type Ballot = readonly Vote[];
 
 export interface Voter {
@@ -39,10 +44,11 @@ export function voterIdentity({ keyId, voterId }: Voter): string {
   return compositeId(keyId, voterId);
 }
 
-/** A retraction outside any request withdraws all of the voter's votes. */
+/** Whether `vote` takes the place of `other`. A retraction outside any request withdraws them all. */
 function covers(vote: Vote, other: Vote): boolean {
-  const isBlanket = vote.signal === 'retraction' && vote.requestId === undefined;
-  return isBlanket || vote.requestId === other.requestId;
+  if (vote.requestId !== undefined) return vote.requestId === other.requestId;
+  if (vote.signal === 'retraction') return true;
+  return other.requestId === undefined && isVote(other.signal) && vote.question === other.question;
 }
 
 export function isSuperseded(vote: Vote, ballot: Ballot): boolean {
@@ -62,25 +68,36 @@ export function countedVote(ballot: Ballot): Vote | undefined {
   return ballot.reduce(later, undefined);
 }
 
-/** The votes on one key for one question, or for none. */
+/**
+ * The votes that count in ranking. For each question, they are the latest that names the target and
+ * the latest on an answer, so asking a question again gives a voter no second vote.
+ */
+export function standingVotes(ballot: Ballot): Vote[] {
+  const latest = new Map<string, Vote | undefined>();
+  for (const vote of ballot) {
+    if (vote.question === ERASED_QUESTION) continue;
+    const place = compositeId(vote.question, vote.sharedBy === undefined ? 'named' : 'answer');
+    latest.set(place, later(latest.get(place), vote));
+  }
+  return [...latest.values()].filter((vote) => vote !== undefined);
+}
+
+/** The standing votes that name one key's target, for one question or for none. */
 export interface QuestionVotes {
   readonly keyId: number;
   readonly fingerprint: string;
   readonly votes: VoteCounts;
 }
 
-/** How the changes move those counts. Asking one question again gives a voter no second vote. */
+/** How the changes move those counts. */
 export function questionVoteChanges(changes: Iterable<BallotChange>): QuestionVotes[] {
   const totals = new Map<string, QuestionVotes>();
   const count = (keyId: number, ballot: Ballot, sign: 1 | -1) => {
-    const latest = new Map<string, Vote | undefined>();
-    for (const vote of ballot) {
-      const fingerprint = vote.fingerprint ?? NO_QUESTION;
-      latest.set(fingerprint, later(latest.get(fingerprint), vote));
-    }
-    for (const [fingerprint, vote] of latest) {
+    for (const { question, signal, sharedBy } of standingVotes(ballot)) {
+      if (sharedBy !== undefined) continue;
+      const fingerprint = fingerprintOf(question);
       const identity = compositeId(keyId, fingerprint);
-      const votes = withVote(totals.get(identity)?.votes ?? NO_VOTES, vote?.signal, sign);
+      const votes = withVote(totals.get(identity)?.votes ?? NO_VOTES, signal, sign);
       totals.set(identity, { keyId, fingerprint, votes });
     }
   };

@@ -1,23 +1,27 @@
 import { bytesOf } from '../limits';
-import type { Question } from '../question';
+import { NO_QUESTION, questionOf, type Question } from '../questions/question';
 import { refusedField } from '../refusal';
 import type { GateNumbers, Verdict } from './gate-outcome';
 import { compositeId, type Key } from './key';
 import type { WeighedRow } from './key-state';
 import { capOf, type Policy } from './policy';
 import type { ScorerClaim } from './scorer-claim';
-import type { Signal } from './signal';
+import { isVote, type Signal } from './signal';
 
 /** An event brings the text of its query, or takes the query that is stored with its request. */
-export type EventQuery = Question &
-  (
-    | { readonly text: string }
-    | {
-        readonly queryId: number;
-        /** Who asked, if that is not who reacts. Erasing them takes the query off the event. */
-        readonly askerId?: string;
-      }
-  );
+export interface EventQuery {
+  readonly question: Question;
+  /** A vote whose query was erased has neither of these two. */
+  readonly text?: string;
+  readonly queryId?: number;
+  /** Who asked, if that is not who reacts. Erasing them takes the query off the event. */
+  readonly askerId?: string;
+}
+
+export function eventQueryOf(text: string | undefined): EventQuery | undefined {
+  const question = questionOf(text);
+  return question === NO_QUESTION ? undefined : { question, text };
+}
 
 /** A checked event on its way into the fold. */
 export interface FeedbackEvent extends Key {
@@ -32,6 +36,8 @@ export interface FeedbackEvent extends Key {
   readonly actorId?: string;
   readonly requestId?: string;
   readonly query?: EventQuery;
+  /** Only for a vote on a whole answer: how many targets that had. */
+  readonly sharedBy?: number;
   readonly claim?: ScorerClaim;
   /** JSON text, or a function that makes it once the gate has decided. That event is sent alone. */
   readonly metadata?: string | ((gate: GateNumbers) => string | undefined);
@@ -43,8 +49,9 @@ export interface FeedbackEvent extends Key {
   readonly index?: number;
 }
 
-export function queryTextOf({ query }: FeedbackEvent): string | undefined {
-  return query && 'text' in query ? query.text : undefined;
+/** The question under which an explicit event is kept in its voter's ballot. */
+export function votedQuestionOf({ signal, query }: Pick<FeedbackEvent, 'signal' | 'query'>) {
+  return isVote(signal) && query ? query.question : NO_QUESTION;
 }
 
 /** Refuses a stated weight that could never fold. */
@@ -60,7 +67,7 @@ export function assertWithinCap({ weight = 0, index }: FeedbackEvent, policy: Po
 /** What the event counts towards the byte limits. */
 export function eventBytes(event: FeedbackEvent): number {
   const metadata = typeof event.metadata === 'string' ? event.metadata : undefined;
-  return bytesOf(metadata) + bytesOf(queryTextOf(event));
+  return bytesOf(metadata) + bytesOf(event.query?.text);
 }
 
 /** An event with the id under which its key is stored. */
@@ -82,8 +89,9 @@ export interface LogEntry extends WeighedRow {
   readonly keyId: number;
   readonly actorId?: string;
   readonly requestId?: string;
-  /** Of a vote's question. */
-  readonly fingerprint?: string;
+  /** Of a vote that was not superseded. For any other row it is `NO_QUESTION`. */
+  readonly question: Question;
+  readonly sharedBy?: number;
 }
 
 export interface KeyedEntry extends LogEntry, Key {
@@ -97,8 +105,6 @@ export interface LogRow extends KeyedEntry {
   readonly massAfter?: number;
   readonly id?: string;
   readonly query?: string;
-  /** Of its question. Empty unless it has one, and has weight. */
-  readonly words: string;
   readonly metadata?: string;
 }
 

@@ -11,6 +11,7 @@ import {
 import { Duplicates } from './duplicates';
 import {
   assertWithinCap,
+  votedQuestionOf,
   type FeedbackEvent,
   type KeyedEvent,
   type NewLogRow,
@@ -20,7 +21,7 @@ import { BLANK_STATE, withBallot, withBareMass, withRow, type KeyState } from '.
 import { MassAccumulator } from './mass-accumulator';
 import type { Policy } from './policy';
 import { assertRetained } from './retention';
-import { isImplicit, isVote, weightOf } from './signal';
+import { isImplicit, weightOf } from './signal';
 
 /** What was stored before the batch, read under its keys' locks. */
 export interface Known {
@@ -145,23 +146,22 @@ class Batch {
   private vote(keyed: KeyedEvent, state: KeyState): GateOutcome {
     const { keyId, event } = keyed;
     const eventId = this.nextEventId;
-    const { signal, atMs, requestId } = event;
+    const { signal, atMs, requestId, sharedBy } = event;
     const metadata = event.metadata as string | undefined;
     const voter = voterOf(keyId, event, eventId);
     const identity = voterIdentity(voter);
     const before = this.known.ballots.get(identity) ?? [];
     const ballot = this.folded.ballots.get(identity)?.after ?? before;
 
-    // The same vote with a new comment is not a repeat, or the comment would be lost.
+    // The same vote is no repeat if it has a new comment, or now names the target.
     const standing = event.onlyIfChanged && ballot.find((each) => each.requestId === requestId);
-    if (standing && standing.signal === signal) {
+    if (standing && standing.signal === signal && (sharedBy || !standing.sharedBy)) {
       const said =
         this.voteMetadata.get(standing.eventId) ?? this.known.voteMetadata.get(standing.eventId);
       if (metadata === undefined || metadata === said) return GateOutcome.deduped();
     }
 
-    const fingerprint = isVote(signal) ? event.query?.fingerprint : undefined;
-    const vote = { eventId, signal, atMs, requestId, fingerprint };
+    const vote = { eventId, signal, atMs, requestId, question: votedQuestionOf(event), sharedBy };
     if (isSuperseded(vote, ballot))
       return this.log(keyed, state, { kind: 'superseded', effectiveWeight: 0 }, metadata);
     const after = cast(vote, ballot);

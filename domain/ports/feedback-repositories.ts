@@ -1,5 +1,5 @@
 import type { Holder } from '../gate/admission';
-import type { Ballot, BallotChange, QuestionVotes, Voter } from '../gate/ballot';
+import type { Ballot, BallotChange, QuestionVotes, Vote, Voter } from '../gate/ballot';
 import type { Evidence } from '../gate/evidence';
 import type {
   FeedbackEvent,
@@ -12,8 +12,9 @@ import type { Key, Profile } from '../gate/key';
 import type { KeyState, RowCounts } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import type { SidedMass } from '../gate/sided-mass';
-import type { Admitted } from '../ranking/lessons';
-import type { RecalledVote } from '../ranking/question-evidence';
+import type { Question } from '../questions/question';
+import type { Recalled } from '../ranking/feedback';
+import type { Admitted } from '../ranking/uses';
 import type { Cursor, Page } from './page';
 import type { RowFilter } from './row-filter';
 
@@ -32,23 +33,18 @@ export interface KeyRange {
   readonly through: number;
 }
 
-export interface RecalledKey {
-  readonly keyId: number;
-  readonly evidence: Evidence;
-  readonly admitted: Admitted[];
-  readonly voteIds: number[];
+export interface Recall extends Profile {
+  readonly question: Question;
+  /** Older events are left out. */
+  readonly sinceMs: number;
 }
 
 export interface KeyReader {
   find(key: Key): Promise<StoredKey | undefined>;
   /** In the order of the targets, with a gap for each unknown one. */
   evidenceOf(profile: Profile, targetIds: readonly string[]): Promise<(Evidence | undefined)[]>;
-  /** The same, with each key's latest standing votes, and admitted events since then, that have a question. */
-  recall(
-    profile: Profile,
-    targetIds: readonly string[],
-    sinceMs: number,
-  ): Promise<(RecalledKey | undefined)[]>;
+  /** The same, with all else that ranking reads of each. */
+  recall(recall: Recall, targetIds: readonly string[]): Promise<(Recalled | undefined)[]>;
   ofProfile(
     profile: Profile,
     afterTargetId: string,
@@ -92,8 +88,8 @@ export interface LogReader {
   rowsOf(eventIds: readonly number[]): Promise<LogRow[]>;
   /** It stops looking once it has found `limit` rows. */
   newestOfKey(keyId: number, limit: number, beforeEventId?: number): Promise<LogRow[]>;
-  /** The rows of the admitted events that `keys.recall` gives. */
-  recalledRows(keyId: number, sinceMs: number): Promise<LogRow[]>;
+  /** The admitted events that `keys.recall` gives. */
+  admittedOf(keyId: number, sinceMs: number): Promise<(Admitted & { eventId: number })[]>;
   /** In these three, each key's rows come in order of arrival. */
   pageOfRows(filter: RowFilter, cursor?: Cursor): Promise<Page<LogRow>>;
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<KeyedEntry>>;
@@ -107,20 +103,18 @@ export interface LogRepository extends LogReader {
   append(rows: readonly NewLogRow[], queryIds: ReadonlyMap<string, number>): Promise<void>;
   /** Gives the ids of the rows that were still there. */
   remove(eventIds: readonly number[]): Promise<number[]>;
-  /** The rows keep only the fingerprint of their question. */
+  /** Of these votes. Their question becomes `ERASED_QUESTION`. */
   removeQueries(eventIds: readonly number[]): Promise<void>;
 }
 
 export interface VoteReader {
   /** By `voterIdentity`. */
   ballotsOf(voters: readonly Voter[]): Promise<Map<string, Ballot>>;
-  /** For each key, its ballots by voter id. */
+  /** For each key, its ballots by voter id. One that ranking would read wrongly is given as empty. */
   ballotsOfKeys(keys: KeyRange): Promise<Map<number, Map<string, Ballot>>>;
-  countsOf(questions: readonly Omit<QuestionVotes, 'votes'>[]): Promise<QuestionVotes[]>;
   countsOfKeys(keys: KeyRange): Promise<QuestionVotes[]>;
-  get(eventIds: readonly number[]): Promise<RecalledVote[]>;
-  /** The event ids of a key's latest standing votes for one question, or for none. */
-  latestFor(keyId: number, fingerprint: string, limit: number): Promise<number[]>;
+  /** A key's latest standing votes that name it, for one question or for none. */
+  latestFor(keyId: number, question: Question, limit: number): Promise<Vote[]>;
 }
 
 export interface VoteRepository extends VoteReader {

@@ -1,3 +1,4 @@
+import type { FoldGateError } from '../fold-gate-error';
 import type { GateOutcome } from '../gate/gate-outcome';
 
 export interface BatchReport {
@@ -11,10 +12,12 @@ export interface BatchReport {
   readonly durationMs: number;
 }
 
-/** Told only of what has been committed. Whatever it throws or rejects with is ignored. */
+/** Whatever it throws or rejects with is ignored. */
 export interface Observer {
-  /** Once for each call. */
+  /** Once for each call, after its commit. */
   onOutcomes?(outcomes: readonly GateOutcome[]): unknown;
   /** Once for each commit. */
   onBatch?(batch: BatchReport): unknown;
+  /** Once for each `show` that resolves with an `error`. */
+  onError?(error: FoldGateError): unknown;
 }

@@ -1,4 +1,8 @@
+import type { Profile } from '../gate/key';
 import type { Policy } from '../gate/policy';
+import type { SampleRevision } from '../trust/example';
+import type { Trust } from '../trust/trust';
+import type { ExampleReader } from './example-repository';
 import type {
   ClaimReader,
   KeyReader,
@@ -18,6 +22,7 @@ export interface Readers {
   readonly claims: ClaimReader;
   readonly requests: RequestReader;
   readonly serves: ServeReader;
+  readonly examples: ExampleReader;
   readonly remainders: RemainderReader;
   readonly settings: SettingsReader;
   readonly links: LinkReader;
@@ -31,6 +36,8 @@ export interface ReadAccess {
   snapshot<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
   /** The stored policy, as it was at most a second ago. */
   policy(): Promise<Policy>;
+  /** A profile's trust at that revision. It is fitted only if it is not known yet. */
+  trust(profile: Profile, revision: SampleRevision): Promise<Trust>;
   /** Lets the host's other work run between the pages of a long job. */
   pause(): Promise<void>;
 }

@@ -1,4 +1,4 @@
-import type { Question } from '../question';
+import type { Question } from '../questions/question';
 import type {
   ExportedRequest,
   NewRequest,
@@ -59,7 +59,7 @@ export interface ServeRepository extends ServeReader {
 /** A query's text is stored once for a request and all the events that react to it. */
 export interface QueryRepository {
   /** Gives the id of each, by its text. */
-  add(questionByText: ReadonlyMap<string, Question | undefined>): Promise<Map<string, number>>;
+  add(questionByText: ReadonlyMap<string, Question>): Promise<Map<string, number>>;
   /** Removes those of them that no request and no event uses. */
   release(queryIds: readonly number[]): Promise<void>;
 }

@@ -1,3 +1,4 @@
+import type { ExampleRepository } from './example-repository';
 import type {
   ClaimRepository,
   KeyRepository,
@@ -21,6 +22,7 @@ export interface Unit extends Readers {
   readonly requests: RequestRepository;
   readonly serves: ServeRepository;
   readonly queries: QueryRepository;
+  readonly examples: ExampleRepository;
   readonly remainders: RemainderRepository;
   readonly settings: SettingsRepository;
 }

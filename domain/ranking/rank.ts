@@ -1,82 +1,111 @@
-import { massOf, type Evidence } from '../gate/evidence';
 import { TOLERANCE } from '../gate/gate-decision';
 import type { Policy } from '../gate/policy';
-import type { Posterior } from '../gate/posterior';
-import { voteWeightOf } from '../gate/signal';
+import { posteriorOf, type Posterior } from '../gate/posterior';
+import type { Question } from '../questions/question';
+import { featuresText, type Features } from './features';
+import { feedbackOn, weighed, type Points, type Recalled } from './feedback';
+import { Scale } from './scale';
 
 export const DEFAULT_INFLUENCE = 0.3;
 
-/** With a query: the furthest move in standard deviations, and the evidence that gives half of it. */
-const FURTHEST_MOVE = 16;
-const HALF_MOVE_EVIDENCE = 1 / 14;
+/** Only votes can take the retriever's first result below this place. */
+const LOWEST_PLACE_OF_FIRST = 3;
 
-/** Without a query: just enough for one thumbs-down to cost a place among evenly spaced scores. */
-const GAPS_PER_LOG_ODDS = 1.15;
-const IMPLICIT_PART = 0.5;
-const LEADERS = 10;
+/** The parts of a move, which add up to it. Those that are zero are left out. */
+export type Reasons = Points & { explore?: number; keptInSight?: number };
 
-export interface Ranked<Item> {
+export interface Candidate<Item> {
   readonly item: Item;
-  readonly score: number;
+  readonly targetId: string;
   readonly baseScore: number;
+}
+
+export interface Ranked<Item> extends Candidate<Item> {
+  /** `baseScore` plus the move. */
+  readonly score: number;
+  readonly reasons: Reasons;
   readonly posterior: Posterior;
+  /** What was known of it when it was ranked, in a form that only `serve` reads. */
+  readonly features: string;
 }
 
-/** The units in which feedback moves a score, so that the retriever's scale does not matter. */
-export interface Spread {
-  readonly deviation: number;
-  /** The mean distance between neighbours among the leaders. */
-  readonly gap: number;
+export interface Ranking {
+  readonly question: Question;
+  readonly weights: Features;
+  readonly influence: number;
+  readonly nowMs: number;
+  readonly policy: Policy;
+  /** To explore: a draw from the posterior of the candidate at an index. */
+  readonly draw?: (posterior: Posterior, index: number) => number;
 }
 
-export function spreadOf(baseScores: readonly number[]): Spread {
-  const scores = Float64Array.from(baseScores).sort().reverse();
-  const [best = 0, count] = [scores[0], scores.length];
-  // Halved first, so that the distance between the largest numbers is still a number.
-  const halfRange = best / 2 - (scores.at(-1) ?? 0) / 2;
-  if (halfRange === 0) return { deviation: 1, gap: 1 };
-
-  const behind = scores.map((score) => (best / 2 - score / 2) / halfRange);
-  const mean = behind.reduce((sum, each) => sum + each) / count;
-  const variance = behind.reduce((sum, each) => sum + (each - mean) ** 2, 0) / count;
-  const lastLeader = Math.min(LEADERS, count) - 1;
-  const gap = behind[lastLeader]! / lastLeader || 1 / (count - 1);
-  return { deviation: 2 * Math.sqrt(variance) * halfRange, gap: 2 * gap * halfRange };
+interface Moved<Item> {
+  readonly entry: { -readonly [Field in keyof Ranked<Item>]: Ranked<Item>[Field] };
+  /** Its score if only votes counted. */
+  readonly byVotes: number;
+  readonly isVotedDown: boolean;
 }
 
-/** `evidence` is from `evidenceFor`. */
-export function moveForQuestion(evidence: number, { deviation }: Spread): number {
-  if (evidence === 0) return 0;
-  return (FURTHEST_MOVE * deviation * evidence) / (HALF_MOVE_EVIDENCE + Math.abs(evidence));
-}
+const logOdds = (chance: number) => Math.log((chance + TOLERANCE) / (1 - chance + TOLERANCE));
+const finite = (score: number) => Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, score));
 
-/** The move without a query. Both sides start level, so that no prior lets clicks outweigh a vote. */
-export function moveEverywhere(evidence: Evidence, spread: Spread, nowMs: number, policy: Policy) {
-  const start = (policy.prior.alpha + policy.prior.beta) / 2;
-  const [votes, mass] = [voteWeightOf(evidence.votes, policy), massOf(evidence, nowMs, policy)];
-  const logOdds = Math.log(
-    (start + votes.positive + IMPLICIT_PART * mass.positive) /
-      (start + votes.negative + IMPLICIT_PART * mass.negative),
-  );
-  return Math.abs(logOdds) <= TOLERANCE ? 0 : GAPS_PER_LOG_ODDS * spread.gap * logOdds;
-}
-
-/** The further move for a `draw` from the posterior, by how far it fell from the mean. */
-export function moveToExplore(draw: number, { mean }: Posterior, { gap }: Spread): number {
-  const logOdds = (chance: number) => Math.log((chance + TOLERANCE) / (1 - chance + TOLERANCE));
-  return GAPS_PER_LOG_ODDS * gap * (logOdds(draw) - logOdds(mean));
-}
-
-/** Best first. Equal scores keep the order they came in. */
-export function ranked<Item>(
-  candidates: readonly (Omit<Ranked<Item>, 'score'> & { move: number })[],
-  influence: number,
+/** Best first. Equal scores keep the host's order. `recalled` has an entry for each candidate. */
+export function rank<Item>(
+  candidates: readonly Candidate<Item>[],
+  recalled: readonly Recalled[],
+  { question, weights, influence, nowMs, policy, draw }: Ranking,
 ): Ranked<Item>[] {
-  const scale = influence / DEFAULT_INFLUENCE;
-  return candidates
-    .map(({ item, baseScore, posterior, move }) => {
-      const score = scale === 0 || move === 0 ? baseScore : baseScore + scale * move;
-      return { item, score, baseScore, posterior };
-    })
-    .sort((a, b) => b.score - a.score);
+  const scale = new Scale(
+    candidates.map(({ baseScore }) => baseScore),
+    weights,
+  );
+  const force = influence / DEFAULT_INFLUENCE;
+
+  const moved = feedbackOn(recalled, question, nowMs, policy).map(
+    (feedback, index): Moved<Item> => {
+      const { item, targetId, baseScore } = candidates[index]!;
+      const posterior = posteriorOf(recalled[index]!.evidence, nowMs, policy);
+      const { total, ofVotes, parts } = weighed(feedback, weights);
+      const explore = draw ? logOdds(draw(posterior, index)) - logOdds(posterior.mean) : 0;
+
+      const moveOf = (points: number) => force && finite(force * scale.moveOf(baseScore, points));
+      const points = total + explore;
+      const move = moveOf(points);
+      const perPoint = finite(points === 0 ? force && force * scale.perPoint : move / points);
+      const entry = {
+        item,
+        targetId,
+        score: move === 0 ? baseScore : finite(baseScore + move),
+        baseScore,
+        reasons: scaled(draw ? { ...parts, explore } : parts, perPoint),
+        posterior,
+        features: featuresText({ ...scale.featuresOf(baseScore), ...feedback.features }),
+      };
+      const isVotedDown = feedback.balance < -TOLERANCE;
+      return { entry, byVotes: finite(baseScore + moveOf(ofVotes)), isVotedDown };
+    },
+  );
+
+  moved.sort((a, b) => b.entry.baseScore - a.entry.baseScore);
+  if (moved.length > LOWEST_PLACE_OF_FIRST) keepFirstInSight(moved);
+  return moved.map(({ entry }) => entry).sort((a, b) => b.score - a.score);
+}
+
+function scaled(parts: Reasons, factor: number): Reasons {
+  if (factor === 0) return {};
+  for (const name in parts) parts[name as keyof Reasons]! *= factor;
+  return parts;
+}
+
+/** A result that nobody sees gets no clicks, so a wrong demotion could never be undone. */
+function keepFirstInSight<Item>([first, ...others]: readonly Moved<Item>[]): void {
+  const { entry, byVotes, isVotedDown } = first!;
+  const placeByVotes = 1 + others.filter((other) => other.byVotes > byVotes).length;
+  const place = Math.max(LOWEST_PLACE_OF_FIRST, placeByVotes);
+  // It wins a tie, so it needs only the score of the one that has this place among the others.
+  const needed = others.map((other) => other.entry.score).sort((a, b) => b - a)[place - 1];
+  const score = Math.min(needed ?? -Infinity, isVotedDown ? entry.baseScore : Infinity);
+  if (score <= entry.score) return;
+  entry.reasons.keptInSight = score - entry.score;
+  entry.score = score;
 }

@@ -5,6 +5,7 @@ import { countsByKind, type KeyState } from '../gate/key-state';
 import { capOf, type Policy } from '../gate/policy';
 import { posteriorOf, type Posterior } from '../gate/posterior';
 import { voteWeightOf, type VoteCounts } from '../gate/signal';
+import type { Reasons } from '../ranking/rank';
 import type { ExplainedEvent } from './weightiest-events';
 
 export interface Explanation {
@@ -32,6 +33,8 @@ export interface Explanation {
   readonly nextFoldAt: number;
   /** The same for an implicit negative. */
   readonly nextNegativeFoldAt: number;
+  /** What `rank` gives for this target alone, with the same query or with none. */
+  readonly reasons: Reasons;
   /** The latest events, newest first. With a query, those that weigh most for it. */
   readonly events: ExplainedEvent[];
 }
@@ -39,7 +42,7 @@ export interface Explanation {
 export type BetaQuantile = (probability: number, alpha: number, beta: number) => number;
 
 export function explanationOf(
-  { state, events }: { state: KeyState; events: ExplainedEvent[] },
+  { state, reasons, events }: { state: KeyState } & Pick<Explanation, 'reasons' | 'events'>,
   nowMs: number,
   policy: Policy,
   quantile: BetaQuantile,
@@ -60,6 +63,7 @@ export function explanationOf(
     clampedBy: { cap, actorShare, sideShare },
     nextFoldAt: nextFoldAt('implicit_positive', state, nowMs, policy),
     nextNegativeFoldAt: nextFoldAt('implicit_negative', state, nowMs, policy),
+    reasons,
     events,
   };
 }

@@ -4,6 +4,7 @@ import { publicKey } from '../gate/key';
 import { effectiveWeightOf } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import { isImplicit, weightOf, type Signal } from '../gate/signal';
+import { ERASED_QUESTION } from '../questions/question';
 
 /** A log row as `history` and `exportEvents` give it. Times are epoch milliseconds. */
 export interface LoggedEvent {
@@ -28,6 +29,10 @@ export interface LoggedEvent {
   readonly actorId?: string;
   readonly requestId?: string;
   readonly query?: string;
+  /** A vote that had a query, until the person who asked it was erased. */
+  readonly queryErased?: true;
+  /** Only for a vote on a whole answer: how many targets that had. */
+  readonly sharedBy?: number;
   readonly claim?: { readonly scorerRunId: string; readonly serveLedgerId: string };
   readonly metadata?: unknown;
 }
@@ -57,6 +62,8 @@ export function loggedEventOf(row: LogRow, policy: Policy): LoggedEvent {
   if (row.actorId !== undefined) event.actorId = row.actorId;
   if (row.requestId !== undefined) event.requestId = row.requestId;
   if (row.query !== undefined) event.query = row.query;
+  if (row.question === ERASED_QUESTION) event.queryErased = true;
+  if (row.sharedBy !== undefined) event.sharedBy = row.sharedBy;
   if (row.claim) {
     event.claim = { scorerRunId: row.claim.scorerRunId, serveLedgerId: row.claim.serveLedgerId };
   }

@@ -1,11 +1,9 @@
-import type { Key } from '../gate/key';
 import type { Policy } from '../gate/policy';
-import { isImplicit } from '../gate/signal';
 import type { Readers } from '../ports/read-access';
-import { NO_QUESTION, type Question } from '../question';
-import { fadingAt, rememberedSince } from '../ranking/lessons';
-import { likenesses } from '../ranking/likeness';
-import { eventReach, voteReach } from '../ranking/question-evidence';
+import { NO_QUESTION, type Question } from '../questions/question';
+import { askedOf, type Recalled } from '../ranking/feedback';
+import { reachOf, rememberedSince, USES_PER_CAP, usesIn } from '../ranking/uses';
+import { likenessOf, voicesOf, votesIn } from '../ranking/votes';
 import { loggedEventOf, type LoggedEvent } from './logged-event';
 
 export interface ExplainedEvent extends LoggedEvent {
@@ -13,41 +11,39 @@ export interface ExplainedEvent extends LoggedEvent {
   readonly likeness?: number;
 }
 
-/** The key's admitted events and standing votes that weigh most for the question, heaviest first. */
+/** The events and votes that ranking counts for a question, the heaviest first. */
 export async function weightiestEvents(
-  { keys, log, votes }: Readers,
-  key: Key,
-  { question, nowMs, limit }: { question: Question; nowMs: number; limit: number },
-  policy: Policy,
+  { log, votes }: Readers,
+  { keyId, recalled }: { keyId: number; recalled: Recalled },
+  { question, nowMs, policy }: { question: Question; nowMs: number; policy: Policy },
+  limit: number,
 ): Promise<ExplainedEvent[]> {
-  const sinceMs = rememberedSince(nowMs, policy);
-  const [found] = await keys.recall(key, [key.targetId], sinceMs);
-  if (!found) return [];
-  const { keyId, voteIds } = found;
-  const [admitted, same, unasked] = await Promise.all([
-    log.recalledRows(keyId, sinceMs),
-    votes.latestFor(keyId, question.fingerprint, limit),
+  const [admitted, same, general] = await Promise.all([
+    log.admittedOf(keyId, rememberedSince(nowMs, policy)),
+    votes.latestFor(keyId, question, limit),
     votes.latestFor(keyId, NO_QUESTION, limit),
   ]);
-  const full = new Set([...same, ...unasked]);
-  const voteRows = await log.rowsOf([...new Set([...full, ...voteIds])]);
-
-  const rows = [...admitted, ...voteRows];
-  const like = likenesses(
-    question.words,
-    rows.map(({ words }) => words),
-    [],
-  );
-  return rows
-    .map((row, index) => {
-      const likeness = full.has(row.eventId) ? 1 : Math.min(1, like[index]!);
-      const part = isImplicit(row.signal)
-        ? fadingAt(nowMs - row.atMs, policy) * eventReach(likeness)
-        : voteReach(likeness);
-      return { row, likeness, weight: row.weight * part };
-    })
+  const asked = askedOf(question, [recalled]);
+  const heaviest = [
+    ...admitted.map((event) => {
+      const likeness = asked.likeness.get(event.question) ?? 0;
+      const weight = (usesIn(event, nowMs, policy) * reachOf(likeness)) / USES_PER_CAP;
+      return { eventId: event.eventId, likeness, weight };
+    }),
+    ...[...same, ...general, ...voicesOf(recalled, asked).others].map((vote) => ({
+      eventId: vote.eventId,
+      likeness: likenessOf(vote, asked),
+      weight: votesIn(vote, asked, policy),
+    })),
+  ]
     .filter(({ weight }) => weight > 0)
-    .sort((a, b) => b.weight - a.weight || b.row.eventId - a.row.eventId)
-    .slice(0, limit)
-    .map(({ row, likeness }) => ({ ...loggedEventOf(row, policy), likeness }));
+    .sort((a, b) => b.weight - a.weight || b.eventId - a.eventId)
+    .slice(0, limit);
+
+  const found = await log.rowsOf(heaviest.map(({ eventId }) => eventId));
+  const rows = new Map(found.map((row) => [row.eventId, row]));
+  return heaviest.flatMap(({ eventId, likeness }) => {
+    const row = rows.get(eventId);
+    return row ? { ...loggedEventOf(row, policy), likeness } : [];
+  });
 }

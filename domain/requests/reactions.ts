@@ -145,6 +145,7 @@ export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
   }
   const askerId = actorId === request.actorId ? undefined : request.actorId;
   const query = request.query && { ...request.query, askerId };
+  const isOnAnswer = !call.targetIds && serves.length > 1 && signal !== 'retraction';
   return serves.map((serve) => ({
     serve,
     event: {
@@ -152,6 +153,7 @@ export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
       atMs: receivedAtMs,
       actorId,
       query,
+      sharedBy: isOnAnswer ? serves.length : undefined,
       metadata,
       onlyIfChanged: true,
     },

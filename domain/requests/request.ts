@@ -1,7 +1,7 @@
 import { FoldGateError } from '../fold-gate-error';
 import { quoted, quotedList } from '../quoted';
 import { compositeId } from '../gate/key';
-import type { Question } from '../question';
+import type { Question } from '../questions/question';
 
 export const GRADES = ['used', 'ignored', 'contradicted'] as const;
 export type Grade = (typeof GRADES)[number];
@@ -37,7 +37,9 @@ export interface NewRequest extends RequestRef {
   readonly profileId?: string;
   readonly actorId?: string;
   readonly query?: string;
-  readonly question?: Question;
+  readonly question: Question;
+  /** Those of its targets, if they were served as `rank` gave them. */
+  readonly features?: string;
   readonly consumerKind?: string;
   readonly variant?: string;
   /** JSON text. */
@@ -53,7 +55,7 @@ export interface StoredRequest extends RequestRef {
   readonly profileId?: string;
   readonly actorId?: string;
   readonly atMs: number;
-  readonly query?: Question & { readonly queryId: number };
+  readonly query?: { readonly question: Question; readonly queryId: number };
 }
 
 export interface StoredServe extends ServeRef {
@@ -127,17 +129,8 @@ export function servesNotFound(namespace: string, ids: readonly string[]): FoldG
   );
 }
 
-/** A request that is sent again must be the same one. Its time and its texts may be restamped. */
-export function assertSameRequest(
-  earlier: Pick<NewRequest, 'profileId' | 'serves'>,
-  { requestId, profileId, serves }: NewRequest,
-): void {
-  const isSame =
-    earlier.profileId === profileId &&
-    earlier.serves.length === serves.length &&
-    earlier.serves.every(({ targetId }, index) => targetId === serves[index]!.targetId);
-  if (isSame) return;
-  throw new FoldGateError(
+export function requestIdTaken({ requestId }: RequestRef): FoldGateError {
+  return new FoldGateError(
     'ID_CONFLICT',
     `requestId ${quoted(requestId)} is already used for another profile or other targets. Give each request its own id.`,
   );

@@ -20,7 +20,8 @@ export type CopyCounts = Record<
   | 'claims'
   | 'queries'
   | 'requests'
-  | 'serves',
+  | 'serves'
+  | 'examples',
   number
 >;
 

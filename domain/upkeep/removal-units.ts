@@ -5,10 +5,11 @@ import { distinctKeys, type Key } from '../gate/key';
 import { erased, pruned, withBallot, withoutUnlogged, type WholeKey } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import { SidedMass } from '../gate/sided-mass';
-import { isImplicit, SIGNALS } from '../gate/signal';
+import { isImplicit, isVote, SIGNALS } from '../gate/signal';
 import type { Page } from '../ports/page';
 import type { RowFilter } from '../ports/row-filter';
 import type { Unit } from '../ports/sql-access';
+import { ERASED_QUESTION } from '../questions/question';
 import { Tally } from './tally';
 
 /** `prune` keeps the rows' weight. `erase` takes all of a voter's rows on a key, and `eraseOne` may not. */
@@ -106,15 +107,29 @@ export async function removeUnloggedMass(unit: Unit, found: readonly Key[]): Pro
   await saveWhole(unit, keys);
 }
 
-/** Other people's votes stay, without the words of the person who asked. */
+/** Other people's votes stay, with no trace of the words of the person who asked. */
 export async function removeAskersQueries(unit: Unit, found: readonly KeyedEntry[]): Promise<void> {
+  const { keys } = await lockWhole(unit, distinctKeys(found).keys);
+  const eventIds = new Set(found.map(({ eventId }) => eventId));
+  const changes = await ballotChanges(unit, found, (before) =>
+    before.map((vote) =>
+      eventIds.has(vote.eventId) && isVote(vote.signal)
+        ? { ...vote, question: ERASED_QUESTION }
+        : vote,
+    ),
+  );
+  // This tells a `verify` or a `rebuild` beside it that rows which it has read have changed.
+  for (const [keyId, key] of keys)
+    keys.set(keyId, { ...key, state: { ...key.state, removals: key.state.removals + 1 } });
   await Promise.all([
-    unit.log.removeQueries(found.map(({ eventId }) => eventId)),
+    unit.log.removeQueries([...eventIds]),
+    unit.votes.save(changes),
     unit.queries.release(queryIdsOf(found)),
+    saveWhole(unit, keys),
   ]);
 }
 
-/** Gives the number of serves removed. A request goes with the last of them. */
+/** Gives the number of serves removed. A request goes with the last of them, its example with any. */
 export async function removeServes(
   unit: Unit,
   requestRowIds: readonly number[],
@@ -129,6 +144,7 @@ export async function removeServes(
     unit.requests.lock(requestRowIds),
     unit.requests.addUngraded(changes),
     unit.requests.removeEmpty(requestRowIds),
+    unit.examples.removeOf([...new Set(removed.map(({ requestRowId }) => requestRowId))]),
   ]);
   await unit.queries.release(queryIds);
   return removed.length;

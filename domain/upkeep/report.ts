@@ -1,5 +1,7 @@
+import type { Profile } from '../gate/key';
 import type { VariantCounts } from '../ports/report-reader';
 import type { RowFilter } from '../ports/row-filter';
+import { trustReport, type TrustReport } from '../trust/trust-report';
 import { rowsOf, type Job } from './job';
 
 /** A part of a whole, from 0 to 1, with its 95% interval. Of nothing, the share is `null`. */
@@ -24,17 +26,26 @@ export interface Report {
   readonly variants: VariantReport[];
   /** The ten with the most clamped events, the most first. */
   readonly clampedActors: { readonly actorId: string; readonly clamped: number }[];
+  /** Only for one profile: how it ranks now, whatever the period. */
+  readonly trust?: TrustReport;
 }
 
 const ACTORS_LISTED = 10;
 const Z_95 = 1.959964;
 const COUNTS = ['requests', 'used', 'firstUsed', 'up', 'down'] as const;
 
-export async function report(job: Job, filter: RowFilter): Promise<Report> {
+export async function report(job: Job, filter: RowFilter & { namespace: string }): Promise<Report> {
+  const { namespace, profileId } = filter;
   return {
     variants: await variantsOf(job, filter),
     clampedActors: await clampedActorsOf(job, filter),
+    ...(profileId !== undefined && { trust: await trustOf(job, { namespace, profileId }) }),
   };
+}
+
+async function trustOf({ reads }: Job, profile: Profile): Promise<TrustReport> {
+  const revision = await reads.read(({ examples }) => examples.revisionOf(profile));
+  return trustReport(await reads.trust(profile, revision), await reads.policy());
 }
 
 async function variantsOf(job: Job, filter: RowFilter): Promise<VariantReport[]> {

@@ -22,13 +22,13 @@ export class Tally {
   ) {}
 
   add(entry: LogEntry): void {
-    const { keyId, eventId, signal, atMs, requestId, fingerprint } = entry;
+    const { keyId, eventId, signal, atMs, requestId, question, sharedBy } = entry;
     const key = this.keys.get(keyId) ?? this.start(keyId, eventId);
     key.state = withRow(key.state, entry, this.policy);
     if (entry.kind !== 'folded' || isImplicit(signal)) return;
     const { voterId } = voterOf(keyId, entry, eventId);
     const before = key.ballots?.get(voterId) ?? [];
-    const after = cast({ eventId, signal, atMs, requestId, fingerprint }, before);
+    const after = cast({ eventId, signal, atMs, requestId, question, sharedBy }, before);
     (key.ballots ??= new Map<string, Ballot>()).set(voterId, after);
     key.state = withBallot(key.state, before, after);
   }

@@ -1,18 +1,15 @@
 import { assertRetained } from '../gate/retention';
 import type { Unit } from '../ports/sql-access';
 import { orRefusal, type Refusal } from '../refusal';
-import {
-  assertSameRequest,
-  requestIdentity,
-  type NewRequest,
-  type Served,
-} from '../requests/request';
+import { requestIdentity, requestIdTaken, type NewRequest, type Served } from '../requests/request';
 import { Ledger } from './ledger';
 
 export interface ServeCall extends NewRequest {
   readonly kind: 'serve';
   /** False for an id that foldgate made up, which cannot have been sent before. */
   readonly isNamed: boolean;
+  /** If its id is stored with other targets, it is answered with those instead of being refused. */
+  readonly takesStoredList: boolean;
   readonly receivedAtMs: number;
 }
 
@@ -33,7 +30,7 @@ export async function addRequests(
     orRefusal(() => {
       const earlier = added.get(requestIdentity(call)) ?? asServed(ledger, call);
       if (earlier) {
-        assertSameRequest(earlier, call);
+        if (!isRepeatOf(earlier, call)) throw requestIdTaken(call);
         return earlier.serves.map((serve) => ({ ...serve }));
       }
       // A request before the cut could never be graded, and would block the scorer's work list.
@@ -51,6 +48,14 @@ export async function addRequests(
   );
   await unit.serves.add(requests, await unit.requests.add(requests, queryIds));
   return answers;
+}
+
+/** A request that is sent again must be the same one. Its time and its texts may be restamped. */
+function isRepeatOf(earlier: Pick<NewRequest, 'profileId' | 'serves'>, call: ServeCall): boolean {
+  const hasSameTargets =
+    earlier.serves.length === call.serves.length &&
+    earlier.serves.every(({ targetId }, index) => targetId === call.serves[index]!.targetId);
+  return earlier.profileId === call.profileId && (hasSameTargets || call.takesStoredList);
 }
 
 function asServed(ledger: Ledger, call: ServeCall) {

@@ -1,7 +1,7 @@
 import { HOLDING_HALF_LIVES, holderIdentity, holderOf, type Holder } from '../gate/admission';
 import { voterIdentity, voterOf } from '../gate/ballot';
 import { clockOf } from '../gate/evidence';
-import { queryTextOf, type FeedbackEvent, type KeyedEvent } from '../gate/feedback-event';
+import { type FeedbackEvent, type KeyedEvent } from '../gate/feedback-event';
 import { fold, type Folded, type Known } from '../gate/fold';
 import { distinctKeys } from '../gate/key';
 import { isBlank, type KeyState } from '../gate/key-state';
@@ -9,7 +9,7 @@ import { MassAccumulator } from '../gate/mass-accumulator';
 import type { Policy } from '../gate/policy';
 import { isImplicit } from '../gate/signal';
 import type { Unit } from '../ports/sql-access';
-import type { Question } from '../question';
+import type { Question } from '../questions/question';
 
 // A lookup that has nothing to look for is skipped. For a lone caller, even that costs time.
 const NO_ENTRIES: ReadonlyMap<never, never> = new Map<never, never>();
@@ -108,11 +108,9 @@ async function standingVotesOf(
 }
 
 async function save(unit: Unit, { rows, claimants, states, ballots }: Folded): Promise<void> {
-  const questions = new Map<string, Question | undefined>();
-  for (const { event } of rows) {
-    const text = queryTextOf(event);
-    if (text !== undefined) questions.set(text, event.query);
-  }
+  const questions = new Map<string, Question>();
+  for (const { event } of rows)
+    if (event.query?.text !== undefined) questions.set(event.query.text, event.query.question);
   const queryIds = questions.size > 0 ? await unit.queries.add(questions) : NO_ENTRIES;
   const writes = claimants.length > 0 ? [unit.claims.add(claimants)] : [];
   writes.push(unit.keys.save(states), unit.log.append(rows, queryIds));

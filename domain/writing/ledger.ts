@@ -80,6 +80,20 @@ export class Ledger {
     this.changed.add(serve);
   }
 
+  get requestRowIds(): number[] {
+    return [...this.byRowId.keys()];
+  }
+
+  /** The positions that were used in a request, if this unit has changed one of those serves. */
+  usedPositionsIn(requestRowId: number): number[] {
+    const used = this.byRowId
+      .get(requestRowId)!
+      .serves.filter(({ click, grade }) => click === 'used' || grade === 'used');
+    return used.some((serve) => this.changed.has(serve))
+      ? used.map(({ position }) => position)
+      : [];
+  }
+
   async save(unit: Unit): Promise<void> {
     if (this.changed.size === 0) return;
     await Promise.all([

@@ -13,6 +13,7 @@ import {
   type VoteCall,
 } from '../requests/reactions';
 import { requestNotFound, servesNotFound, type Served } from '../requests/request';
+import { newExamples } from '../trust/example';
 import { addRequests } from './add-requests';
 import { foldEvents } from './fold-events';
 import { Ledger } from './ledger';
@@ -65,14 +66,19 @@ async function writeWithRequests(unit: Unit, calls: readonly WriteCall[]): Promi
     );
     return plan instanceof Refusal ? answered(plan) : plan;
   });
-  const folded = await foldEvents(
-    unit,
-    plans.map(({ events }) => events),
-  );
+  const [openings, folded] = await Promise.all([
+    unit.examples.openingsFor(ledger.requestRowIds),
+    foldEvents(
+      unit,
+      plans.map(({ events }) => events),
+    ),
+  ]);
   const answers = folded.map((outcomes, index) =>
     outcomes instanceof Refusal ? outcomes : plans[index]!.answer(outcomes),
   );
-  await ledger.save(unit);
+  // Only the answers tell the ledger which serves have changed, so these two come after them.
+  const examples = newExamples(openings, (rowId) => ledger.usedPositionsIn(rowId));
+  await Promise.all([ledger.save(unit), unit.examples.add(examples)]);
   return answers;
 }
 

@@ -11,16 +11,16 @@ export function createApp(gate: FoldGate, index: SearchIndex) {
   // A real service takes the actor from its session, never from what the client sends.
   app.get('/search', async (request, response) => {
     const [query, actorId] = [String(request.query.q ?? ''), request.get('x-user')];
-    const ranked = await gate.rank(index.search(query), {
+    // If the database is down, this still gives the search's own order.
+    const { requestId, ranked } = await gate.show(index.search(query), {
       profileId,
+      actorId,
       query,
       id: (hit) => hit.id,
       score: (hit) => hit.relevance,
       limit: 3,
     });
-    const [requestId, hits] = [crypto.randomUUID(), ranked.map(({ item }) => item)];
-    await gate.serve({ requestId, profileId, actorId, query, targetIds: hits.map(({ id }) => id) });
-    response.json({ requestId, hits });
+    response.json({ requestId, hits: ranked.map(({ item }) => item) });
   });
 
   app.post('/click', async (request, response) => {

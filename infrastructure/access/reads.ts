@@ -4,11 +4,12 @@ import { KnownCues } from '../repositories/known-cues';
 import { repositoriesOf } from '../repositories/repositories';
 import type { Mode } from '../sql/driver';
 import type { Transactions } from '../sql/transactions';
+import { trustReader, type KnownTrust } from './known-trust';
 
 /** SQLite answers without yielding, so a loop of awaited reads would starve the host's other work. */
 const READS_PER_TURN = 64;
 
-export function readAccess(transactions: Transactions): ReadAccess {
+export function readAccess(transactions: Transactions, trusts: KnownTrust): ReadAccess {
   let reads = 0;
   // What is read in a host's transaction may yet be rolled back.
   const cues = transactions.driver.ownsTransactions ? new KnownCues() : undefined;
@@ -21,5 +22,6 @@ export function readAccess(transactions: Transactions): ReadAccess {
   const [read, snapshot, known] = [inMode('read'), inMode('snapshot'), transactions.knownPolicy];
   const policy = async () =>
     known.isFresh ? known.latest : (await read(({ settings }) => settings.get())).policy;
-  return { read, snapshot, policy, pause: () => nextTurn() };
+  const access = { read, snapshot, policy, pause: () => nextTurn() };
+  return { ...access, trust: trustReader(access, trusts) };
 }

@@ -21,6 +21,7 @@ const COPIED = {
   queries: 'foldgate_queries',
   requests: 'foldgate_requests',
   serves: 'foldgate_serves',
+  examples: 'foldgate_examples',
 } as const satisfies Record<keyof CopyCounts, TableName>;
 
 /** Copies one moment of `source`, in one transaction: a copy that is cut short leaves no rows. */

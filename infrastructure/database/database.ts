@@ -4,7 +4,7 @@ import { connect, type Location } from '../engines/location';
 import { Settings } from '../repositories/settings';
 import type { Durability } from '../sql/driver';
 import type { Transactions } from '../sql/transactions';
-import { assertCurrentSchema, migrate, SCHEMA_VERSION } from './migrator';
+import { assertCurrentSchema, isUnfinished, migrate, SCHEMA_VERSION } from './migrator';
 
 export interface DatabaseOptions {
   readonly database: Location;
@@ -63,10 +63,17 @@ export class Database {
 }
 
 async function prepare(transactions: Transactions, options: DatabaseOptions): Promise<void> {
-  const read = () => transactions.run('snapshot', (session) => new Settings(session).stored());
+  const read = () =>
+    transactions.run('snapshot', async (session) => {
+      const stored = await new Settings(session).stored();
+      return (
+        stored && { ...stored, isUnfinished: await isUnfinished(session, stored.schemaVersion) }
+      );
+    });
 
   let stored = await read();
-  if (options.migrate && (stored?.schemaVersion ?? 0) < SCHEMA_VERSION) {
+  // Finishing what the printed SQL began changes only rows, so `migrate: false` allows it.
+  if (stored?.isUnfinished || (options.migrate && (stored?.schemaVersion ?? 0) < SCHEMA_VERSION)) {
     // Checked first, so that a database which is refused is also left as it was.
     if (stored) assertSamePolicy(stored.policy, options.policy);
     await transactions.run('setUp', (session) => migrate(session, options.policy));

@@ -3,11 +3,12 @@ import { FoldGateError } from '../../domain/fold-gate-error';
 import { DEFAULT_POLICY, newPolicy, type PolicyOptions } from '../../domain/gate/policy';
 import { MIGRATIONS } from '../../migrations';
 import type { MigrationContext } from '../../migrations/migration';
-import { Settings } from '../repositories/settings';
+import { selectSettings, Settings } from '../repositories/settings';
 import type { Compiler } from '../sql/compiler';
 import { plainSql } from '../sql/driver';
 import { tablesMissing } from '../sql/errors';
 import type { Session } from '../sql/session';
+import { deriveQuestions } from './derive-questions';
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
@@ -49,6 +50,13 @@ export async function migrate(
   await run(compiler.engine.schema.preamble(compiler.schema));
   const from = (await new Settings(session).stored())?.schemaVersion ?? 0;
   if (from < to) await run(migrationStatements(compiler, policy, from, to));
+  if (await isUnfinished(session, Math.max(from, to))) await deriveQuestions(session);
+}
+
+/** Whether the tables are current, but still lack the values that SQL alone cannot make. */
+export async function isUnfinished(session: Session, schemaVersion: number) {
+  if (schemaVersion !== SCHEMA_VERSION) return false;
+  return (await session.send(selectSettings))[0]!.lacks_questions === 1;
 }
 
 export function assertCurrentSchema(schemaVersion: number): void {

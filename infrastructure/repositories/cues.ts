@@ -1,45 +1,33 @@
 import { fromDigits, toDigits } from '../../domain/digits';
-import type { Admitted } from '../../domain/ranking/lessons';
+import type { Admitted } from '../../domain/ranking/uses';
 
-// A cue is all that ranking reads of an event, as one short text: its time, its signed weight,
-// whether it is anonymous, and the words of its question.
-// The database joins these much faster than it prints numbers.
+// A cue is all that ranking reads of an implicit event, as one short text: its time, its signed
+// weight, its voice and its question. The database joins these much faster than it prints numbers.
 
 const TIME_LENGTH = 8;
 const WEIGHT_LENGTH = 6;
-export const CUE_HEAD_LENGTH = TIME_LENGTH + WEIGHT_LENGTH;
-
-/** The weight's 32 bits leave room for this one above them. */
-const ANONYMOUS = 2 ** 32;
+const VOICE_LENGTH = 4;
+export const CUE_HEAD_LENGTH = TIME_LENGTH + WEIGHT_LENGTH + VOICE_LENGTH;
 
 const weight = new Float32Array(1);
 const weightBits = new Uint32Array(weight.buffer);
 
 export function cueOf(event: Admitted): string {
   weight[0] = event.weight;
-  const bits = weightBits[0]! + (event.isAnonymous ? ANONYMOUS : 0);
-  return toDigits(event.atMs, TIME_LENGTH) + toDigits(bits, WEIGHT_LENGTH) + event.words;
+  return (
+    toDigits(event.atMs, TIME_LENGTH) +
+    toDigits(weightBits[0]!, WEIGHT_LENGTH) +
+    toDigits(event.voice, VOICE_LENGTH) +
+    event.question
+  );
 }
 
-export function wordsIn(cue: string | null): string {
-  return cue?.slice(CUE_HEAD_LENGTH) ?? '';
-}
-
-/** `cues` has commas between them. */
-export function admittedIn(cues: string | null): Admitted[] {
-  if (cues === null) return [];
-  const events: Admitted[] = [];
-  for (let start = 0, end; start < cues.length; start = end + 1) {
-    end = cues.indexOf(',', start);
-    if (end === -1) end = cues.length;
-    const bits = fromDigits(cues, start + TIME_LENGTH, WEIGHT_LENGTH);
-    weightBits[0] = bits;
-    events.push({
-      weight: weight[0]!,
-      atMs: fromDigits(cues, start, TIME_LENGTH),
-      words: cues.slice(start + CUE_HEAD_LENGTH, end),
-      isAnonymous: bits >= ANONYMOUS,
-    });
-  }
-  return events;
+export function admittedOf(cue: string): Admitted {
+  weightBits[0] = fromDigits(cue, TIME_LENGTH, WEIGHT_LENGTH);
+  return {
+    weight: weight[0]!,
+    atMs: fromDigits(cue, 0, TIME_LENGTH),
+    voice: fromDigits(cue, TIME_LENGTH + WEIGHT_LENGTH, VOICE_LENGTH),
+    question: cue.slice(CUE_HEAD_LENGTH),
+  };
 }

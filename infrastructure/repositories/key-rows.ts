@@ -35,7 +35,7 @@ export const COUNT_COLUMNS = [
   'superseded',
 ] as const;
 const DEMAND_COLUMNS = [
-  'day_start_ms',
+  'today_start_ms',
   'positive_today',
   'negative_today',
   'positive_earlier',
@@ -134,7 +134,7 @@ export function countsOf(row: Having<typeof COUNT_COLUMNS>): RowCounts {
 export function storedKeyOf(row: Having<typeof STORED_COLUMNS>) {
   const { votes, implicit, bare } = evidenceOf(row);
   const demand = new Demand(
-    row.day_start_ms,
+    row.today_start_ms,
     { positive: row.positive_today, negative: row.negative_today },
     { positive: row.positive_earlier, negative: row.negative_earlier },
   );
@@ -169,7 +169,7 @@ export function storedRow(keyId: number, state: KeyState): Having<typeof STORED_
     forced_zero: counts.forcedZero,
     superseded: counts.superseded,
     removals: state.removals,
-    day_start_ms: demand.dayStartMs,
+    today_start_ms: demand.dayStartMs,
     positive_today: demand.today.positive,
     negative_today: demand.today.negative,
     positive_earlier: demand.earlier.positive,

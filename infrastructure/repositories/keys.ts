@@ -2,7 +2,12 @@ import { performance } from 'node:perf_hooks';
 import { sql, type Expression, type SqlBool } from 'kysely';
 import type { Key, Profile } from '../../domain/gate/key';
 import { BLANK_STATE, isBlank, type KeyState } from '../../domain/gate/key-state';
-import type { KeyRange, KeyRepository, StoredKey } from '../../domain/ports/feedback-repositories';
+import type {
+  KeyRange,
+  KeyRepository,
+  Recall,
+  StoredKey,
+} from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import { memoized } from '../sql/memoized';
@@ -153,8 +158,8 @@ export class Keys implements KeyRepository {
     return inOrder(targetIds.length, rows, evidenceOf);
   }
 
-  recall({ namespace, profileId }: Profile, targetIds: readonly string[], sinceMs: number) {
-    return recalledKeys(this.session, targetIds, { namespace, profileId, sinceMs }, this.known);
+  recall(recall: Recall, targetIds: readonly string[]) {
+    return recalledKeys(this.session, recall, targetIds, this.known);
   }
 
   async ofProfile({ namespace, profileId }: Profile, afterTargetId: string, limit: number) {

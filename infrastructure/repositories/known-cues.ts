@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Admitted } from '../../domain/ranking/lessons';
+import type { Admitted } from '../../domain/ranking/uses';
 
 /** About 10 MB. */
 const MAX_EVENTS = 50_000;

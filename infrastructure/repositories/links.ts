@@ -7,7 +7,7 @@ import { query } from '../sql/statements';
 import type { TableName } from '../sql/tables';
 import { CUE_HEAD_LENGTH } from './cues';
 import { hasRow, pageOf, within, type Span } from './pages';
-import { isUnusedQuery, queryOfRow } from './queries';
+import { isUnusedQuery, queryOfRow, questionOfRow } from './queries';
 
 interface Check {
   readonly table: TableName;
@@ -23,7 +23,7 @@ const CHECKS: readonly Check[] = [
     table: 'foldgate_events',
     problem: 'has lost its query, or has other words than its query',
     isBroken: (compiler) =>
-      sql`query_seq is not null and (${lacksQuery(compiler)} or outcome = 0 and weight > 0 and coalesce(substr(cue, ${sql.lit(CUE_HEAD_LENGTH + 1)}), '') <> ${queryOfRow(compiler).select('asked.words')})`,
+      sql`query_seq is not null and (${lacksQuery(compiler)} or outcome = 0 and weight > 0 and coalesce(substr(cue, ${sql.lit(CUE_HEAD_LENGTH + 1)}), question, '') <> ${questionOfRow(compiler)})`,
   },
   { table: 'foldgate_requests', problem: 'has lost its query', isBroken: lacksQuery },
   {
@@ -37,6 +37,12 @@ const CHECKS: readonly Check[] = [
     problem: 'has lost its request',
     isBroken: (compiler) =>
       sql`not ${hasRow(compiler.table('foldgate_requests'), sql`foldgate_requests.seq = request_seq`)}`,
+  },
+  {
+    table: 'foldgate_examples',
+    problem: 'has lost its request',
+    isBroken: (compiler) =>
+      sql`not ${hasRow(compiler.table('foldgate_requests'), sql`foldgate_requests.seq = foldgate_examples.seq`)}`,
   },
   { table: 'foldgate_queries', problem: 'belongs to no request or event', isBroken: isUnusedQuery },
 ];

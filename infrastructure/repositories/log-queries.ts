@@ -100,9 +100,9 @@ export const selectHeld = lookup(
       .where('at_ms', '>=', sinceMs),
 );
 
-export const selectRecalledRows = prepared(
+export const selectAdmitted = prepared(
   (compiler, input: Inputs<Record<'keyId' | 'sinceMs', number>>) =>
-    wholeRows(latestAdmitted(compiler, input.keyId, input.sinceMs), compiler),
+    latestAdmitted(compiler, input.keyId, input.sinceMs).select(['seq', 'cue']),
 );
 
 /**

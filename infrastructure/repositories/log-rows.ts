@@ -2,9 +2,11 @@ import { sql, type SqlBool } from 'kysely';
 import type { KeyedEntry, LogEntry, LogRow, NewLogRow } from '../../domain/gate/feedback-event';
 import type { ClampReason, LoggedKind } from '../../domain/gate/gate-outcome';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
-import { isVote, signOf, type Signal } from '../../domain/gate/signal';
+import { isImplicit, signOf, type Signal } from '../../domain/gate/signal';
+import { NO_QUESTION, type Question } from '../../domain/questions/question';
+import { voiceOf } from '../../domain/ranking/voice';
 import type { Tables } from '../sql/tables';
-import { cueOf, wordsIn } from './cues';
+import { cueOf } from './cues';
 
 type EventRow = Tables['foldgate_events'];
 
@@ -53,7 +55,8 @@ export const ENTRY_COLUMNS = [
   'at_ms',
   'actor_id',
   'request_id',
-  'fingerprint',
+  'question',
+  'shared_by',
 ] as const;
 export const CLAIM_COLUMNS = ['namespace', 'scorer_run_id', 'serve_ledger_id'] as const;
 export const DETAIL_COLUMNS = [
@@ -61,7 +64,6 @@ export const DETAIL_COLUMNS = [
   'mass_before',
   'mass_after',
   'id',
-  'cue',
   'metadata',
 ] as const;
 
@@ -72,14 +74,26 @@ type KeyedRow = EntryRow &
 type WholeRow = KeyedRow &
   Pick<EventRow, (typeof DETAIL_COLUMNS)[number]> & { query: string | null };
 
+/** What ranking reads of an event that has a question and has weight. A vote needs no cue. */
+export function questionColumns(
+  event: Pick<LogEntry, 'signal' | 'atMs' | 'actorId' | 'requestId'>,
+  effectiveWeight: number,
+  question: Question = NO_QUESTION,
+): Pick<EventRow, 'cue' | 'question'> {
+  const { signal, atMs } = event;
+  if (effectiveWeight === 0 || question === NO_QUESTION) return { cue: null, question: null };
+  if (!isImplicit(signal)) return { cue: null, question };
+  const weight = signOf(signal) * effectiveWeight;
+  return { cue: cueOf({ weight, atMs, voice: voiceOf(event), question }), question: null };
+}
+
 export function eventRow(
   { eventId, keyId, event, weight, verdict, metadata }: NewLogRow,
   queryIds: ReadonlyMap<string, number>,
 ): EventRow {
   const { query, signal } = event;
   const { kind, reason } = verdict;
-  // Ranking reads these two, so only an event with weight has them.
-  const question = verdict.effectiveWeight > 0 ? query : undefined;
+  const { cue, question } = questionColumns(event, verdict.effectiveWeight, query?.question);
   return {
     seq: eventId,
     key_seq: keyId,
@@ -97,17 +111,11 @@ export function eventRow(
     serve_ledger_id: event.claim?.serveLedgerId ?? null,
     metadata: metadata ?? null,
     request_id: event.requestId ?? null,
-    query_seq: !query ? null : 'text' in query ? queryIds.get(query.text)! : query.queryId,
-    asker_id: query && 'askerId' in query ? (query.askerId ?? null) : null,
-    cue: question
-      ? cueOf({
-          weight: signOf(signal) * weight,
-          atMs: event.atMs,
-          words: question.words,
-          isAnonymous: event.actorId === undefined && event.requestId === undefined,
-        })
-      : null,
-    fingerprint: question && isVote(signal) ? question.fingerprint : null,
+    query_seq: query?.text === undefined ? (query?.queryId ?? null) : queryIds.get(query.text)!,
+    asker_id: query?.askerId ?? null,
+    cue,
+    question,
+    shared_by: event.sharedBy ?? null,
   };
 }
 
@@ -123,7 +131,8 @@ export function entryOf(row: EntryRow): LogEntry {
     atMs: row.at_ms,
     actorId: row.actor_id ?? undefined,
     requestId: row.request_id ?? undefined,
-    fingerprint: row.fingerprint ?? undefined,
+    question: row.question ?? NO_QUESTION,
+    sharedBy: row.shared_by ?? undefined,
   };
 }
 
@@ -147,7 +156,6 @@ export function logRowOf(row: WholeRow): LogRow {
     massAfter: row.mass_after ?? undefined,
     id: row.id ?? undefined,
     query: row.query ?? undefined,
-    words: wordsIn(row.cue),
     metadata: row.metadata ?? undefined,
   });
 }

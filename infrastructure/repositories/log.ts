@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Holder } from '../../domain/gate/admission';
 import {
   eventIdentity,
@@ -8,21 +9,23 @@ import {
 import type { IdRange, KeyRange, LogRepository } from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
+import { ERASED_QUESTION } from '../../domain/questions/question';
 import type { Session } from '../sql/session';
 import { bySeq, query } from '../sql/statements';
 import { namesOf } from '../sql/tables';
-import { insert, removal, update } from '../sql/writes';
+import { insert, removal } from '../sql/writes';
+import { admittedOf } from './cues';
 import {
   keyedEntries,
   LOG,
   matchingEvents,
   reserveSeqs,
+  selectAdmitted,
   selectByIds,
   selectBySeqs,
   selectHeld,
   selectInIdRange,
   selectNewest,
-  selectRecalledRows,
   wholeRows,
 } from './log-queries';
 import { ENTRY_COLUMNS, entryOf, eventRow, keyedEntryOf, logRowOf } from './log-rows';
@@ -30,7 +33,6 @@ import { inSegmentOf, mapPage, pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } 
 import { noteRemoved } from './settings';
 
 const insertRows = insert(LOG, namesOf(LOG));
-const updateQueries = update(LOG, ['seq', 'query_seq', 'asker_id', 'cue']);
 const removeRows = removal(LOG, ['seq'], ['seq']);
 
 export class Log implements LogRepository {
@@ -78,8 +80,9 @@ export class Log implements LogRepository {
     return (await this.session.send(selectNewest({ keyId, beforeSeq, limit }))).map(logRowOf);
   }
 
-  async recalledRows(keyId: number, sinceMs: number) {
-    return (await this.session.send(selectRecalledRows({ keyId, sinceMs }))).map(logRowOf);
+  async admittedOf(keyId: number, sinceMs: number) {
+    const rows = await this.session.send(selectAdmitted({ keyId, sinceMs }));
+    return rows.map(({ seq, cue }) => ({ ...admittedOf(cue!), eventId: seq }));
   }
 
   async pageOfRows(filter: RowFilter, cursor?: Cursor) {
@@ -120,7 +123,14 @@ export class Log implements LogRepository {
   }
 
   async removeQueries(eventIds: readonly number[]): Promise<void> {
-    const rows = eventIds.map((seq) => ({ seq, query_seq: null, asker_id: null, cue: null }));
-    await this.session.send(updateQueries(rows));
+    const question = sql<string>`case when question is not null then ${ERASED_QUESTION} end`;
+    await this.session.send(
+      query(({ db }) =>
+        db
+          .updateTable(LOG)
+          .set({ query_seq: null, asker_id: null, question })
+          .where('seq', 'in', eventIds),
+      ),
+    );
   }
 }

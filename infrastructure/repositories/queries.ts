@@ -1,6 +1,6 @@
 import { sql, type SqlBool } from 'kysely';
 import type { QueryRepository } from '../../domain/ports/request-repositories';
-import type { Question } from '../../domain/question';
+import type { Question } from '../../domain/questions/question';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { bySeq, lookup } from '../sql/statements';
@@ -14,6 +14,7 @@ export const queryOfRow = ({ db }: Compiler) =>
   db.selectFrom(`${TABLE} as asked`).where('asked.seq', '=', sql.ref<number>('query_seq'));
 
 export const queryText = (compiler: Compiler) => queryOfRow(compiler).select('asked.query');
+export const questionOfRow = (compiler: Compiler) => queryOfRow(compiler).select('asked.question');
 
 export function isUnusedQuery(compiler: Compiler) {
   const isUnusedBy = (table: string) =>
@@ -21,19 +22,15 @@ export function isUnusedQuery(compiler: Compiler) {
   return sql<SqlBool>`${isUnusedBy('foldgate_requests')} and ${isUnusedBy('foldgate_events')}`;
 }
 
-const insertQueries = insertNumbered(TABLE, ['query', 'words', 'fingerprint']);
+const insertQueries = insertNumbered(TABLE, ['query', 'question']);
 const lockQueries = lookup(TABLE, ['seq'], (queries) => queries.select('seq'), { lock: true });
 const removeUnused = removal(TABLE, ['seq'], ['seq'], isUnusedQuery);
 
 export class Queries implements QueryRepository {
   constructor(private readonly session: Session) {}
 
-  async add(questionByText: ReadonlyMap<string, Question | undefined>) {
-    const rows = Array.from(questionByText, ([query, question]) => ({
-      query,
-      words: question?.words ?? null,
-      fingerprint: question?.fingerprint ?? null,
-    }));
+  async add(questionByText: ReadonlyMap<string, Question>) {
+    const rows = Array.from(questionByText, ([query, question]) => ({ query, question }));
     const added = await this.session.send(insertQueries(rows));
     return new Map(added.map(({ seq }, index) => [rows[index]!.query, seq]));
   }

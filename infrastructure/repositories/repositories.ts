@@ -1,6 +1,7 @@
 import type { Unit } from '../../domain/ports/sql-access';
 import type { Session } from '../sql/session';
 import { Claims } from './claims';
+import { Examples } from './examples';
 import { Keys } from './keys';
 import type { KnownCues } from './known-cues';
 import { Links } from './links';
@@ -22,6 +23,7 @@ export function repositoriesOf(session: Session, knownCues?: KnownCues): Unit {
     requests: new Requests(session),
     serves: new Serves(session),
     queries: new Queries(session),
+    examples: new Examples(session),
     remainders: new Remainders(session),
     settings: new Settings(session),
     links: new Links(session),

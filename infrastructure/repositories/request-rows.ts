@@ -1,6 +1,5 @@
 import { sql, type Expression, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import type { RowFilter } from '../../domain/ports/row-filter';
-import { questionOf } from '../../domain/question';
 import type {
   Click,
   ExportedRequest,
@@ -13,7 +12,7 @@ import type { Compiler } from '../sql/compiler';
 import { lookup, type RowOf } from '../sql/statements';
 import { namesOf, type Tables } from '../sql/tables';
 import { hasRow, isOfKey, matches, type Span } from './pages';
-import { queryOfRow, queryText } from './queries';
+import { queryText, questionOfRow } from './queries';
 
 export const REQUESTS = 'foldgate_requests';
 export const SERVES = 'foldgate_serves';
@@ -21,22 +20,13 @@ type Requests = SelectQueryBuilder<Tables, typeof REQUESTS, object>;
 
 const ASKED_COLUMNS = ['seq', 'namespace', 'id', 'profile_id', 'actor_id', 'at_ms'] as const;
 
-/** The text of a query is read only where no question is stored, as for those of format 1. */
 const storedRequests = (requests: Requests, compiler: Compiler) =>
-  requests.select([...ASKED_COLUMNS, 'query_seq']).select([
-    queryOfRow(compiler)
-      .select(sql<string | null>`words || ' ' || fingerprint`.as('question'))
-      .as('question'),
-    queryText(compiler).where('asked.words', 'is', null).as('query'),
-  ]);
+  requests.select([...ASKED_COLUMNS, 'query_seq']).select(questionOfRow(compiler).as('question'));
 
 export const selectRequestsByIds = lookup(REQUESTS, ['namespace', 'id'], storedRequests);
 export const selectRequestsBySeqs = lookup(REQUESTS, ['seq'], storedRequests);
 
 export function storedRequestOf(row: RowOf<typeof selectRequestsByIds>): StoredRequest {
-  const [words, fingerprint] = row.question?.split(' ') ?? [];
-  const question =
-    words && fingerprint ? { words, fingerprint } : questionOf(row.query ?? undefined);
   return {
     rowId: row.seq,
     namespace: row.namespace,
@@ -44,7 +34,7 @@ export function storedRequestOf(row: RowOf<typeof selectRequestsByIds>): StoredR
     profileId: row.profile_id ?? undefined,
     actorId: row.actor_id ?? undefined,
     atMs: row.at_ms,
-    query: question && { ...question, queryId: row.query_seq! },
+    query: row.question ? { question: row.question, queryId: row.query_seq! } : undefined,
   };
 }
 

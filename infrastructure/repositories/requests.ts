@@ -8,6 +8,7 @@ import type {
   StoredRequest,
   StoredServe,
 } from '../../domain/requests/request';
+import { slotOf } from '../../domain/trust/example';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, query } from '../sql/statements';
 import { namesWithoutSeq } from '../sql/tables';
@@ -58,6 +59,8 @@ export class Requests implements RequestRepository {
       at_ms: request.atMs,
       ungraded: request.serves.length,
       metadata: request.metadata ?? null,
+      features: request.features ?? null,
+      slot: request.features === undefined ? null : slotOf(request),
     }));
     return (await this.session.send(insertRequests(rows))).map(({ seq }) => seq);
   }

@@ -2,14 +2,16 @@ import type { Policy } from '../../domain/gate/policy';
 import type { SettingsRepository, StoredSettings } from '../../domain/ports/feedback-repositories';
 import type { Session } from '../sql/session';
 import { prepared, query } from '../sql/statements';
-import type { Tables } from '../sql/tables';
+import { namesOf, type Tables } from '../sql/tables';
 
 const TABLE = 'foldgate_settings';
 
 const selectCurrent = prepared(({ db }) =>
   db.selectFrom(TABLE).select(['policy', 'retained_from_ms']),
 );
-export const selectSettings = query(({ db }) => db.selectFrom(TABLE).selectAll());
+// No "select *" here: SQLite's driver would keep the names of the columns from before a migration.
+const selectVersion = query(({ db }) => db.selectFrom(TABLE).select(['schema_version', 'policy']));
+export const selectSettings = query(({ db }) => db.selectFrom(TABLE).select(namesOf(TABLE)));
 
 export const saveSettings = (values: Partial<Tables[typeof TABLE]>) =>
   query(({ db }) => db.updateTable(TABLE).set(values));
@@ -52,7 +54,7 @@ export class Settings implements SettingsRepository {
     const tables = await this.session.send(
       query(({ engine, schema }) => engine.schema.findTable(TABLE, schema)),
     );
-    const [row] = tables.length > 0 ? await this.session.send(selectSettings) : [];
+    const [row] = tables.length > 0 ? await this.session.send(selectVersion) : [];
     return (
       row && { schemaVersion: row.schema_version, policy: this.session.knownPolicy.see(row.policy) }
     );

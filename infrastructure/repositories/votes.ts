@@ -10,15 +10,15 @@ import {
   type Voter,
 } from '../../domain/gate/ballot';
 import type { KeyRange, VoteRepository } from '../../domain/ports/feedback-repositories';
-import { NO_QUESTION } from '../../domain/question';
+import type { Question } from '../../domain/questions/question';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, query } from '../sql/statements';
 import { insert, removal, upsert } from '../sql/writes';
 import { namesOf, type Tables } from '../sql/tables';
-import { wordsIn } from './cues';
 import { VOTE_COLUMNS, votesOf } from './key-rows';
 import { SIGNAL_CODES } from './log-rows';
 import { within } from './pages';
+import { recalledText, voteOf, voteRow, type VoteRow } from './vote-rows';
 
 const VOTES = 'foldgate_votes';
 const COUNTS = 'foldgate_question_votes';
@@ -27,16 +27,6 @@ const QUESTION = ['key_seq', 'fingerprint'] as const;
 const COUNT_COLUMNS = [...QUESTION, ...VOTE_COLUMNS] as const;
 
 const selectBallots = lookup(VOTES, ['key_seq', 'voter_id'], (votes) => votes.select(COLUMNS));
-const selectCounts = lookup(COUNTS, QUESTION, (counts) => counts.select(COUNT_COLUMNS));
-const selectWithWords = lookup(VOTES, ['seq'], (votes, { db }) =>
-  votes.select(['key_seq', 'voter_id', 'signal', 'fingerprint']).select(
-    db
-      .selectFrom('foldgate_events as event')
-      .select('cue')
-      .where('event.seq', '=', sql.ref<number>(`${VOTES}.seq`))
-      .as('cue'),
-  ),
-);
 const insertVotes = insert(VOTES, COLUMNS);
 const addToCounts = upsert(COUNTS, QUESTION, VOTE_COLUMNS, 'add');
 const removeVotes = removal(VOTES, ['seq'], ['seq']);
@@ -49,28 +39,14 @@ const removeZeroCounts = removal(
   () => sql`upvotes = 0 and downvotes = 0 and corrections = 0`,
 );
 
-type VoteRow = Tables[typeof VOTES];
-
-const voteRow = ({ keyId, voterId }: Voter, vote: Vote): VoteRow => ({
-  seq: vote.eventId,
-  key_seq: keyId,
-  voter_id: voterId,
-  signal: SIGNAL_CODES.indexOf(vote.signal),
-  at_ms: vote.atMs,
-  request_id: vote.requestId ?? null,
-  fingerprint: vote.fingerprint ?? null,
-});
-
-/** Adds the row's vote to its ballot. */
-function addVote(ballots: Map<string, Ballot>, identity: string, row: VoteRow): void {
-  if (!ballots.has(identity)) ballots.set(identity, []);
-  (ballots.get(identity) as Vote[]).push({
-    eventId: row.seq,
-    signal: SIGNAL_CODES[row.signal]!,
-    atMs: row.at_ms,
-    requestId: row.request_id ?? undefined,
-    fingerprint: row.fingerprint ?? undefined,
-  });
+/** The rows by a name that they share, each group in order of arrival. */
+function grouped<Row extends VoteRow, Name>(rows: Row[], nameOf: (row: Row) => Name) {
+  const groups = new Map<Name, Row[]>();
+  for (const row of rows.sort((a, b) => a.seq - b.seq)) {
+    if (!groups.has(nameOf(row))) groups.set(nameOf(row), []);
+    groups.get(nameOf(row))!.push(row);
+  }
+  return groups;
 }
 
 const questionVotesOf = (row: Omit<Tables[typeof COUNTS], 'seq'>): QuestionVotes => ({
@@ -79,9 +55,12 @@ const questionVotesOf = (row: Omit<Tables[typeof COUNTS], 'seq'>): QuestionVotes
   votes: votesOf(row),
 });
 
-function without(votes: Ballot, others: Ballot): Ballot {
-  const eventIds = new Set(others.map(({ eventId }) => eventId));
-  return votes.filter(({ eventId }) => !eventIds.has(eventId));
+/** The rows to remove and to write. The last of each ballot is among them, for its `recalled`. */
+function rowChanges({ before, after }: BallotChange) {
+  const staying = new Set(after.slice(0, -1));
+  const kept = new Set(before.slice(0, -1).filter((vote) => staying.has(vote)));
+  const isChanged = (vote: Vote) => !kept.has(vote);
+  return { gone: before.filter(isChanged), added: after.filter(isChanged) };
 }
 
 export class Votes implements VoteRepository {
@@ -92,10 +71,8 @@ export class Votes implements VoteRepository {
     const rows = await this.session.send(
       selectBallots(asked.map(({ keyId, voterId }) => ({ key_seq: keyId, voter_id: voterId }))),
     );
-    const ballots = new Map<string, Ballot>();
-    for (const row of rows.sort((a, b) => a.seq - b.seq))
-      addVote(ballots, voterIdentity(asked[row.input]!), row);
-    return ballots;
+    const byVoter = grouped(rows, ({ input }) => voterIdentity(asked[input]!));
+    return new Map(Array.from(byVoter, ([identity, own]) => [identity, own.map(voteOf)]));
   }
 
   async ballotsOfKeys(keys: KeyRange) {
@@ -103,16 +80,15 @@ export class Votes implements VoteRepository {
       query(({ db }) => db.selectFrom(VOTES).select(COLUMNS).where(within(keys, 'key_seq'))),
     );
     const byKey = new Map<number, Map<string, Ballot>>();
-    for (const row of rows.sort((a, b) => a.seq - b.seq)) {
-      if (!byKey.has(row.key_seq)) byKey.set(row.key_seq, new Map());
-      addVote(byKey.get(row.key_seq)!, row.voter_id, row);
+    for (const [keyId, ofKey] of grouped(rows, (row) => row.key_seq)) {
+      const ballots = new Map<string, Ballot>();
+      for (const [voterId, own] of grouped(ofKey, (row) => row.voter_id)) {
+        const ballot = own.map(voteOf);
+        ballots.set(voterId, own.at(-1)!.recalled === recalledText(ballot) ? ballot : []);
+      }
+      byKey.set(keyId, ballots);
     }
     return byKey;
-  }
-
-  async countsOf(questions: readonly Omit<QuestionVotes, 'votes'>[]) {
-    const inputs = questions.map(({ keyId, fingerprint }) => ({ key_seq: keyId, fingerprint }));
-    return (await this.session.send(selectCounts(inputs))).map(questionVotesOf);
   }
 
   async countsOfKeys(keys: KeyRange) {
@@ -122,38 +98,30 @@ export class Votes implements VoteRepository {
     return rows.map(questionVotesOf);
   }
 
-  async get(eventIds: readonly number[]) {
-    return (await this.session.send(selectWithWords(bySeq(eventIds)))).map((row) => ({
-      keyId: row.key_seq,
-      voterId: row.voter_id,
-      signal: SIGNAL_CODES[row.signal]!,
-      fingerprint: row.fingerprint!,
-      words: wordsIn(row.cue),
-    }));
-  }
-
-  async latestFor(keyId: number, fingerprint: string, limit: number) {
+  async latestFor(keyId: number, question: Question, limit: number) {
     const rows = await this.session.send(
       query(({ db }) =>
         db
           .selectFrom(VOTES)
-          .select('seq')
+          .select(COLUMNS)
           .where('key_seq', '=', keyId)
-          .where(sql`coalesce(fingerprint, ${NO_QUESTION})`, '=', fingerprint)
+          .where('question', '=', question)
+          .where('shared_by', 'is', null)
           .where('signal', '!=', SIGNAL_CODES.indexOf('retraction'))
           // With "seq desc", a planner would walk back through the votes of all keys.
           .orderBy(sql`-seq`)
           .limit(limit),
       ),
     );
-    return rows.map(({ seq }) => seq);
+    return rows.map(voteOf);
   }
 
   async save(changes: readonly BallotChange[]): Promise<void> {
     if (changes.length === 0) return;
-    const gone = changes.flatMap(({ before, after }) => without(before, after));
-    const added = changes.flatMap((change) =>
-      without(change.after, change.before).map((vote) => voteRow(change, vote)),
+    const rows = changes.map((change) => ({ change, ...rowChanges(change) }));
+    const gone = rows.flatMap((each) => each.gone);
+    const added = rows.flatMap(({ change, added }) =>
+      added.map((vote) => voteRow(change, vote, change.after)),
     );
     const counts = questionVoteChanges(changes).map(({ keyId, fingerprint, votes }) => ({
       key_seq: keyId,

@@ -87,4 +87,10 @@ export function lookup<
   };
 }
 
+/**
+ * A limit whose value no planner knows. For a parameter, SQLite compiles the statement again at each
+ * call. For a number, PostgreSQL may plan to sort all matching rows, if there are few so far.
+ */
+export const atMost = (count: number) => sql<number>`(select ${sql.lit(count)})`;
+
 export const bySeq = (seqs: readonly number[]) => seqs.map((seq) => ({ seq }));

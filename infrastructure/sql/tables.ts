@@ -16,6 +16,8 @@ export const TABLES = {
     retained_from_ms: 'integer',
     last_removed_seq: 'integer',
     rewriting_until_ms: 'integer',
+    example_removals: 'integer',
+    lacks_questions: 'integer',
   },
   foldgate_keys: {
     seq: 'integer',
@@ -33,7 +35,7 @@ export const TABLES = {
     forced_zero: 'integer',
     superseded: 'integer',
     removals: 'integer',
-    day_start_ms: 'integer',
+    today_start_ms: 'integer',
     positive_today: 'real',
     negative_today: 'real',
     positive_earlier: 'real',
@@ -59,7 +61,8 @@ export const TABLES = {
     query_seq: 'integer?',
     asker_id: 'text?',
     cue: 'text?',
-    fingerprint: 'text?',
+    question: 'text?',
+    shared_by: 'integer?',
   },
   foldgate_votes: {
     seq: 'integer',
@@ -68,7 +71,9 @@ export const TABLES = {
     signal: 'integer',
     at_ms: 'integer',
     request_id: 'text?',
-    fingerprint: 'text?',
+    question: 'text',
+    shared_by: 'integer?',
+    recalled: 'text?',
   },
   foldgate_question_votes: {
     seq: 'integer',
@@ -86,7 +91,7 @@ export const TABLES = {
     target_id: 'text?',
     at_ms: 'integer?',
   },
-  foldgate_queries: { seq: 'integer', query: 'text', words: 'text?', fingerprint: 'text?' },
+  foldgate_queries: { seq: 'integer', query: 'text', question: 'text?' },
   foldgate_requests: {
     seq: 'integer',
     namespace: 'text',
@@ -99,6 +104,8 @@ export const TABLES = {
     at_ms: 'integer',
     ungraded: 'integer',
     metadata: 'text?',
+    features: 'text?',
+    slot: 'integer?',
   },
   foldgate_serves: {
     seq: 'integer',
@@ -110,6 +117,16 @@ export const TABLES = {
     position: 'integer',
     grade: 'text?',
     click: 'text?',
+  },
+  foldgate_examples: {
+    seq: 'integer',
+    namespace: 'text',
+    profile_id: 'text',
+    number: 'integer',
+    slot: 'integer',
+    voice: 'integer',
+    used: 'integer',
+    features: 'text',
   },
 } as const;
 

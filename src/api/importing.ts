@@ -17,7 +17,9 @@ import type { JobOptions } from './upkeep';
 /** An event, an exported one, or a row that its source could not read. `line` is for messages. */
 export type ImportRow =
   | (EventInput &
-      Pick<GatedEventInput, 'mode' | 'claim'> & { requestId?: string | undefined } & {
+      Pick<GatedEventInput, 'mode' | 'claim'> &
+      Pick<LoggedEvent, 'sharedBy' | 'queryErased'> & {
+        requestId?: string | undefined;
         line?: number | undefined;
         source?: ImportSource | undefined;
       })

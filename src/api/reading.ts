@@ -5,9 +5,11 @@ import { posteriorOf, type Posterior } from '../../domain/gate/posterior';
 import type { VoteSignal } from '../../domain/gate/signal';
 import type { StoredKey } from '../../domain/ports/feedback-repositories';
 import type { Readers } from '../../domain/ports/read-access';
-import { questionOf } from '../../domain/question';
+import { NO_QUESTION, questionOf } from '../../domain/questions/question';
+import { DEFAULT_INFLUENCE, rank } from '../../domain/ranking/rank';
 import { explanationOf, type Explanation } from '../../domain/reading/explanation';
 import { loggedEventOf, type LoggedEvent } from '../../domain/reading/logged-event';
+import { recall } from '../../domain/reading/recall';
 import { weightiestEvents } from '../../domain/reading/weightiest-events';
 import { betaQuantile } from '../beta-quantile';
 import { fields, parse } from '../input/parse';
@@ -101,13 +103,21 @@ export function reading({ reads, clock }: Context): Reading {
     async explain(input, options = {}) {
       const key = parse(oneKey, input);
       const { limit, query } = parse(explainOptions, options, ['options']);
-      const [question, nowMs, policy] = [questionOf(query), clock.now(), await reads.policy()];
+      const asked = {
+        question: questionOf(query),
+        nowMs: clock.now(),
+        policy: await reads.policy(),
+      };
+      const { nowMs, policy } = asked;
+      const { recalled, weights } = await recall(reads, key, [key.targetId], asked);
+      const alone = { item: key, targetId: key.targetId, baseScore: 1 };
+      const [ranked] = rank([alone], recalled, { ...asked, weights, influence: DEFAULT_INFLUENCE });
       const found = await reads.snapshot(async (readers) => {
         const stored = await readers.keys.find(key);
-        const events = await (question
-          ? weightiestEvents(readers, key, { question, nowMs, limit }, policy)
+        const events = await (stored && asked.question !== NO_QUESTION
+          ? weightiestEvents(readers, { ...stored, recalled: recalled[0]! }, asked, limit)
           : latestEvents(readers, stored, policy, limit));
-        return { state: stored?.state ?? BLANK_STATE, events };
+        return { state: stored?.state ?? BLANK_STATE, events, reasons: ranked!.reasons };
       });
       return explanationOf(found, nowMs, policy, await betaQuantile());
     },

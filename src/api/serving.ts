@@ -1,24 +1,22 @@
-import { v7 as timeOrderedId } from 'uuid';
 import type { GateOutcome } from '../../domain/gate/gate-outcome';
 import { VOTE_SIGNALS, type VoteSignal } from '../../domain/gate/signal';
-import { questionOf } from '../../domain/question';
+import { FEATURES_PATTERN } from '../../domain/ranking/features';
+import type { Ranked } from '../../domain/ranking/rank';
 import type { TargetOutcome } from '../../domain/requests/reactions';
 import { GRADES, type Grade, type Served } from '../../domain/requests/request';
 import { attribute, type Attribution } from '../../domain/writing/attribute';
 import { metadataText } from '../input/metadata';
-import { fields, parse } from '../input/parse';
-import { eventTime, time } from '../input/time';
-import { anything, id, listOf, namespace, oneOf, query } from '../input/values';
+import { checked, fields, invalid, parse } from '../input/parse';
+import { requestFields, requestOf, serveCall } from '../input/request';
+import { anything, id, idProblem, listOf, namespace, oneOf } from '../input/values';
 import type { Context } from './context';
 
-export interface ServeInput {
+export interface RequestInput {
   /** Unique in the namespace, and made up if absent. It makes sending the request again harmless. */
   requestId?: string | undefined;
   /** Leave it out if it is not known yet, and `attribute` the serves later. */
   profileId?: string | undefined;
   namespace?: string | undefined;
-  /** In the order shown. */
-  targetIds: readonly string[];
   query?: string | undefined;
   /** A label of your own for who asked, such as `'chat'`. */
   consumerKind?: string | undefined;
@@ -28,6 +26,13 @@ export interface ServeInput {
   at?: Date | number | undefined;
   /** Any JSON, up to 64 KiB: the answer, say. */
   metadata?: unknown;
+}
+
+/** It takes one of the two lists, in the order shown. */
+export interface ServeInput extends RequestInput {
+  /** What `rank` gave, cut, filtered or reordered as it was shown. It also teaches trust. */
+  ranked?: readonly Pick<Ranked<unknown>, 'targetId' | 'features'>[] | undefined;
+  targetIds?: readonly string[] | undefined;
 }
 
 export interface UsedInput {
@@ -43,7 +48,7 @@ export interface VoteInput {
   namespace?: string | undefined;
   requestId: string;
   signal: VoteSignal | 'retraction';
-  /** Default: all that the request showed. */
+  /** Without it, the vote is on the whole answer, and is shared among all that the request showed. */
   targetIds?: readonly string[] | undefined;
   /** Default: the request's actor, or else the request itself. */
   actorId?: string | undefined;
@@ -75,17 +80,17 @@ export interface Serving {
   }): Promise<Attribution>;
 }
 
+const rankedEntry = checked<Pick<Ranked<unknown>, 'targetId' | 'features'>>((entry) => {
+  const { targetId, features } = Object(entry) as Record<string, unknown>;
+  const isRanked = typeof features === 'string' && FEATURES_PATTERN.test(features);
+  return isRanked && !idProblem(targetId)
+    ? undefined
+    : 'must have the targetId and the features that rank() gave it';
+});
 const request = fields({
-  requestId: id.optional(),
-  profileId: id.optional(),
-  namespace,
-  targetIds: listOf(id),
-  query: query.optional(),
-  consumerKind: id.optional(),
-  variant: id.optional(),
-  actorId: id.optional(),
-  at: time.optional(),
-  metadata: anything,
+  ...requestFields,
+  targetIds: listOf(id).optional(),
+  ranked: listOf(rankedEntry).optional(),
 });
 const use = fields({ namespace, requestId: id, targetIds: listOf(id), scorerRunId: id.optional() });
 const vote = fields({
@@ -106,26 +111,13 @@ const attribution = fields({ namespace, serveLedgerId: id, profileId: id });
 export function serving({ access, writer, clock }: Context): Serving {
   return {
     async serve(input) {
-      const { targetIds, at, metadata, requestId: name, ...rest } = parse(request, input);
-      const [requestId, nowMs] = [name ?? timeOrderedId(), clock.now()];
-      const call = {
-        kind: 'serve' as const,
-        ...rest,
-        requestId,
-        isNamed: name !== undefined,
-        question: questionOf(rest.query),
-        metadata: metadataText(metadata),
-        atMs: eventTime(at, nowMs),
-        receivedAtMs: nowMs,
-        serves: targetIds.map((targetId, index) => ({
-          serveLedgerId: timeOrderedId(),
-          requestId,
-          targetId,
-          position: index + 1,
-        })),
-      };
+      const { targetIds, ranked, ...parsed } = parse(request, input);
+      if (targetIds && ranked) throw invalid(['ranked'], 'takes the place of targetIds. Give one');
+      const shown = ranked ?? targetIds?.map((targetId) => ({ targetId }));
+      if (!shown) throw invalid(['targetIds'], 'is missing: give it, or give ranked');
+      const call = serveCall(requestOf(parsed, clock.now()), shown);
       // Nobody could react to an empty list whose id they never learn.
-      return call.isNamed || targetIds.length > 0 ? writer.write(call) : [];
+      return call.isNamed || shown.length > 0 ? writer.write(call) : [];
     },
 
     used: (input) => writer.write({ kind: 'use', ...parse(use, input), receivedAtMs: clock.now() }),

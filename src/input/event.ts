@@ -1,9 +1,9 @@
-import type { FeedbackEvent } from '../../domain/gate/feedback-event';
+import { eventQueryOf, type FeedbackEvent } from '../../domain/gate/feedback-event';
 import type { Key } from '../../domain/gate/key';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
-import { isImplicit, SIGNALS, type Signal } from '../../domain/gate/signal';
+import { isImplicit, isVote, SIGNALS, type Signal } from '../../domain/gate/signal';
 import { MIN_WEIGHT } from '../../domain/limits';
-import { askedIn } from '../../domain/question';
+import { ERASED_QUESTION } from '../../domain/questions/question';
 import { metadataText } from './metadata';
 import { fields, invalid } from './parse';
 import { eventTime, time, type Time } from './time';
@@ -42,6 +42,8 @@ interface ParsedEvent extends Key {
   actorId?: string;
   requestId?: string;
   query?: string;
+  queryErased?: boolean;
+  sharedBy?: number;
   claim?: Pick<ScorerClaim, 'scorerRunId' | 'serveLedgerId'>;
   metadata?: unknown;
 }
@@ -58,6 +60,12 @@ export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number)
   }
   if (!isImplicit(signal) && weight !== undefined)
     throw invalid([...path, 'weight'], `is only for implicit signals, and signal is ${signal}`);
+  if (!isVote(signal) && (input.queryErased || input.sharedBy !== undefined)) {
+    throw invalid(
+      [...path, 'signal'],
+      `is ${signal}, but queryErased and sharedBy are only for votes`,
+    );
+  }
   if (!isImplicit(signal) && (mode !== 'nominal' || claim)) {
     throw invalid(
       [...path, 'signal'],
@@ -76,7 +84,8 @@ export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number)
     id: input.id,
     actorId: input.actorId,
     requestId: input.requestId,
-    query: askedIn(input.query),
+    query: input.queryErased ? { question: ERASED_QUESTION } : eventQueryOf(input.query),
+    sharedBy: input.sharedBy,
     claim: claim && new ScorerClaim(claim.scorerRunId, claim.serveLedgerId),
     metadata: metadataText(input.metadata, path),
     index,

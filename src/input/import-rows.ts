@@ -6,7 +6,7 @@ import { IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL } from '../../domain/limits';
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
 import { fields, invalid, parse } from './parse';
 import { millisecondsOf } from './time';
-import { anything, hasMethod, id } from './values';
+import { anything, flag, hasMethod, id, limit } from './values';
 
 /** An export has these too. They are results, and the import works them out afresh. */
 const ignored = anything;
@@ -16,6 +16,8 @@ const schema = fields({
   ...gateFields,
   profileId: id.nullable(),
   requestId: id.optional(),
+  queryErased: flag.optional(),
+  sharedBy: limit.optional(),
   mode,
   line: ignored,
   source: ignored,

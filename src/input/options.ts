@@ -6,9 +6,7 @@ import { isPgPool } from '../../infrastructure/engines/postgres/host-pg';
 import { DEFAULT_LOCK_TIMEOUT_MS } from '../../infrastructure/sql/transactions';
 import type { FoldGateOptions } from '../options';
 import { checked, expected, fields, parse } from './parse';
-import { flag, hasMethod, numberWhere, oneOf, positive } from './values';
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
+import { flag, hasMethod, numberWhere, oneOf, positive, timeout } from './values';
 
 /** No message repeats the value, since it may hold a password. */
 export const location = checked<Location>((value) => {
@@ -55,17 +53,14 @@ const schema = fields({
   policy,
   migrate: flag.default(true),
   durability: oneOf(['full', 'normal']).default('full'),
-  lockTimeoutMs: numberWhere(
-    `a number from 0 to ${MAX_TIMER_MS}`,
-    (ms) => ms >= 0 && ms <= MAX_TIMER_MS,
-  ).default(DEFAULT_LOCK_TIMEOUT_MS),
+  lockTimeoutMs: timeout.default(DEFAULT_LOCK_TIMEOUT_MS),
   clock: checked<FoldGateOptions['clock']>((value) =>
     hasMethod(value, 'now') ? undefined : 'must have a now() method',
   ).optional(),
   observer: checked<FoldGateOptions['observer']>((value) =>
-    hasMethod(value, 'onOutcomes') || hasMethod(value, 'onBatch')
+    ['onOutcomes', 'onBatch', 'onError'].some((name) => hasMethod(value, name))
       ? undefined
-      : 'must have an onOutcomes or an onBatch method',
+      : 'must have an onOutcomes, an onBatch or an onError method',
   ).optional(),
 }) satisfies z.ZodType<DatabaseOptions>;
 

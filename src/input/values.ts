@@ -6,6 +6,7 @@ import { checked, expected, fields } from './parse';
 
 /** In UTF-8, one UTF-16 code unit takes at most this many bytes. */
 const MAX_BYTES_PER_UNIT = 3;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 function textProblem(value: unknown, maxBytes: number): string | undefined {
   if (typeof value !== 'string') return expected('a string', value);
@@ -64,6 +65,10 @@ export const eventId = checked<string>((value) =>
 export const anything = z.unknown().optional();
 export const flag = z.boolean({ error: ({ input }) => expected('true or false', input) });
 export const positive = numberWhere('a number above 0', (value) => value > 0);
+export const timeout = numberWhere(
+  `a number from 0 to ${MAX_TIMER_MS}`,
+  (ms) => ms >= 0 && ms <= MAX_TIMER_MS,
+);
 export const limit = numberWhere(
   `a whole number from 1 to ${MAX_ITEMS_PER_CALL}`,
   (value) => Number.isInteger(value) && value >= 1 && value <= MAX_ITEMS_PER_CALL,

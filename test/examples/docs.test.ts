@@ -16,7 +16,9 @@ const PAGES = [
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 
 // The programs of earlier releases were written for the neighbours of their time, not a host's newest.
-const RELEASED = process.env.FOLDGATE_TEST_HOST ? [] : ['test/examples/programs-0.1.0.md'];
+const RELEASED = process.env.FOLDGATE_TEST_HOST
+  ? []
+  : ['0.1.0', '0.2.0'].map((version) => `test/examples/programs-${version}.md`);
 
 const EXAMPLES = [...PAGES, ...RELEASED].flatMap((page) =>
   [...read(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => ({

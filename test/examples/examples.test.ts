@@ -6,7 +6,7 @@ import { afterTest, newStore } from '../support/stores';
 test('the demo learns from one question for another, and holds against a flood', async () => {
   const { status, stdout } = await runNode(['--import', 'tsx', 'examples/demo.ts']);
   const firstResults = [...stdout.matchAll(/-> password-(\w+)/g)].map(([, page]) => page);
-  expect(firstResults).toEqual(['rules', 'rules', 'reset', 'reset', 'reset']);
+  expect(firstResults).toEqual(['rules', 'rules', 'reset', 'reset']);
   expect(status).toBe(0);
 });
 

@@ -14,7 +14,10 @@ const sameKey = (a, b) =>
   a.namespace === b.namespace && a.profileId === b.profileId && a.targetId === b.targetId;
 const isImplicit = (row) => row.signal.startsWith('implicit');
 const covers = (vote, other) =>
-  vote.requestId === other.requestId || (vote.signal === 'retraction' && !vote.requestId);
+  vote.requestId
+    ? vote.requestId === other.requestId
+    : vote.signal === 'retraction' ||
+      (!other.requestId && other.signal !== 'retraction' && vote.query === other.query);
 const left = (ageMs) => 0.5 ** (Math.max(0, ageMs) / HALF_LIFE);
 const SIDES = ['implicit_positive', 'implicit_negative'];
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -244,11 +247,13 @@ export class Model {
     if (!first) return 'NOT_FOUND';
     const serves = first.filter(({ targetId }) => targetIds?.includes(targetId) ?? true);
     if (serves.some(({ profileId }) => !profileId)) return 'INVALID_INPUT';
+    const isOnAnswer = !targetIds && serves.length > 1 && signal !== 'retraction';
     return serves.flatMap((serve) => {
       const voter = { actorId: actorId ?? serve.actorId, askerId: serve.actorId };
-      const vote = eventOn(serve, false, { ...voter, signal, at: now });
+      const vote = eventOn(serve, false, { ...voter, signal, at: now, isOnAnswer });
       const standing = this.standingVotesBy(vote).find((row) => row.requestId === requestId);
-      return standing?.signal === signal ? { kind: 'deduped' } : this.write([vote], now);
+      const isRepeat = standing?.signal === signal && (isOnAnswer || !standing.isOnAnswer);
+      return isRepeat ? { kind: 'deduped' } : this.write([vote], now);
     });
   }
 

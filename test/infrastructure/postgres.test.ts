@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { Client } from 'pg';
-import { RECALLED_VOTES } from '../../domain/ranking/question-evidence';
+import { RECALLED_VOTERS } from '../../domain/ranking/votes';
 import { createFoldGate } from '../../src';
 import { openInside } from '../support/container';
 import { PASSWORD, postgresBin, startCluster } from '../support/postgres-cluster';
@@ -85,7 +85,7 @@ describePostgres('PostgreSQL', () => {
   test("reads no more of a target's votes to rank it as they grow", async () => {
     const store = newStore('postgres');
     const inside = await openInside(store);
-    const index = `'${store.options.schema}.foldgate_votes_asked'::regclass`;
+    const index = `'${store.options.schema}.foldgate_votes_recalled'::regclass`;
     const soFar = `select pg_stat_get_xact_tuples_returned(${index}) as count`;
     async function votesReadAfterAdding(count) {
       const vote = { ...KEY, signal: 'explicit_positive', query: 'how' };
@@ -106,7 +106,7 @@ describePostgres('PostgreSQL', () => {
 
     // The server makes its plan now, while there are few, and keeps it.
     expect(await votesReadAfterAdding(2)).toBe(2);
-    expect(await votesReadAfterAdding(3000)).toBe(RECALLED_VOTES);
+    expect(await votesReadAfterAdding(3000)).toBe(RECALLED_VOTERS);
   });
 
   test.each([

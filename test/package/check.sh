@@ -57,7 +57,7 @@ npm install pg@8.20 @types/pg drizzle-orm @langchain/core @electric-sql/pglite
 cd "$root"
 export FOLDGATE_TEST_HOST="$work/packed"
 npx jest test/examples/docs
-npx jest --env ./test/support/pglite-environment.js --testNamePattern PGlite test/contract
+npx jest --env ./test/support/pglite-environment.js --testNamePattern PGlite test/contract test/ranking/contract
 
 step 'An install from git'
 new_host cloned

@@ -35,6 +35,7 @@ export const TABLES = [
   'serves',
   'queries',
   'remainders',
+  'examples',
 ];
 export const EMPTY = Object.fromEntries(TABLES.map((table) => [table, 0]));
 

@@ -222,7 +222,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect(await store.rowCounts()).toEqual(EMPTY);
   });
 
-  test("erasing an asker takes their words off other people's votes, which still count", async () => {
+  test("erasing an asker takes their words off other people's votes, which then count for no question", async () => {
     const store = newStore(engine);
     const gate = await store.open();
     const query = 'my secret illness';
@@ -234,15 +234,21 @@ describe.each(ENGINES)('on %s', (engine) => {
       targetIds: ['doc'],
     });
     await gate.vote({ requestId: 'r', signal: 'explicit_negative', actorId: 'reviewer' });
+    const { fingerprint } = (await store.dump()).question_votes[0];
     await gate.erase({ namespace, actorId: 'asker' });
 
-    const rows = await store.dump();
-    expect(JSON.stringify(rows)).not.toMatch(/secret|"asker"/);
-    expect(rows.events).toMatchObject([{ cue: null }]);
-    const first = async (asked) =>
-      (await gate.rank(['doc', 'x'], { profileId: 'bot', id: String, query: asked }))[0].item;
-    expect([await first(query), await first('my secret')]).toEqual(['x', 'doc']);
-    expect(await gate.verify()).toMatchObject({ ok: true });
+    const rows = JSON.stringify(await store.dump());
+    expect(rows).not.toMatch(/secret|"asker"/);
+    expect(rows).not.toContain(JSON.stringify(fingerprint).slice(1, -1));
+    const imported = await newStore().open();
+    await imported.importEvents(gate.exportEvents({ namespace }));
+    for (const each of [gate, imported]) {
+      for (const asked of [query, 'my secret', undefined]) {
+        const [ranked] = await each.rank(['doc'], { profileId: 'bot', id: String, query: asked });
+        expect(ranked).toMatchObject({ score: 1, posterior: { beta: 2.5 } });
+      }
+      expect(await each.verify()).toMatchObject({ ok: true });
+    }
   });
 
   test('two erasures at once leave neither the request nor its query', async () => {

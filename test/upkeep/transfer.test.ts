@@ -256,6 +256,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       events: 1205,
       votes: 1,
       questionVotes: 1,
+      examples: 0,
       requests: 2,
       remainders: 1,
       claims: 4,

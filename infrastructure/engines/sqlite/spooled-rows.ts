@@ -18,15 +18,15 @@ export type Packed = [
 
 export function packed({ event, statedAtMs, source, line }: SpooledRow): Packed {
   const { namespace, profileId, targetId, signal, mode, actorId = null } = event;
-  const { weight, id, requestId, query, claim, metadata } = event;
-  const seldom = { weight, id, requestId, query, claim, metadata };
+  const { weight, id, requestId, query, sharedBy, claim, metadata } = event;
+  const seldom = { weight, id, requestId, query, sharedBy, claim, metadata };
   const at = statedAtMs ?? null;
   return [at, source, line, namespace, profileId, targetId, signal, mode, actorId, seldom];
 }
 
 export function unpacked(rowId: number, row: Packed, nowMs: number) {
   const [at, source, line, namespace, profileId, targetId, signal, mode, actorId, seldom] = row;
-  const { weight, id, requestId, query, claim, metadata } = seldom;
+  const { weight, id, requestId, query, sharedBy, claim, metadata } = seldom;
   const event: FeedbackEvent = {
     namespace,
     profileId,
@@ -40,6 +40,7 @@ export function unpacked(rowId: number, row: Packed, nowMs: number) {
     actorId: actorId ?? undefined,
     requestId,
     query,
+    sharedBy,
     claim: claim && new ScorerClaim(claim.scorerRunId, claim.serveLedgerId),
     metadata,
   };

@@ -1,4 +1,4 @@
-import type { Proportion, VariantReport } from '../../index';
+import type { Proportion, TrustReport, VariantReport } from '../../index';
 import { openGate, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
 import { printTable, shortened } from '../tables';
@@ -19,6 +19,31 @@ const ROWS: Record<string, (variant: VariantReport) => string | number> = {
   'share up': ({ votes }) => withInterval(votes),
 };
 
+const FEEDBACK: Record<keyof TrustReport['worth'], string> = {
+  use: 'a use, for the same question',
+  negative: 'being passed over, for the same question',
+  vote: 'a vote, for the same question',
+  answerVote: 'a vote on an answer of five targets',
+  generalUse: 'a use with no query',
+  generalVote: 'a vote with no query',
+};
+
+function printTrust({ requests, retriever, worth }: TrustReport): void {
+  print(
+    requests === 0
+      ? '\nTrust is as cautious as at the start. It learns from show(), once something shown is used.'
+      : `\nTrust was learnt from ${requests} ${requests === 1 ? 'request' : 'requests'}. The retriever's order counts ${retriever.toFixed(2)} times as much as at the start.`,
+  );
+  printTable([
+    ['feedback', 'worth'],
+    ...Object.entries(worth).map(([name, times]) => [
+      FEEDBACK[name as keyof typeof worth],
+      times.toFixed(2),
+    ]),
+  ]);
+  print('A worth above 1 is enough to swap the first two of evenly spaced scores.');
+}
+
 export async function report(
   options: CommonOptions & PeriodOptions & { namespace?: string; profile?: string },
 ): Promise<void> {
@@ -30,12 +55,13 @@ export async function report(
   );
   if (options.json) return printJson(found);
 
-  const { variants, clampedActors } = found;
+  const { variants, clampedActors, trust } = found;
   if (variants.length === 0) print(plain(`No request in namespace ${quoted(namespace)} matches.`));
   else {
     printTable(Object.entries(ROWS).map(([name, cellOf]) => [name, ...variants.map(cellOf)]));
     print('In brackets is the 95% interval.');
   }
+  if (trust) printTrust(trust);
   if (clampedActors.length === 0) return;
   print('');
   printTable([

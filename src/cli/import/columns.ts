@@ -18,6 +18,8 @@ const FIELDS = [
   'mode',
   'weight',
   'claim',
+  'sharedBy',
+  'queryErased',
 ] as const;
 export type Field = (typeof FIELDS)[number];
 

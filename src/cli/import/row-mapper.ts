@@ -55,7 +55,7 @@ export class RowMapper {
         try {
           for (const event of this.eventsOf(row, columns, table)) {
             if (event.at === undefined) firstUntimed ||= line;
-            mapped.push(Object.assign(event, { line, source }) as ImportRow);
+            mapped.push(Object.assign(event, { line, source }) as unknown as ImportRow);
           }
         } catch (error) {
           if (!(error instanceof CliError)) throw error;
@@ -109,6 +109,7 @@ export class RowMapper {
     if (at === undefined && (columns.has('at') || this.stated.get('at')))
       throw badData('it has no time, though the file has a column for that.');
     const ownWeight = weight === undefined ? textOf(valueOf('weight')) : undefined;
+    const sharedBy = textOf(valueOf('sharedBy'));
     const [targetId, id] = [idOf(valueOf('targetId')), idOf(valueOf('id'))];
     return {
       profileId: this.options.profile ?? idOf(valueOf('profileId')) ?? null,
@@ -124,6 +125,8 @@ export class RowMapper {
       mode: textOf(valueOf('mode')),
       weight: ownWeight === undefined ? weight : numberIn(ownWeight),
       claim: valueOf('claim'),
+      sharedBy: sharedBy === undefined ? undefined : numberIn(sharedBy),
+      queryErased: textOf(valueOf('queryErased'))?.toLowerCase() === 'true' || undefined,
     };
   }
 }

@@ -1,24 +1,26 @@
 import { openInside } from '../support/container';
 import { CLICK, ENGINES, KEY, newStore, times } from '../support/stores';
 
-const options = { profileId: 'bot', id: String };
+const options = { profileId: 'bot', id: String, score: () => 1 };
 const order = (ranked) => ranked.map(({ item }) => item);
 
-test.each(ENGINES)('ranking 100 candidates on %s makes one query', async (engine) => {
+test.each(ENGINES)('ranking 100 candidates on %s makes one query for them all', async (engine) => {
   const inside = await openInside(newStore(engine));
   await inside.gate.recordMany(times(100, (index) => ({ ...CLICK, targetId: String(index) })));
   inside.intercept = jest.fn((_, send) => send());
   expect(await inside.gate.rank(times(100, Number), options)).toMatchObject(
     times(100, { posterior: { alpha: 1.1 } }),
   );
-  expect(inside.intercept.mock.calls.filter(([sql]) => sql.includes('foldgate_'))).toHaveLength(1);
+  expect(inside.intercept.mock.calls.filter(([sql]) => sql.includes('foldgate_keys'))).toHaveLength(
+    1,
+  );
 });
 
 test('exploration repeats with its seed, and draws from the posterior', async () => {
   const gate = await newStore().open();
-  await gate.record({ ...KEY, signal: 'explicit_positive' });
+  await gate.record({ ...KEY, signal: 'explicit_positive', query: 'a b' });
   const explore = (candidates, seed) =>
-    gate.rank(candidates, { ...options, influence: 1, explore: { seed } });
+    gate.rank(candidates, { ...options, query: 'a c', influence: 1, explore: { seed } });
 
   const candidates = times(20, Number);
   expect(await explore(candidates, 0)).toEqual(await explore(candidates, 0));
@@ -26,7 +28,7 @@ test('exploration repeats with its seed, and draws from the posterior', async ()
   // An upvoted target usually draws above an unrated one, and sometimes below its base score.
   const wins = (await explore([...times(2000, 'doc'), ...times(2000, 'rival')], 1)).slice(0, 2000);
   const scores = (await explore(times(2000, 'doc'), 1)).map(({ score }) => score);
-  expect(wins.filter(({ item }) => item === 'doc').length / 2000).toBeGreaterThan(0.65);
+  expect(wins.filter(({ item }) => item === 'doc').length / 2000).toBeGreaterThan(0.55);
   expect(scores[1000]).toBeGreaterThan(1);
   expect(scores[1900]).toBeLessThan(1);
 });

@@ -12,7 +12,7 @@ import {
 
 const namespace = 'default';
 const clicks = (count, query, more) =>
-  times(count, (index) => ({ ...CLICK, query: `${query} ${index}`, ...more }));
+  times(count, (index) => ({ ...CLICK, query, actorId: `${query} ${index}`, ...more }));
 const scoresOf = async (gate) => {
   const rank = (query) => gate.rank(['other', 'doc'], { profileId: 'bot', id: String, query });
   const ranked = [...(await rank('reset password')), ...(await rank('late parcel'))];

@@ -1,0 +1,105 @@
+import type { RetrieverFeatures } from './features';
+
+/** The usual gap is measured among this many of the best distinct scores. */
+const LEADERS = 10;
+/** A gap of more than this many usual ones sets an outlier apart. */
+const OUTLIER_GAPS = 40;
+/** Past this, the points below an outlier would lose their precision. */
+const MOST_GAPS = 1000;
+
+/** A gap that is ten times the usual one is a clear lead, but not one that is ten times as sure. */
+const leadOf = (gaps: number) => (Math.sqrt(1 + Math.min(gaps, OUTLIER_GAPS)) - 1) / 2;
+
+/** The retriever's features for a place among evenly spaced scores. */
+export const evenFeatures = (place: number): RetrieverFeatures => ({
+  place: -Math.log(place),
+  score: (1 - place) * leadOf(1),
+});
+
+export const pointsOf = (features: RetrieverFeatures, weights: RetrieverFeatures) =>
+  features.place * weights.place + features.score * weights.score;
+
+/** The candidates that share one score. */
+interface Level {
+  /** Halved, so that the distance between the largest numbers is still a number. */
+  readonly half: number;
+  readonly features: RetrieverFeatures;
+  readonly points: number;
+}
+
+/**
+ * Converts between the host's scores and points, the unit in which feedback is weighed. Points do not
+ * change if every score is multiplied or shifted.
+ */
+export class Scale {
+  private readonly levels: Level[] = [];
+  private readonly levelOf = new Map<number, Level>();
+  /** Half the score that a point is worth where no neighbour is near. */
+  private readonly halfPerPoint: number;
+
+  constructor(scores: readonly number[], weights: RetrieverFeatures) {
+    const sorted = Float64Array.from(scores).sort().reverse();
+    const usualGap = usualGapOf([...new Set(sorted)].slice(0, LEADERS).map((score) => score / 2));
+    const pointsPerGap = -pointsOf(evenFeatures(2), weights);
+    this.halfPerPoint = usualGap / pointsPerGap;
+
+    let apart = 0;
+    sorted.forEach((score, index) => {
+      if (this.levelOf.has(score)) return;
+      const [above, half] = [this.levels.at(-1), score / 2];
+      const gaps = above ? (above.half - half) / usualGap : 0;
+      const features = {
+        place: -Math.log(index + 1),
+        score: (above?.features.score ?? 0) - leadOf(gaps),
+      };
+      // An outlier's gap costs its full width at any trust, or a few points would leap across it.
+      if (gaps > OUTLIER_GAPS) apart += Math.min(gaps, MOST_GAPS) * pointsPerGap;
+      const level = { half, features, points: pointsOf(features, weights) - apart };
+      this.levels.push(level);
+      this.levelOf.set(score, level);
+    });
+  }
+
+  featuresOf(score: number): RetrieverFeatures {
+    return this.levelOf.get(score)!.features;
+  }
+
+  /** The score that a point is worth, leaving aside whom a candidate passes. */
+  get perPoint(): number {
+    return 2 * this.halfPerPoint;
+  }
+
+  /** How far a score moves with these points. It passes exactly those that then have fewer. */
+  moveOf(score: number, gained: number): number {
+    if (gained === 0) return 0;
+    const own = this.levelOf.get(score)!;
+    const points = own.points + gained;
+    const index = this.countAbove(points);
+    const [above, below] = [this.levels[index - 1], this.levels[index]];
+    const nearest =
+      !below || (above && above.points - points < points - below.points) ? above! : below;
+    // In a wide gap a score keeps near one end, so that the gap does not magnify a small move.
+    const inGap =
+      above && below ? (above.half - below.half) / (above.points - below.points) : Infinity;
+    const slope = Math.min(this.halfPerPoint, inGap);
+    return 2 * (nearest.half - own.half + slope * (points - nearest.points));
+  }
+
+  /** A binary search. */
+  private countAbove(points: number): number {
+    let [low, high] = [0, this.levels.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.levels[middle]!.points > points) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
+
+/** The mean gap between neighbours. The widest is left out, because it may lead to an outlier. */
+function usualGapOf(halves: readonly number[]): number {
+  const gaps = halves.slice(1).map((half, index) => halves[index]! - half);
+  if (gaps.length > 1) gaps.splice(gaps.indexOf(Math.max(...gaps)), 1);
+  return gaps.reduce((sum, gap) => sum + gap / gaps.length, 0) || 1 / 2;
+}

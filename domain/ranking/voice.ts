@@ -1,0 +1,16 @@
+import { hashOf } from '../hash';
+
+// A voice tells whose event or example this is, in 24 bits and without storing the actor's id again.
+
+/** It has neither an actor nor a request. */
+export const ANONYMOUS = 0;
+/** It has a request, but no actor. */
+export const IN_REQUEST = 1;
+
+const FIRST_OF_ACTORS = 2;
+const VOICES = 2 ** 24;
+
+export function voiceOf({ actorId, requestId }: { actorId?: string; requestId?: string }): number {
+  if (actorId === undefined) return requestId === undefined ? ANONYMOUS : IN_REQUEST;
+  return FIRST_OF_ACTORS + (hashOf(actorId) % (VOICES - FIRST_OF_ACTORS));
+}

@@ -1,0 +1,42 @@
+import { LRUCache } from 'lru-cache';
+import { compositeId, type Profile } from '../../domain/gate/key';
+import type { ReadAccess } from '../../domain/ports/read-access';
+import { checkpointOf, type SampleRevision } from '../../domain/trust/example';
+import { fitTrust, START_TRUST, type Trust } from '../../domain/trust/trust';
+
+/** About 5 MB. */
+const MAX_PROFILES = 10_000;
+
+/** The trust that was last fitted for each of the profiles that were lately ranked. */
+export type KnownTrust = LRUCache<string, { version: string; trust: Trust }>;
+
+export const knownTrust = (): KnownTrust => new LRUCache({ max: MAX_PROFILES });
+
+/** Gives `ReadAccess.trust`. Callers that need the same fit at the same time share it. */
+export function trustReader(reads: Omit<ReadAccess, 'trust'>, known: KnownTrust) {
+  const fitting = new Map<string, Promise<Trust>>();
+
+  return async (profile: Profile, revision: SampleRevision): Promise<Trust> => {
+    const checkpoint = checkpointOf(revision);
+    if (checkpoint === 0) return START_TRUST;
+    const policy = await reads.policy();
+    const name = compositeId(profile.namespace, profile.profileId);
+    const version = `${checkpoint} ${revision.removals} ${policy.actorShare}`;
+    const entry = known.get(name);
+    if (entry?.version === version) return entry.trust;
+
+    const fit = async () => {
+      const sample = await reads.read(({ examples }) => examples.sampleOf(profile, checkpoint));
+      const trust = await fitTrust(sample, policy, () => reads.pause());
+      known.set(name, { version, trust });
+      return trust;
+    };
+    const job = compositeId(version, name);
+    if (!fitting.has(job))
+      fitting.set(
+        job,
+        fit().finally(() => fitting.delete(job)),
+      );
+    return fitting.get(job)!;
+  };
+}

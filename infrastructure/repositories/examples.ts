@@ -1,0 +1,105 @@
+import { sql, type Expression } from 'kysely';
+import type { Profile } from '../../domain/gate/key';
+import type { ExampleRepository } from '../../domain/ports/example-repository';
+import { voiceOf } from '../../domain/ranking/voice';
+import { SAMPLE_SIZE, type NewExample } from '../../domain/trust/example';
+import type { Compiler } from '../sql/compiler';
+import type { Session } from '../sql/session';
+import { atMost, bySeq, lookup, prepared, type Inputs } from '../sql/statements';
+import { namesOf } from '../sql/tables';
+import { insertUnlessStored, removal } from '../sql/writes';
+import { hasRow } from './pages';
+import { REQUESTS } from './request-rows';
+
+/** A row has the `seq` of its request. */
+const TABLE = 'foldgate_examples';
+
+const ofProfile = ({ db }: Compiler, profile: Inputs<Profile>) =>
+  db
+    .selectFrom(`${TABLE} as example`)
+    .where('example.namespace', '=', profile.namespace)
+    .where('example.profile_id', '=', profile.profileId);
+
+const latestNumber = (compiler: Compiler, profile: Inputs<Profile>) =>
+  ofProfile(compiler, profile)
+    .select('number')
+    .orderBy('number', 'desc')
+    .limit(atMost(1))
+    .as('number');
+
+const selectRevision = prepared((compiler, profile: Inputs<Profile>) =>
+  compiler.db
+    .selectFrom('foldgate_settings')
+    .select(['example_removals', latestNumber(compiler, profile)]),
+);
+
+const selectSample = prepared((compiler, input: Inputs<Profile & { lastNumber: number }>) =>
+  ofProfile(compiler, input)
+    .select(['features', 'used', 'slot', 'voice'])
+    .where('number', '<=', input.lastNumber)
+    .orderBy('number', 'desc')
+    .orderBy('seq', 'desc')
+    .limit(atMost(SAMPLE_SIZE)),
+);
+
+const selectOpenings = lookup(REQUESTS, ['seq'], (requests, compiler) => {
+  const own = <Value>(column: string): Expression<Value> => sql.ref(`${REQUESTS}.${column}`);
+  const profile = { namespace: own<string>('namespace'), profileId: own<string>('profile_id') };
+  const inSlot = ofProfile(compiler, profile).where('example.slot', '=', own<number>('slot'));
+  return requests
+    .select(['seq', 'namespace', 'id', 'profile_id', 'actor_id', 'features', 'slot'])
+    .select(latestNumber(compiler, profile))
+    .select(inSlot.select('example.slot').limit(atMost(1)).as('taken_slot'))
+    .where('features', 'is not', null)
+    .where('profile_id', 'is not', null)
+    .where(({ not }) => not(hasRow(compiler.table(TABLE), sql`seq = ${own('seq')}`)));
+});
+
+const insertExamples = insertUnlessStored(TABLE, namesOf(TABLE));
+const removeExamples = removal(TABLE, ['seq'], ['seq']);
+const noteRemoval = prepared(({ db }) =>
+  db.updateTable('foldgate_settings').set('example_removals', sql`example_removals + 1`),
+);
+
+export class Examples implements ExampleRepository {
+  constructor(private readonly session: Session) {}
+
+  async revisionOf(profile: Profile) {
+    const row = (await this.session.send(selectRevision(profile)))[0]!;
+    return { latestNumber: row.number ?? 0, removals: row.example_removals };
+  }
+
+  sampleOf({ namespace, profileId }: Profile, lastNumber: number) {
+    return this.session.send(selectSample({ namespace, profileId, lastNumber }));
+  }
+
+  async openingsFor(requestRowIds: readonly number[]) {
+    const rows = await this.session.send(selectOpenings(bySeq(requestRowIds)));
+    return rows
+      .sort((a, b) => a.seq - b.seq)
+      .map((row) => ({
+        requestRowId: row.seq,
+        namespace: row.namespace,
+        profileId: row.profile_id!,
+        features: row.features!,
+        slot: row.slot!,
+        voice: voiceOf({ actorId: row.actor_id ?? undefined, requestId: row.id }),
+        latestNumber: row.number ?? 0,
+        isSlotTaken: row.taken_slot !== null,
+      }));
+  }
+
+  async add(examples: readonly NewExample[]): Promise<void> {
+    const rows = examples.map((example) => ({
+      ...example,
+      seq: example.requestRowId,
+      profile_id: example.profileId,
+    }));
+    await this.session.send(insertExamples(rows));
+  }
+
+  async removeOf(requestRowIds: readonly number[]): Promise<void> {
+    const removed = await this.session.send(removeExamples(bySeq(requestRowIds)));
+    if (removed.length > 0) await this.session.send(noteRemoval({}));
+  }
+}

@@ -1,0 +1,101 @@
+import { sql, type ColumnDefinitionBuilder } from 'kysely';
+import { helpers } from './0002-requests';
+import type { Migration, MigrationContext } from './migration';
+
+// SQL cannot make a question from a query. So this only prepares the tables, and sets
+// `lacks_questions`. foldgate fills them in when it next opens the database.
+
+const required = (column: ColumnDefinitionBuilder) => column.notNull();
+const zero = (column: ColumnDefinitionBuilder) => column.notNull().defaultTo(0);
+
+function questions(context: MigrationContext) {
+  const { integer, quoted, addColumns } = helpers(context);
+  const alter = (table: string) => context.db.schema.alterTable(table);
+  const [events, queries] = [quoted('foldgate_events'), quoted('foldgate_queries')];
+  return [
+    // The new name stops a writer of format 2, which would leave the new columns behind.
+    alter('foldgate_keys').renameColumn('day_start_ms', 'today_start_ms'),
+    alter('foldgate_events').renameColumn('fingerprint', 'question'),
+    // A vote kept a hash of a query whose asker was erased.
+    sql`update ${events} set question = '-' where question is not null and query_seq is null`,
+    // A reaction to a query with no words was stored as if it had no query.
+    sql`update ${events} as event set query_seq = request.query_seq, asker_id = nullif(request.actor_id, coalesce(event.actor_id, '')) from ${quoted('foldgate_requests')} as request, ${queries} as asked where event.query_seq is null and event.question is null and event.id is null and request.id = event.request_id and request.namespace = event.namespace and asked.seq = request.query_seq and asked.words is null and trim(asked.query) <> ''`,
+    alter('foldgate_queries').dropColumn('fingerprint'),
+    alter('foldgate_queries').renameColumn('words', 'question'),
+    ...addColumns('foldgate_settings', integer, ['lacks_questions'], zero),
+    sql`update ${quoted('foldgate_settings')} set lacks_questions = 1 where exists (select 1 from ${events}) or exists (select 1 from ${queries})`,
+  ];
+}
+
+/**
+ * Format 2 did not note whether a vote named its targets. A voter's equal votes on all the targets of
+ * a request are taken as a vote on the answer. If the request was pruned, so are those of one call.
+ */
+function answerVotes(context: MigrationContext) {
+  const { integer, quoted, addColumns } = helpers(context);
+  const events = quoted('foldgate_events');
+  const together = sql`partition by namespace, request_id, actor_id, signal, call_ms`;
+  const votes = sql`select event.seq, key_seq, event.namespace, request_id, event.actor_id, signal, request.seq as request, case when request.seq is null then event.at_ms end as call_ms from ${events} as event left join ${quoted('foldgate_requests')} as request on request.id = request_id and request.namespace = event.namespace where request_id is not null and signal between 2 and 4 and (request.seq is not null or event.id is null)`;
+  const numbered = sql`select *, dense_rank() over (${together} order by key_seq) as nth from (${votes}) as votes`;
+  const counted = sql`select seq, request, max(nth) over (${together}) as targets from (${numbered}) as numbered`;
+  const shown = sql`select count(distinct target_id) from ${quoted('foldgate_serves')} where request_seq = counted.request`;
+  return [
+    ...addColumns('foldgate_events', integer, ['shared_by']),
+    sql`update ${events} as vote set shared_by = targets from (${counted}) as counted where vote.seq = counted.seq and targets > 1 and targets >= (${shown})`,
+  ];
+}
+
+function ballots(context: MigrationContext) {
+  const { text, integer, quoted, table, index } = helpers(context);
+  return [
+    context.db.schema.dropTable('foldgate_votes'),
+    sql`delete from ${quoted('foldgate_question_votes')}`,
+    // A row has the `seq` of its event.
+    table('foldgate_votes')
+      .addColumn('seq', integer, (column) => column.primaryKey())
+      .addColumn('key_seq', integer, required)
+      .addColumn('voter_id', text, required)
+      .addColumn('signal', integer, required)
+      .addColumn('at_ms', integer, required)
+      .addColumn('request_id', text)
+      .addColumn('question', text, required)
+      .addColumn('shared_by', integer)
+      .addColumn('recalled', text),
+    index('foldgate_votes', 'voter').columns(['key_seq', 'voter_id']),
+    index('foldgate_votes', 'recalled')
+      .columns(['key_seq', 'seq'])
+      .where(sql<boolean>`recalled is not null`),
+    index('foldgate_votes', 'request')
+      .column('request_id')
+      .where(sql<boolean>`request_id is not null`),
+  ];
+}
+
+function examples(context: MigrationContext) {
+  const { text, integer, table, index, addColumns } = helpers(context);
+  return [
+    ...addColumns('foldgate_requests', text, ['features']),
+    ...addColumns('foldgate_requests', integer, ['slot']),
+    ...addColumns('foldgate_settings', integer, ['example_removals'], zero),
+    // A row has the `seq` of its request.
+    table('foldgate_examples')
+      .addColumn('seq', integer, (column) => column.primaryKey())
+      .addColumn('namespace', text, required)
+      .addColumn('profile_id', text, required)
+      .addColumn('number', integer, required)
+      .addColumn('slot', integer, required)
+      .addColumn('voice', integer, required)
+      .addColumn('used', integer, required)
+      .addColumn('features', text, required),
+    index('foldgate_examples', 'number').columns(['namespace', 'profile_id', 'number', 'seq']),
+    index('foldgate_examples', 'slot').columns(['namespace', 'profile_id', 'slot']),
+  ];
+}
+
+export const trust: Migration = {
+  name: '0003_trust',
+  statements: (context) =>
+    [questions, answerVotes, ballots, examples].flatMap(
+      (part): ReturnType<Migration['statements']> => part(context),
+    ),
+};

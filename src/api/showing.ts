@@ -1,0 +1,84 @@
+import type { FoldGateError } from '../../domain/fold-gate-error';
+import { UNRATED } from '../../domain/ranking/feedback';
+import { rank, type Ranked } from '../../domain/ranking/rank';
+import { requestIdTaken, type RequestRef, type Served } from '../../domain/requests/request';
+import { START_TRUST } from '../../domain/trust/trust';
+import { candidatesOf, rankFields } from '../input/candidates';
+import { fields, parse } from '../input/parse';
+import { requestFields, requestOf, serveCall } from '../input/request';
+import { timeout } from '../input/values';
+import type { Context } from './context';
+import type { FailSafe, Step } from './fail-safe';
+import { rankAll, type RankOptions } from './ranking';
+import type { RequestInput } from './serving';
+
+export interface ShowOptions<Item> extends RankOptions<Item>, Omit<RequestInput, 'profileId'> {
+  /** How long to wait for the database. Default 1,000. */
+  timeoutMs?: number | undefined;
+}
+
+export interface Shown<Item> {
+  /** For `used` and `vote`. */
+  readonly requestId: string;
+  readonly ranked: Ranked<Item>[];
+  /** The database failed or was too slow. The order may be your own, and the request not stored. */
+  readonly error?: FoldGateError;
+}
+
+export interface Showing {
+  /** Ranks the candidates, and notes the first `limit` as shown. A stored `requestId` gives its list again. */
+  show<Item>(candidates: readonly Item[], options: ShowOptions<Item>): Promise<Shown<Item>>;
+}
+
+const DEFAULT_TIMEOUT_MS = 1000;
+
+const showOptions = fields({
+  ...requestFields,
+  ...rankFields,
+  timeoutMs: timeout.default(DEFAULT_TIMEOUT_MS),
+});
+
+/** In a host's transaction there is no `failSafe`, because the host must learn of any failure. */
+export function showing(context: Context, failSafe?: FailSafe): Showing {
+  return {
+    async show<Item>(given: readonly Item[], stated: ShowOptions<Item>) {
+      const options = parse(showOptions, stated, ['options']);
+      const candidates = candidatesOf(given, options);
+      const request = requestOf(options, context.clock.now());
+      const { requestId, question } = request;
+
+      let best: Ranked<Item>[] | undefined;
+      const rankAndServe = async (step: Step) => {
+        const all = await step('read', () => rankAll(context, candidates, question, options));
+        const call = serveCall(request, (best = all.slice(0, options.limit)), true);
+        const served = await step('write', () => context.writer.write(call));
+        if (served !== call.serves) best = asServed(all, served, request);
+      };
+      const error = await (failSafe?.run(options.timeoutMs, rankAndServe) ??
+        rankAndServe((_, work) => work()));
+      if (!error) return { requestId, ranked: best! };
+
+      const { weights } = START_TRUST;
+      const unmoved = { question, weights, influence: 0, nowMs: 0, policy: failSafe!.policy };
+      const unrated = candidates.map(() => UNRATED);
+      best ??= rank(candidates, unrated, unmoved).slice(0, options.limit);
+      return { requestId, ranked: best, error };
+    },
+  };
+}
+
+/** The entries for a list that was stored before. */
+function asServed<Item>(
+  all: Ranked<Item>[],
+  served: Served[],
+  request: RequestRef,
+): Ranked<Item>[] {
+  // Several candidates may be of one target, such as the passages of a page.
+  const left = new Map(all.map(({ targetId }): [string, Ranked<Item>[]] => [targetId, []]));
+  for (const entry of all.toReversed()) left.get(entry.targetId)!.push(entry);
+  return served.map(({ targetId }) => {
+    const entry = left.get(targetId)?.pop();
+    if (!entry) throw requestIdTaken(request);
+    return entry;
+  });
+}

@@ -1,0 +1,65 @@
+import { v7 as timeOrderedId } from 'uuid';
+import type { z } from 'zod';
+import { questionOf } from '../../domain/questions/question';
+import { MAX_EXAMPLE_TARGETS } from '../../domain/trust/example';
+import type { ServeCall } from '../../domain/writing/add-requests';
+import { metadataText } from './metadata';
+import { eventTime, time } from './time';
+import { anything, id, namespace, query } from './values';
+
+export const requestFields = {
+  requestId: id.optional(),
+  profileId: id.optional(),
+  namespace,
+  query: query.optional(),
+  consumerKind: id.optional(),
+  variant: id.optional(),
+  actorId: id.optional(),
+  at: time.optional(),
+  metadata: anything,
+};
+
+type Request = Omit<ServeCall, 'serves' | 'takesStoredList'>;
+
+/** Applies the defaults, and the checks that need the clock. */
+export function requestOf(
+  input: z.infer<z.ZodObject<typeof requestFields>>,
+  nowMs: number,
+): Request {
+  return {
+    kind: 'serve',
+    namespace: input.namespace,
+    requestId: input.requestId ?? timeOrderedId(),
+    isNamed: input.requestId !== undefined,
+    profileId: input.profileId,
+    actorId: input.actorId,
+    query: input.query,
+    question: questionOf(input.query),
+    consumerKind: input.consumerKind,
+    variant: input.variant,
+    metadata: metadataText(input.metadata),
+    atMs: eventTime(input.at, nowMs),
+    receivedAtMs: nowMs,
+  };
+}
+
+/** The request with the list that was shown for it. */
+export function serveCall(
+  request: Request,
+  shown: readonly { targetId: string; features?: string }[],
+  takesStoredList = false,
+): ServeCall {
+  const features = shown.slice(0, MAX_EXAMPLE_TARGETS).map((target) => target.features);
+  return {
+    ...request,
+    takesStoredList,
+    // One target is no choice, and teaches no trust.
+    features: (shown.length > 1 && features.join('')) || undefined,
+    serves: shown.map(({ targetId }, index) => ({
+      serveLedgerId: timeOrderedId(),
+      requestId: request.requestId,
+      targetId,
+      position: index + 1,
+    })),
+  };
+}
