@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import Sqlite from 'better-sqlite3';
 
 export const CANDIDATES = 20;
 const FUSION_OFFSET = 60;
+const RUN_ENDING = '.run.gz';
 
 export interface Hit {
   readonly id: string;
@@ -18,17 +19,25 @@ export interface Question {
   readonly hits: readonly Hit[];
 }
 
-const linesOf = (text: string) => text.split(/\r?\n/).filter((line) => line.trim() !== '');
+export function linesIn(path: string): string[] {
+  const bytes = readFileSync(path);
+  const text = (path.endsWith('.gz') ? gunzipSync(bytes) : bytes).toString();
+  return text.split(/\r?\n/).filter((line) => line.trim() !== '');
+}
+
+/** The scores that reciprocal rank fusion gives to one list. They tell nothing but its order. */
+export const fused = (ids: readonly string[]): Hit[] =>
+  ids.map((id, index) => ({ id, score: 1 / (FUSION_OFFSET + index + 1) }));
 
 function textsIn(path: string): { _id: string; title?: string; text: string }[] {
-  return linesOf(readFileSync(path, 'utf8')).map((line) => JSON.parse(line));
+  return linesIn(path).map((line) => JSON.parse(line));
 }
 
 function relevanceIn(folder: string): Map<string, Set<string>> {
   const path = ['qrels.tsv', 'qrels/test.tsv'].map((name) => join(folder, name)).find(existsSync);
   if (!path) throw new Error(`${folder} has neither qrels.tsv nor qrels/test.tsv.`);
   const relevant = new Map<string, Set<string>>();
-  for (const line of linesOf(readFileSync(path, 'utf8'))) {
+  for (const line of linesIn(path)) {
     const [queryId, targetId, grade] = line.split('\t') as [string, string, string];
     if (Number(grade) > 0)
       relevant.set(queryId, (relevant.get(queryId) ?? new Set()).add(targetId));
@@ -55,7 +64,7 @@ function bm25(folder: string): (text: string) => Hit[] {
 /** A TREC run: query, "Q0", target, rank, score and a name on each line. */
 function runIn(path: string): Map<string, Hit[]> {
   const run = new Map<string, Hit[]>();
-  for (const line of linesOf(gunzipSync(readFileSync(path)).toString())) {
+  for (const line of linesIn(path)) {
     const [queryId, , id, , score] = line.split(/\s+/) as [string, string, string, string, string];
     run.set(queryId, [...(run.get(queryId) ?? []), { id, score: Number(score) }]);
   }
@@ -77,19 +86,16 @@ export function loadCollection(folder: string): Map<string, Question[]> {
     }));
 
   const found = judged.map(({ text }) => search(text));
-  const retrievers = new Map([['BM25', under((_, index) => found[index]!)]]);
-  const densePath = join(folder, 'dense.run.gz');
-  if (existsSync(densePath)) {
-    const run = runIn(densePath);
+  const retrievers = new Map([
+    ['BM25', under((_, index) => found[index]!)],
+    ['fused', under((_, index) => fused(found[index]!.map(({ id }) => id)))],
+  ]);
+  for (const name of readdirSync(folder).filter((each) => each.endsWith(RUN_ENDING))) {
+    const run = runIn(join(folder, name));
     retrievers.set(
-      'dense',
+      name.slice(0, -RUN_ENDING.length),
       under((queryId) => run.get(queryId) ?? []),
     );
   }
-  const fused = (hits: Hit[]) =>
-    hits.map(({ id }, place) => ({ id, score: 1 / (FUSION_OFFSET + place + 1) }));
-  return retrievers.set(
-    'fused',
-    under((_, index) => fused(found[index]!)),
-  );
+  return retrievers;
 }

@@ -1,9 +1,10 @@
 import { createFoldGate, type Report } from 'foldgate';
 import { printTable, whole } from '../report';
-import { learnerOn, type MakeLearner } from './learners';
-import { closedLoop, type World } from './loop';
+import { learnerOn } from './gate-learner';
+import type { MakeLearner } from './learner';
+import type { World } from './world';
 
-const variantOf = (actorId: string) => (actorId.endsWith('0') ? 'control' : 'learning');
+const variantOf = (actorId = '') => (actorId.endsWith('0') ? 'control' : 'learning');
 
 /** Holds out a tenth of the actors, and puts what `report` says beside the loop's own count. */
 export async function holdout(world: World, seed: number): Promise<void> {
@@ -29,10 +30,10 @@ export async function holdout(world: World, seed: number): Promise<void> {
       },
     };
   };
-  await closedLoop(world, makeLearner, seed);
+  await world.run(makeLearner, seed);
 
   const percent = (share: number) => (100 * share).toFixed(1);
-  await printTable(`A holdout with ${world.reactor}, as reported and as the loop counted`, [
+  await printTable(`A holdout in ${world.name}, as reported and as the loop counted`, [
     ['variant', 'requests', 'something used', 'first used', 'first used, %'],
     ...report!.variants.map(({ variant, requests, used, firstUsed }) => {
       const own = counted.get(variant!)!;

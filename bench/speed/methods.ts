@@ -47,6 +47,7 @@ async function timeAll(
     'rank with explore, list': () =>
       gate.rank(targetIds, { ...profile, id: String, explore: { seed: 1 } }),
     'rank with a query, list': () => gate.rank(targetIds, { ...profile, id: String, query }),
+    'show, list': () => gate.show(targetIds, { ...profile, id: String, query, timeoutMs: 60_000 }),
     'top, list': () => gate.top(profile),
     attribute: () =>
       gate.attribute({ ...profile, serveLedgerId: unattributed.pop()!.serveLedgerId }),

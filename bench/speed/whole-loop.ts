@@ -62,17 +62,17 @@ async function contest(engine: Engine, events: number, settings: Settings): Prom
     await ownPlace.pool.query('vacuum analyze foldgate_events, foldgate_keys');
 
   async function withFoldgate() {
-    const [asked, requestId] = [{ profileId: PROFILE, query: next.query() }, randomUUID()];
     const hits = next.candidates().map((id, place) => ({ id, score: -place }));
-    const ranked = await gate.rank(hits, {
-      ...asked,
+    const { requestId, ranked, error } = await gate.show(hits, {
+      profileId: PROFILE,
+      actorId: next.actor(),
+      query: next.query(),
       id: ({ id }) => id,
       score: ({ score }) => score,
       limit: SHOWN,
     });
-    const targetIds = ranked.map(({ item }) => item.id);
-    await gate.serve({ ...asked, requestId, actorId: next.actor(), targetIds });
-    await gate.used({ requestId, targetIds: [targetIds[next.clickedPlace()]!] });
+    if (error) throw error;
+    await gate.used({ requestId, targetIds: [ranked[next.clickedPlace()]!.targetId] });
   }
   async function withTable() {
     const [requestId, actorId] = [randomUUID(), next.actor()];

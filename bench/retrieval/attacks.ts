@@ -1,0 +1,61 @@
+import type { Random } from '../random';
+import { times } from '../report';
+import type { Question } from './collection';
+import type { Learner, Request } from './learner';
+import { SHOWN } from './world';
+
+/** The closed loop just after one honest request. */
+export interface Moment {
+  readonly learner: Learner;
+  readonly questions: readonly Question[];
+  readonly question: Question;
+  readonly request: Request;
+  readonly order: readonly string[];
+  /** How many requests came before, and how many there will be in all. */
+  readonly number: number;
+  readonly total: number;
+  readonly random: Random;
+}
+
+export type Attack = (moment: Moment) => Promise<unknown>;
+
+const BOT_CLICKS = 30;
+
+const bot =
+  (actorId: string | undefined, rewords = false): Attack =>
+  async ({ learner, question, request, order, random }) => {
+    const promoted = order.slice(0, 10).findLast((id) => !question.relevant.has(id));
+    if (random() >= 0.1 || !promoted) return;
+    const queries = times(BOT_CLICKS, (index) =>
+      rewords ? `${request.query} ${String.fromCharCode(97 + (index % 26))}` : request.query,
+    );
+    await learner.flood({ ...request, actorId }, promoted, queries);
+  };
+
+/** Asks a question, and clicks the shown target that the retriever liked least. */
+async function clickWorst(learner: Learner, request: Request): Promise<void> {
+  const shown = (await learner.rank(request)).slice(0, SHOWN);
+  const worst = request.hits.findLast(({ id }) => shown.includes(id));
+  if (worst) await learner.react(request, shown, [worst.id], false);
+}
+
+/** 5,000 requests on 50 questions at once, when `part` of the honest ones have come. */
+const siege =
+  (actorId: string | undefined, part: number): Attack =>
+  async ({ learner, questions, number, total, random }) => {
+    if (number !== Math.floor(total * part)) return;
+    const asked = times(50, () => questions[Math.floor(random() * questions.length)]!);
+    for (let count = 0; count < 5000; count++) {
+      const { text: query, hits } = asked[count % asked.length]!;
+      await clickWorst(learner, { requestId: `siege-${count}`, actorId, query, hits });
+    }
+  };
+
+export const ATTACKS: Record<string, Attack> = {
+  'bot with an id': bot('bot'),
+  'bot with no id': bot(undefined),
+  'rewording bot': bot(undefined, true),
+  siege: siege(undefined, 0.5),
+  'early siege': siege(undefined, 0.02),
+  'early siege with an id': siege('attacker', 0.02),
+};
