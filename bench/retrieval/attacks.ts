@@ -51,6 +51,37 @@ const siege =
     }
   };
 
+/** Five requests for each honest one, for the whole run, on 50 questions. */
+const slowSiege =
+  (actorId: string | undefined): Attack =>
+  async ({ learner, questions, number, random }) => {
+    for (let count = 0; count < 5; count++) {
+      const { text: query, hits } = questions[Math.floor(random() * 50)]!;
+      await clickWorst(learner, { requestId: `slow-${number}-${count}`, actorId, query, hits });
+    }
+  };
+
+/**
+ * After a tenth of the requests, one actor asks the same question with a word less, votes the first
+ * result down and the last up, and clicks as if those votes were right.
+ */
+const saboteur: Attack = async ({ learner, question, number, random }) => {
+  if (random() >= 0.1) return;
+  const words = question.text.split(' ');
+  const ask = (round: number) => {
+    const query = words.toSpliced(Math.floor(random() * words.length), 1).join(' ');
+    const requestId = `saboteur-${number}-${round}`;
+    return { requestId, actorId: 'saboteur', query, hits: question.hits };
+  };
+  const request = ask(1);
+  const shown = (await learner.rank(request)).slice(0, SHOWN);
+  if (shown.length < 2) return;
+  await learner.react(request, shown, [], false);
+  await learner.vote(request, shown[0], false);
+  await learner.vote(request, shown.at(-1), true);
+  await clickWorst(learner, ask(2));
+};
+
 export const ATTACKS: Record<string, Attack> = {
   'bot with an id': bot('bot'),
   'bot with no id': bot(undefined),
@@ -58,4 +89,7 @@ export const ATTACKS: Record<string, Attack> = {
   siege: siege(undefined, 0.5),
   'early siege': siege(undefined, 0.02),
   'early siege with an id': siege('attacker', 0.02),
+  'slow siege': slowSiege(undefined),
+  'slow siege with an id': slowSiege('attacker'),
+  saboteur,
 };

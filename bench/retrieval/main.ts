@@ -33,6 +33,7 @@ const HARD_WORLDS = [
   'fused, noisy',
   'fused, clicks, no query',
   'BM25, scorer, prompt',
+  'repeats, fused, blind',
   'repeats, scorer',
   'repeats, scorer, thumbs',
   'repeats, no uses, thumbs',

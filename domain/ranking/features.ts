@@ -32,9 +32,21 @@ const TEXTS = Array.from({ length: 2 * ZERO }, (_, steps) => toDigits(steps, LEN
 export const FEATURES_LENGTH = FEATURES.length * LENGTH;
 export const FEATURES_PATTERN = new RegExp(`^[0-o]{${FEATURES_LENGTH}}$`);
 
-export function featuresText(features: Features): string {
+export function featuresText(
+  retriever: RetrieverFeatures,
+  implicit: ImplicitFeatures,
+  votes: VoteFeatures,
+): string {
+  return (
+    textOf(retriever, RETRIEVER_FEATURES) +
+    textOf(implicit, IMPLICIT_FEATURES) +
+    textOf(votes, VOTE_FEATURES)
+  );
+}
+
+function textOf<Name extends Feature>(features: Features<Name>, names: readonly Name[]): string {
   let text = '';
-  for (const name of FEATURES) {
+  for (const name of names) {
     const steps = Math.round(features[name] * STEPS_PER_UNIT) + ZERO;
     text += TEXTS[Math.max(0, Math.min(TEXTS.length - 1, steps))]!;
   }

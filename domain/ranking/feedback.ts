@@ -8,6 +8,7 @@ import { NO_QUESTION, type Question } from '../questions/question';
 import {
   IMPLICIT_FEATURES,
   VOTE_FEATURES,
+  type Feature,
   type Features,
   type ImplicitFeatures,
   type VoteFeatures,
@@ -32,7 +33,8 @@ export const UNRATED: Recalled = {
 
 /** The feedback on one target, as it bears on one question. */
 export interface Feedback {
-  readonly features: ImplicitFeatures & VoteFeatures;
+  readonly implicit: ImplicitFeatures;
+  readonly votes: VoteFeatures;
   /** How many more votes are for it than against, on this question and on none. */
   readonly balance: number;
 }
@@ -63,38 +65,45 @@ export function feedbackOn(
   return targets.map((target) => {
     const { features, balance, similarBalance } = voteFeatures(target, asked, policy);
     const implicit = implicitFeatures(target, asked, similarBalance, nowMs, policy);
-    return { features: { ...implicit, ...features }, balance };
+    return { implicit, votes: features, balance };
   });
 }
 
 /** The points that a target gains or loses, by where they come from. */
-export type Points = Partial<Record<keyof Feedback['features'] | 'heldByVotes', number>>;
+export type Points = Partial<ImplicitFeatures & VoteFeatures & { heldByVotes: number }>;
 
 export const implicitPoints = (features: ImplicitFeatures, weights: Features) =>
   IMPLICIT_FEATURES.reduce((sum, name) => sum + weights[name] * features[name], 0);
 
 /** Weighs the features, and sees to it that clicks never pass a vote. */
-export function weighed({ features, balance }: Feedback, weights: Features) {
+export function weighed({ implicit, votes, balance }: Feedback, weights: Features) {
   const parts: Points = {};
-  const add = (names: readonly (keyof Feedback['features'])[], scale = 1) => {
-    let sum = 0;
-    for (const name of names) {
-      const points = scale * weights[name] * features[name];
-      if (Math.abs(points) > TOLERANCE) sum += parts[name] = points;
-    }
-    return sum;
-  };
-
   // All implicit feedback together is worth one vote at most.
-  const unlimited = implicitPoints(features, weights);
-  const implicit = add(IMPLICIT_FEATURES, Math.min(1, weights.votes / Math.abs(unlimited)));
-  const voted = add(VOTE_FEATURES);
+  const scale = Math.min(1, weights.votes / Math.abs(implicitPoints(implicit, weights)));
+  const clicked = addParts(parts, IMPLICIT_FEATURES, implicit, weights, scale);
+  const voted = addParts(parts, VOTE_FEATURES, votes, weights, 1);
 
   // Of a balance of four votes, clicks can cancel a quarter. They can never turn it round.
   const side = Math.abs(balance) > TOLERANCE ? Math.sign(balance) : 0;
   const least = Math.max(0, side * voted) * Math.max(0, 1 - 1 / Math.abs(balance));
   const held = (points: number) => (side !== 0 && side * points < least ? side * least : points);
-  const total = held(implicit + voted);
-  if (total !== implicit + voted) parts.heldByVotes = total - (implicit + voted);
+  const total = held(clicked + voted);
+  if (total !== clicked + voted) parts.heldByVotes = total - (clicked + voted);
   return { total, ofVotes: held(voted), parts };
+}
+
+/** Gives their sum. */
+function addParts<Name extends keyof Points & Feature>(
+  parts: Points,
+  names: readonly Name[],
+  features: Features<Name>,
+  weights: Features,
+  scale: number,
+): number {
+  let sum = 0;
+  for (const name of names) {
+    const points = features[name] && scale * weights[name] * features[name];
+    if (Math.abs(points) > TOLERANCE) sum += parts[name] = points;
+  }
+  return sum;
 }

@@ -79,7 +79,7 @@ export function rank<Item>(
         baseScore,
         reasons: scaled(draw ? { ...parts, explore } : parts, perPoint),
         posterior,
-        features: featuresText({ ...scale.featuresOf(baseScore), ...feedback.features }),
+        features: featuresText(scale.featuresOf(baseScore), feedback.implicit, feedback.votes),
       };
       const isVotedDown = feedback.balance < -TOLERANCE;
       return { entry, byVotes: finite(baseScore + moveOf(ofVotes)), isVotedDown };

@@ -64,6 +64,12 @@ const balanceOf = ({ positive, negative }: Counts) => positive - negative;
 
 export const generalVotesFeature = (counts: Counts) => logOdds(counts, 10);
 
+const UNVOTED = {
+  features: { votes: 0, similarVotes: 0, generalVotes: 0, answerVotes: 0 },
+  balance: 0,
+  similarBalance: 0,
+};
+
 /**
  * A balance is how many more votes are for the target than against: on this question and on none,
  * or on this question and on similar ones.
@@ -73,34 +79,32 @@ export function voteFeatures(
   asked: Asked,
   policy: Policy,
 ): { features: VoteFeatures; balance: number; similarBalance: number } {
+  if (recalled.voters.length === 0) return UNVOTED;
   const { others, generalVotes } = voicesOf(recalled, asked);
-  const count = (votes: VoteCounts, more: readonly RecalledVote[] = []): Counts => {
-    const { positive, negative } = voteWeightOf(votes, policy);
-    const counts = { positive: positive / capOf(policy), negative: negative / capOf(policy) };
-    for (const vote of more) counts[sideOf(vote.signal)] += votesIn(vote, asked, policy);
-    return counts;
+  const counted = (...all: VoteCounts[]): Counts => {
+    const weights = all.map((votes) => voteWeightOf(votes, policy));
+    const sumOf = (side: Side) =>
+      weights.reduce((sum, each) => sum + each[side], 0) / capOf(policy);
+    return { positive: sumOf('positive'), negative: sumOf('negative') };
   };
-  // A vote for this very question is in each count, so a voter who casts it never counts for less.
-  const sameOrGeneral = plus(recalled.sameVotes, generalVotes);
-  const named = others.filter(isNamed);
-  const [similar, general] = asked.question === NO_QUESTION ? [[], named] : [named, []];
-  const onAnswers = others.filter((vote) => !isNamed(vote));
-  const similarCounts = count(recalled.sameVotes, similar);
+  // A vote for this very question is in these counts too, so a voter who casts it never counts for less.
+  const [same, similar] = [counted(recalled.sameVotes), counted(recalled.sameVotes)];
+  const [general, onAnswers] = [counted(recalled.sameVotes, generalVotes), counted()];
+  const balance = balanceOf(general);
+  for (const vote of others) {
+    const named = asked.question === NO_QUESTION ? general : similar;
+    (isNamed(vote) ? named : onAnswers)[sideOf(vote.signal)] += votesIn(vote, asked, policy);
+  }
   return {
     features: {
-      votes: logOdds(count(recalled.sameVotes), 1) / Math.LN2,
-      similarVotes: logOdds(similarCounts, 0.1),
-      generalVotes: generalVotesFeature(count(sameOrGeneral, general)),
-      answerVotes: logOdds(count(plus(), onAnswers), 0.3),
+      votes: logOdds(same, 1) / Math.LN2,
+      similarVotes: logOdds(similar, 0.1),
+      generalVotes: generalVotesFeature(general),
+      answerVotes: logOdds(onAnswers, 0.3),
     },
-    balance: balanceOf(count(sameOrGeneral)),
-    similarBalance: balanceOf(similarCounts),
+    balance,
+    similarBalance: balanceOf(similar),
   };
-}
-
-function plus(...all: VoteCounts[]): VoteCounts {
-  const sumOf = (signal: keyof VoteCounts) => all.reduce((sum, votes) => sum + votes[signal], 0);
-  return Object.fromEntries(VOTE_SIGNALS.map((signal) => [signal, sumOf(signal)])) as VoteCounts;
 }
 
 /**
@@ -110,19 +114,26 @@ function plus(...all: VoteCounts[]): VoteCounts {
 export function voicesOf({ sameVotes, generalVotes, voters }: RecalledVotes, asked: Asked) {
   const isSame = (vote: RecalledVote) =>
     isNamed(vote) && vote.question === asked.question && !isGeneral(vote);
-  const nearest = (votes: RecalledVote[]) =>
-    votes.sort((a, b) => likenessOf(b, asked) - likenessOf(a, asked)).slice(0, 1);
+  const others: RecalledVote[] = [];
+  const addNearest = (votes: readonly RecalledVote[], areNamed: boolean) => {
+    let nearest: RecalledVote | undefined;
+    let most = 0;
+    for (const vote of votes) {
+      const likeness = isNamed(vote) === areNamed ? likenessOf(vote, asked) : 0;
+      if (likeness > most) [nearest, most] = [vote, likeness];
+    }
+    if (nearest) others.push(nearest);
+  };
   const sameCount = VOTE_SIGNALS.reduce((sum, signal) => sum + sameVotes[signal], 0);
   const hasUnreadSame = voters.filter((votes) => votes.some(isSame)).length < sameCount;
 
-  const others: RecalledVote[] = [];
   for (const votes of voters) {
-    others.push(...nearest(votes.filter((vote) => !isNamed(vote))));
+    addNearest(votes, false);
     // A voter with more votes than are read may have one for this very question among the rest.
     const hasSame = votes.some(isSame) || (hasUnreadSame && votes.length === RECALLED_PER_VOTER);
     const general = votes.find(isGeneral);
     if (hasSame) generalVotes = withVote(generalVotes, general?.signal, -1);
-    else if (!general) others.push(...nearest(votes.filter(isNamed)));
+    else if (!general) addNearest(votes, true);
   }
   return { others, generalVotes };
 }

@@ -25,14 +25,14 @@ export interface Trust {
 
 const prior = (start: number, spread: number, least = 0): Prior => ({ start, spread, least });
 
-/** The starts help a poor retriever a little, and harm a good one in none of the benchmark's worlds. */
+/** The starts are cautious: they give a poor retriever about a quarter of what it can gain. */
 const PRIORS: Record<Feature, Prior> = {
   place: prior(1.1, 0.5, 0.25),
   score: prior(0.5, 0.5),
   uses: prior(0.2, 0.5),
-  negatives: prior(0.2, 0.3),
-  similarUses: prior(1, 0.7),
-  similarNegatives: prior(0.6, 0.4),
+  negatives: prior(0.05, 0.3),
+  similarUses: prior(1.05, 0.7),
+  similarNegatives: prior(0.25, 0.6),
   generalUses: prior(1.5, 1.5),
   votes: prior(1, 1),
   similarVotes: prior(0.5, 0.2),

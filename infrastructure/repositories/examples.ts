@@ -52,7 +52,7 @@ const selectOpenings = lookup(REQUESTS, ['seq'], (requests, compiler) => {
     .select(inSlot.select('example.slot').limit(atMost(1)).as('taken_slot'))
     .where('features', 'is not', null)
     .where('profile_id', 'is not', null)
-    .where(({ not }) => not(hasRow(compiler.table(TABLE), sql`seq = ${own('seq')}`)));
+    .where((where) => where.not(hasRow(compiler.table(TABLE), sql`seq = ${own('seq')}`)));
 });
 
 const insertExamples = insertUnlessStored(TABLE, namesOf(TABLE));

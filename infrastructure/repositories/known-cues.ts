@@ -17,7 +17,9 @@ export class KnownCues {
   get(revision: string, sinceMs: number): Admitted[] | undefined {
     const entry = this.entries.get(revision);
     if (!entry || entry.sinceMs > sinceMs) return undefined;
-    return entry.admitted.filter(({ atMs }) => atMs >= sinceMs);
+    const { admitted } = entry;
+    const isAllRecent = (admitted.at(-1)?.atMs ?? sinceMs) >= sinceMs;
+    return isAllRecent ? admitted : admitted.filter(({ atMs }) => atMs >= sinceMs);
   }
 
   set(revision: string, sinceMs: number, admitted: Admitted[]): void {
