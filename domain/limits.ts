@@ -3,6 +3,8 @@ export const MAX_METADATA_BYTES = 64 * 1024;
 export const MAX_METADATA_DEPTH = 32;
 export const MAX_QUERY_BYTES = 64 * 1024;
 export const MAX_ITEMS_PER_CALL = 10_000;
+/** In all the `to` lists of one `move`. */
+export const MAX_MOVE_TARGETS = 100_000;
 export const IMPORT_BATCH_SIZE = 2000;
 export const MAX_QUEUED_EVENTS = 100_000;
 export const MAX_CLOCK_SKEW_MS = 5 * 60_000;

@@ -92,10 +92,49 @@ function examples(context: MigrationContext) {
   ];
 }
 
+function moves(context: MigrationContext) {
+  const { text, integer, quoted, table, index, addColumns } = helpers(context);
+  const { db, dialect } = context;
+  return [
+    // 0 for a key that is in use, and otherwise the `seq` of the event that retired it.
+    ...addColumns('foldgate_keys', integer, ['retired_by'], zero),
+    db.schema.dropIndex('foldgate_keys_key'),
+    index('foldgate_keys', 'key')
+      .unique()
+      .columns(['namespace', 'profile_id', 'target_id', 'retired_by']),
+    ...addColumns('foldgate_events', text, ['moved_from']),
+    ...addColumns('foldgate_events', integer, ['origin_seq']),
+    index('foldgate_events', 'origin')
+      .columns(['origin_seq', 'key_seq'])
+      .where(sql<boolean>`origin_seq is not null`),
+    // A gap in the positions tells of an erased serve. One that was last has left no trace.
+    ...addColumns('foldgate_requests', integer, ['erased'], zero),
+    sql`update ${quoted('foldgate_requests')} set erased = gaps from (select request_seq, max(position) - count(*) as gaps from ${quoted('foldgate_serves')} group by request_seq) as counted where seq = request_seq and gaps > 0`,
+
+    table('foldgate_moves')
+      .addColumn('seq', integer, dialect.serial)
+      .addColumn('namespace', text, required)
+      .addColumn('id', text, required)
+      .addColumn('profile_id', text)
+      .addColumn('digest', text, required)
+      .addColumn('prefix', text, required)
+      .addColumn('stage', text, required),
+    index('foldgate_moves', 'id').unique().columns(['namespace', 'id']),
+    // An empty `profile_id` stands for every profile.
+    table('foldgate_changes')
+      .addColumn('seq', integer, dialect.serial)
+      .addColumn('namespace', text, required)
+      .addColumn('profile_id', text, required)
+      .addColumn('target_id', text, required)
+      .addColumn('last_request_seq', integer, required),
+    index('foldgate_changes', 'key').unique().columns(['namespace', 'profile_id', 'target_id']),
+  ];
+}
+
 export const trust: Migration = {
   name: '0003_trust',
   statements: (context) =>
-    [questions, answerVotes, ballots, examples].flatMap(
+    [questions, answerVotes, ballots, examples, moves].flatMap(
       (part): ReturnType<Migration['statements']> => part(context),
     ),
 };

@@ -7,6 +7,7 @@ import { readAccess } from '../infrastructure/access/reads';
 import type { Database } from '../infrastructure/database/database';
 import { isHostTransaction, onHost } from '../infrastructure/engines/location';
 import type { Transactions } from '../infrastructure/sql/transactions';
+import { content } from './api/content';
 import type { Context } from './api/context';
 import { copying } from './api/copying';
 import { exporting } from './api/exporting';
@@ -71,7 +72,11 @@ export function assembleFoldGate({ database, access, clock, observer }: Parts): 
     },
     ...feedbackOf(context, new FailSafe(transactions.knownPolicy, observer.onError)),
     ...lifecycle.trackAll(upkeep(context, () => database.scrub())),
-    ...lifecycle.trackAll({ ...importing(context, lifecycle), ...copying(database) }),
+    ...lifecycle.trackAll({
+      ...importing(context, lifecycle),
+      ...copying(database),
+      ...content(context),
+    }),
     ...exporting(context, lifecycle),
 
     within(transaction) {

@@ -39,9 +39,12 @@ export type {
 } from '../domain/requests/request';
 export type { TrustReport } from '../domain/trust/trust-report';
 export type { Progress } from '../domain/upkeep/job';
+export type { MoveCounts } from '../domain/upkeep/move';
+export type { QuestionReport } from '../domain/upkeep/questions';
 export type { Proportion, Report, VariantReport } from '../domain/upkeep/report';
 export type { Stats } from '../domain/upkeep/stats';
 export type { Problem, Verification } from '../domain/upkeep/verify';
+export type { MoveInput } from './api/content';
 export type { KeyInput } from './api/context';
 export type { RankOptions } from './api/ranking';
 export type { History } from './api/reading';

@@ -12,6 +12,7 @@ import type { MakeLearner } from './learner';
 import { closedLoop } from './loop';
 import { MADE_UP } from './made-up';
 import { PICTURED, pictureOf, type Curves } from './picture';
+import { reindex } from './reindex';
 import { replay } from './replay';
 import type { World } from './world';
 
@@ -89,6 +90,7 @@ async function main(): Promise<void> {
       world: { type: 'string', multiple: true },
       picture: { type: 'string' },
       holdout: { type: 'boolean' },
+      reindex: { type: 'boolean' },
     },
   });
   const seeds = values.seeds.split(',').map(Number);
@@ -102,6 +104,10 @@ async function main(): Promise<void> {
     }
     const retrievers = loadCollection(path);
     const plain = [...retrievers.keys()].flatMap((name) => [`${name}, scorer`, `${name}, clicks`]);
+    if (values.reindex) {
+      await reindex(closedLoop(plain[0]!, retrievers), retrievers.get('BM25')!, seeds);
+      continue;
+    }
     const names = [
       ...(values.world ?? [...plain, ...HARD_WORLDS]),
       ...(values.picture ? PICTURED : []),

@@ -3,9 +3,12 @@ import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FoldGate } from 'foldgate';
 import { times } from '../report';
+import { elapsedMs } from './measure';
 import type { Place } from './places';
-import { ZIPF } from './workloads';
+import { PROFILE, targetOf, ZIPF } from './workloads';
 
 export const CLI = join(__dirname, '../../dist/src/cli/main.js');
 export const DAY = 86_400_000;
@@ -50,4 +53,23 @@ export function writeLog({ folder }: Place, rows: number, seed: number): string 
     appendFileSync(path, lines.join(''));
   }
   return path;
+}
+
+/** Runs a job while another process writes every 10 ms, and gives that writer's longest wait. */
+export async function besideWriter<T>(
+  gate: FoldGate,
+  job: Promise<T>,
+): Promise<T & { waitMs: number }> {
+  let [isRunning, waitMs] = [true, 0];
+  const done = job.finally(() => (isRunning = false));
+  while (isRunning) {
+    waitMs = Math.max(
+      waitMs,
+      await elapsedMs(() =>
+        gate.record({ profileId: PROFILE, targetId: targetOf(0), signal: 'implicit_positive' }),
+      ),
+    );
+    await sleep(10);
+  }
+  return { ...(await done), waitMs };
 }

@@ -1,6 +1,7 @@
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { postgresBin, startCluster } from '../../test/support/postgres-cluster';
+import { content } from './content';
 import { otherWrites, ranking } from './interfaces';
 import { eventLoop, growth, storage } from './load';
 import { methods } from './methods';
@@ -12,7 +13,17 @@ import { baselines, workloads } from './throughput';
 import { wholeLoop } from './whole-loop';
 
 const QUICK = { baselines, otherWrites, ranking, eventLoop, storage, startUp };
-const ALL = { ...QUICK, wholeLoop, workloads, questions, neighbours, growth, commands, methods };
+const ALL = {
+  ...QUICK,
+  wholeLoop,
+  workloads,
+  questions,
+  neighbours,
+  growth,
+  commands,
+  content,
+  methods,
+};
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({

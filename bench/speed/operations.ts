@@ -1,26 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createFoldGate, type FoldGate } from 'foldgate';
 import { printTable, ratio, times, whole } from '../report';
-import { CLI, DAY, runCommand, runNode, writeLog } from './command-line';
-import { CALLERS, elapsedMs, forCalls, interleaved, rate } from './measure';
+import { besideWriter, CLI, DAY, runCommand, runNode, writeLog } from './command-line';
+import { CALLERS, forCalls, interleaved, rate } from './measure';
 import { newPlace, type Engine, type Settings } from './places';
 import { PROFILE, targetOf, ZIPF } from './workloads';
-
-/** Runs a job while another process writes every 10 ms, and gives that writer's longest wait. */
-async function besideWriter<T>(gate: FoldGate, job: Promise<T>): Promise<T & { waitMs: number }> {
-  let [isRunning, waitMs] = [true, 0];
-  const done = job.finally(() => (isRunning = false));
-  while (isRunning) {
-    waitMs = Math.max(
-      waitMs,
-      await elapsedMs(() =>
-        gate.record({ profileId: PROFILE, targetId: targetOf(0), signal: 'implicit_positive' }),
-      ),
-    );
-    await sleep(10);
-  }
-  return { ...(await done), waitMs };
-}
 
 const IMPORTED_PART = 0.5;
 const NAMING_FLAGS = ['--requests', '--signal', '--worst', '--actor'];

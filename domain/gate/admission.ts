@@ -52,7 +52,7 @@ export function admit(
   const cap = capOf(policy);
   const left = decayedMass(weight, mass.atMs - offer.atMs, policy.halfLifeMs);
 
-  const actorsRoom = Math.max(cap * policy.actorShare, weight);
+  const actorsRoom = actorsRoomFor(weight, policy);
   if (held && gateDecision(held.massAt(mass.atMs, policy), weight, actorsRoom).kind === 'clamped')
     return clamped('actorShare', massBefore);
   if (gateDecision(massBefore, weight, cap).kind === 'clamped') return clamped('cap', massBefore);
@@ -78,6 +78,29 @@ export function hasSay(
   if (kind === 'folded' || !held) return true;
   return held.massAt(Math.max(offer.atMs, clockOf(state)), policy) <= offer.weight + TOLERANCE;
 }
+
+/**
+ * Decides the copy of an event that was admitted once before. Only what is left of it by now must
+ * fit, so a target that is only renamed keeps all its events.
+ */
+export function admitMoved(
+  { weight, atMs }: Offer,
+  state: KeyState,
+  held: MassAccumulator | undefined,
+  nowMs: number,
+  policy: Policy,
+): GateNumbers {
+  const { total, atMs: clockMs } = massOf(state, nowMs, policy);
+  const left = decayedMass(weight, clockMs - atMs, policy.halfLifeMs);
+  const fits = (mass: number, room: number) => gateDecision(mass, left, room).kind === 'folded';
+  if (held && !fits(held.massAt(clockMs, policy), actorsRoomFor(weight, policy)))
+    return clamped('actorShare', total);
+  if (!fits(total, capOf(policy))) return clamped('cap', total);
+  return { kind: 'folded', effectiveWeight: weight, massBefore: total, massAfter: total + left };
+}
+
+const actorsRoomFor = (weight: number, policy: Policy) =>
+  Math.max(capOf(policy) * policy.actorShare, weight);
 
 function clamped(reason: ClampReason, mass: number): GateNumbers {
   return { kind: 'clamped', reason, effectiveWeight: 0, massBefore: mass, massAfter: mass };

@@ -1,12 +1,12 @@
 import { MAX_VOTES_PER_BALLOT } from '../limits';
 import { ERASED_QUESTION, fingerprintOf, type Question } from '../questions/question';
 import { compositeId } from './key';
-import { hasVotes, isVote, NO_VOTES, withVote, type Signal, type VoteCounts } from './signal';
+import { hasVotes, isVote, NO_VOTES, withVote, type LoggedSignal, type VoteCounts } from './signal';
 
 /** An explicit event that nothing has replaced. A retraction is kept to supersede older events. */
 export interface Vote {
   readonly eventId: number;
-  readonly signal: Signal;
+  readonly signal: LoggedSignal;
   readonly atMs: number;
   readonly requestId?: string;
   readonly question: Question;

@@ -6,7 +6,7 @@ import { compositeId, type Key } from './key';
 import type { WeighedRow } from './key-state';
 import { capOf, type Policy } from './policy';
 import type { ScorerClaim } from './scorer-claim';
-import { isVote, type Signal } from './signal';
+import { isVote, type LoggedSignal } from './signal';
 
 /** An event brings the text of its query, or takes the query that is stored with its request. */
 export interface EventQuery {
@@ -23,9 +23,17 @@ export function eventQueryOf(text: string | undefined): EventQuery | undefined {
   return question === NO_QUESTION ? undefined : { question, text };
 }
 
+/** Marks the copy that `move` makes of an event. */
+export interface Moved {
+  /** The target that it came from. */
+  readonly from: string;
+  /** The event that was first copied. It is not known for a copy that was imported. */
+  readonly originId?: number;
+}
+
 /** A checked event on its way into the fold. */
 export interface FeedbackEvent extends Key {
-  readonly signal: Signal;
+  readonly signal: LoggedSignal;
   /** `bare` takes up mass and writes no log row. */
   readonly mode: 'nominal' | 'forcedZero' | 'bare';
   /** Absent for the policy's weight, which is not known until the event is written. */
@@ -35,6 +43,9 @@ export interface FeedbackEvent extends Key {
   readonly id?: string;
   readonly actorId?: string;
   readonly requestId?: string;
+  /** Only for a reaction to a stored request. */
+  readonly requestRowId?: number;
+  readonly moved?: Moved;
   readonly query?: EventQuery;
   /** Only for a vote on a whole answer: how many targets that had. */
   readonly sharedBy?: number;
@@ -105,6 +116,8 @@ export interface LogRow extends KeyedEntry {
   readonly massAfter?: number;
   readonly id?: string;
   readonly query?: string;
+  readonly askerId?: string;
+  readonly moved?: Moved;
   readonly metadata?: string;
 }
 

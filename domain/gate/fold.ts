@@ -1,5 +1,5 @@
 import { orRefusal, Refusal } from '../refusal';
-import { admit, hasSay, holderIdentity, holderOf } from './admission';
+import { admit, admitMoved, hasSay, holderIdentity, holderOf } from './admission';
 import {
   cast,
   isSuperseded,
@@ -127,7 +127,9 @@ class Batch {
         : (holdings.get(holding) ?? this.known.holdings.get(holding) ?? MassAccumulator.EMPTY);
     const { signal, mode, atMs, ignoresShares } = event;
     const offer = { signal, mode, weight: this.weightOf(event), atMs, ignoresShares };
-    const verdict = admit(offer, state, held, policy);
+    const verdict = event.moved
+      ? admitMoved(offer, state, held, event.receivedAtMs, policy)
+      : admit(offer, state, held, policy);
 
     const given = event.metadata;
     // The host's function gets a copy, so that it cannot change what is stored.
@@ -148,6 +150,8 @@ class Batch {
     const eventId = this.nextEventId;
     const { signal, atMs, requestId, sharedBy } = event;
     const metadata = event.metadata as string | undefined;
+    if (event.mode === 'forcedZero')
+      return this.log(keyed, state, { kind: 'forcedZero', effectiveWeight: 0 }, metadata);
     const voter = voterOf(keyId, event, eventId);
     const identity = voterIdentity(voter);
     const before = this.known.ballots.get(identity) ?? [];
@@ -178,6 +182,8 @@ class Batch {
     metadata: string | undefined,
     hasSay = true,
   ): GateOutcome {
+    // The original is in the log already, so a copy that does not count needs no row.
+    if (event.moved && verdict.kind !== 'folded') return verdict;
     const { signal, atMs } = event;
     const weight = this.weightOf(event);
     const eventId = this.nextEventId;

@@ -16,7 +16,7 @@ export interface GateNumbers {
 
 /** What became of an explicit event, which never meets the gate. */
 export interface VoteNumbers {
-  readonly kind: 'folded' | 'superseded';
+  readonly kind: 'folded' | 'superseded' | 'forcedZero';
   readonly reason?: undefined;
   readonly effectiveWeight: number;
   readonly massBefore?: undefined;

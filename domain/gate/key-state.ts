@@ -5,7 +5,7 @@ import type { ClampReason, LoggedKind } from './gate-outcome';
 import { decayedMass, MassAccumulator } from './mass-accumulator';
 import type { Policy } from './policy';
 import { SidedMass } from './sided-mass';
-import { isImplicit, NO_VOTES, sideOf, withVote, type Signal } from './signal';
+import { isImplicit, NO_VOTES, sideOf, withVote, type LoggedSignal } from './signal';
 
 // Every change to a key's state is a function in this file.
 
@@ -21,7 +21,7 @@ export interface KeyState extends Evidence {
 
 /** The part of a log row that a key's state depends on. */
 export interface WeighedRow {
-  readonly signal: Signal;
+  readonly signal: LoggedSignal;
   readonly kind: LoggedKind;
   readonly reason?: ClampReason;
   readonly weight: number;

@@ -21,7 +21,7 @@ export interface InvalidRow {
 }
 
 export type ReadRow =
-  (Omit<SpooledRow, 'source'> & { readonly source?: ImportSource }) | InvalidRow;
+  (Omit<SpooledRow, 'source' | 'notBeforeMs'> & { readonly source?: ImportSource }) | InvalidRow;
 
 export interface CheckJob extends Job {
   readonly spool: ImportSpool;
@@ -42,6 +42,7 @@ export async function checkRows(
   const cutMs = cutAt(job.clock.now(), retainedFromMs);
   const counts = { read: 0, skipped: 0, invalid: 0, deduped: 0 };
   const namespaces = new Set<string>();
+  const lastResets = new Map<number, number>();
   const firstProblems: InvalidRow[] = [];
 
   function problemOf(row: SpooledRow, storedIdentity: string | undefined): string | undefined {
@@ -60,7 +61,9 @@ export async function checkRows(
   function take(read: ReadRow, stored: ReadonlyMap<string, string>): string | undefined {
     if ('problem' in read) return read.problem;
     const { event, statedAtMs, line } = read;
-    const row = { event, statedAtMs, line, source: sources.numberOf(read.source) };
+    const source = sources.numberOf(read.source);
+    const row = { event, statedAtMs, line, source, notBeforeMs: lastResets.get(source) ?? 0 };
+    if (event.signal === 'reset') lastResets.set(source, Math.max(row.notBeforeMs, event.atMs));
     if (isImplicit(event.signal) && event.atMs < cutMs) return void (counts.skipped += 1);
     const storedIdentity = event.id && stored.get(idInNamespace(event));
     const problem = problemOf(row, storedIdentity);
@@ -93,7 +96,7 @@ export async function checkRows(
   // Skipping every row would be an import that looks fine and stores nothing.
   if (counts.invalid > 0 && (!job.skipInvalid || counts.invalid === counts.read))
     throw refusal(counts, firstProblems);
-  return { ...counts, namespaces };
+  return { ...counts, namespaces, isInTimeOrder: lastResets.size === 0 };
 }
 
 function idTaken({ id }: FeedbackEvent, where: string): string {

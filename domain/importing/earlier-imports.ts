@@ -36,6 +36,7 @@ export class EarlierImports {
     private readonly spool: ImportSpool,
     private readonly sources: readonly (SourceIdentity | undefined)[],
     private readonly sha256: Sha256,
+    private readonly isInTimeOrder: boolean,
   ) {}
 
   /** Takes them out of the spool, and gives their number. Each logged row matches one at most. */
@@ -67,7 +68,8 @@ export class EarlierImports {
 
   /** Rows come in time order, so a time's counters are not needed once the next time has begun. */
   private countInMemory(row: SpooledRow, moment: string, counter: string): number | undefined {
-    if (row.statedAtMs === undefined || this.hasFoundTimedRows) return undefined;
+    if (row.statedAtMs === undefined || this.hasFoundTimedRows || !this.isInTimeOrder)
+      return undefined;
     if (moment !== this.latest.moment) this.latest = { moment, counters: new Map() };
     const { counters } = this.latest;
     if (!counters.has(counter) && counters.size === MAX_COUNTERS_IN_MEMORY) return undefined;

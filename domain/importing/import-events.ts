@@ -1,8 +1,11 @@
 import type { FeedbackEvent } from '../gate/feedback-event';
 import type { GateOutcome } from '../gate/gate-outcome';
+import { keyIdentity } from '../gate/key';
 import { IMPORT_BATCH_SIZE } from '../limits';
 import type { ReadAccess } from '../ports/read-access';
 import type { Sha256 } from '../ports/sha256';
+import type { SqlAccess } from '../ports/sql-access';
+import { retire } from '../writing/retire';
 import { checkRows, type CheckJob, type ReadRow } from './check-rows';
 import { EarlierImports } from './earlier-imports';
 import { Sources } from './sources';
@@ -16,6 +19,7 @@ export interface ImportJob extends CheckJob {
   /** Called only once the rows have passed, so that a refused import need create no database. */
   openDestination(): Promise<{
     reads: ReadAccess;
+    access: SqlAccess;
     write: (events: FeedbackEvent[]) => Promise<GateOutcome[]>;
   }>;
 }
@@ -27,18 +31,46 @@ export async function importEvents(
 ): Promise<ImportCounts> {
   const { spool, sha256 } = job;
   const sources = new Sources(sha256, job.sourceId);
-  const { read, skipped, invalid, deduped, namespaces } = await checkRows(job, sources, batches);
+  const { read, skipped, invalid, deduped, namespaces, isInTimeOrder } = await checkRows(
+    job,
+    sources,
+    batches,
+  );
   const outcomes = { folded: 0, clamped: 0, forcedZero: 0, superseded: 0, deduped: 0 };
   const counts = { read, ...outcomes, skipped, invalid };
   if (job.dryRun) return counts;
 
-  const { reads, write } = await job.openDestination();
-  const earlier = new EarlierImports(reads, spool, sources.identities(), sha256);
+  const { reads, access, write } = await job.openDestination();
+  const earlier = new EarlierImports(reads, spool, sources.identities(), sha256, isInTimeOrder);
   counts.deduped = deduped + (await earlier.removeKnown(namespaces));
   let done = counts.deduped;
   for (const rows of spool.batches(IMPORT_BATCH_SIZE)) {
-    for (const { kind } of await write(rows.map((row) => earlier.withId(row)))) counts[kind] += 1;
+    for (const run of runsOf(rows.map((row) => earlier.withId(row)))) {
+      const outcomes = await (isReset(run[0]!)
+        ? access.atomicUnit((unit) => retire(unit, run, { evenIfBlank: true }))
+        : write(run));
+      for (const { kind } of outcomes) counts[kind] += 1;
+    }
     job.report({ step: 'folding', done: (done += rows.length), total: read - skipped - invalid });
   }
   return counts;
+}
+
+const isReset = ({ signal }: FeedbackEvent) => signal === 'reset';
+
+/** A reset gives its target a new key, so the rows before it and after it cannot share a unit. */
+function runsOf(events: FeedbackEvent[]): FeedbackEvent[][] {
+  const runs: FeedbackEvent[][] = [];
+  const resetKeys = new Set<string>();
+  for (const event of events) {
+    const first = runs.at(-1)?.[0];
+    const key = isReset(event) ? keyIdentity(event) : undefined;
+    if (!first || isReset(first) !== isReset(event) || (key && resetKeys.has(key))) {
+      runs.push([]);
+      resetKeys.clear();
+    }
+    runs.at(-1)!.push(event);
+    if (key) resetKeys.add(key);
+  }
+  return runs;
 }

@@ -41,6 +41,8 @@ export interface Recall extends Profile {
 
 export interface KeyReader {
   find(key: Key): Promise<StoredKey | undefined>;
+  /** The key, and then those that were retired under its name, the latest first. */
+  findWithRetired(key: Key): Promise<StoredKey[]>;
   /** In the order of the targets, with a gap for each unknown one. */
   evidenceOf(profile: Profile, targetIds: readonly string[]): Promise<(Evidence | undefined)[]>;
   /** The same, with all else that ranking reads of each. */
@@ -50,7 +52,7 @@ export interface KeyReader {
     afterTargetId: string,
     limit: number,
   ): Promise<(StoredKey & Pick<Key, 'targetId'>)[]>;
-  /** In the order of their ids. */
+  /** In the order of their ids. These three also take in retired keys. */
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<NamedKey>>;
   inRange(range: KeyRange): Promise<NamedKey[]>;
   totals(filter: RowFilter): Promise<{ keys: number; counts: RowCounts }>;
@@ -59,6 +61,10 @@ export interface KeyReader {
 export interface KeyRepository extends KeyReader {
   /** Shuts other writers out of these distinct keys until the unit ends. Creates missing ones blank. */
   lock(keys: readonly Key[]): Promise<StoredKey[]>;
+  /** Locks those that exist, and the keys that were retired under their names. It creates none. */
+  lockWithRetired(keys: readonly Key[]): Promise<StoredKey[]>;
+  /** Frees the keys' names for new keys. Each is given with the event that retires it. */
+  retire(eventIdByKeyId: ReadonlyMap<number, number>): Promise<void>;
   /** Waits for every unit that has locked a key, and shuts out new ones until this one ends. */
   lockAll(): Promise<void>;
   /** A key whose state is blank is removed. */
@@ -101,6 +107,10 @@ export interface LogRepository extends LogReader {
   reserve(count: number): Promise<number[]>;
   /** `queryIds` has the id under which each query that an event brought is stored, by its text. */
   append(rows: readonly NewLogRow[], queryIds: ReadonlyMap<string, number>): Promise<void>;
+  /** As `rowsOf`, and nobody can remove them until the unit ends. */
+  lock(eventIds: readonly number[]): Promise<LogRow[]>;
+  /** For each, whether the key has a copy of that event. */
+  hasCopies(wanted: readonly { keyId: number; originId: number }[]): Promise<boolean[]>;
   /** Gives the ids of the rows that were still there. */
   remove(eventIds: readonly number[]): Promise<number[]>;
   /** Of these votes. Their question becomes `ERASED_QUESTION`. */

@@ -4,6 +4,8 @@ export interface SpooledRow {
   readonly event: FeedbackEvent;
   /** The time as the source gave it, if it did. */
   readonly statedAtMs: number | undefined;
+  /** The time of the last `reset` event before it in its source. It is folded after that, whatever its own. */
+  readonly notBeforeMs: number;
   /** Which of the import's sources it came from, and where in that. */
   readonly source: number;
   readonly line: number;

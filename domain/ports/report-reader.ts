@@ -10,8 +10,22 @@ export interface VariantCounts {
   down: number;
 }
 
-/** Each page has the counts for one part of a table. */
+/** A request that had a question, and what came of it. */
+export interface AskedRequest {
+  readonly fingerprint: string;
+  readonly queryId: number;
+  readonly actorId: string | null;
+  readonly isEmpty: boolean;
+  readonly isUsed: boolean;
+  readonly up: number;
+  readonly down: number;
+}
+
+/** Each page covers one part of a table. */
 export interface ReportReader {
   variants(filter: RowFilter, cursor?: Cursor): Promise<Page<VariantCounts>>;
   clamped(filter: RowFilter, cursor?: Cursor): Promise<Page<{ actorId: string; clamped: number }>>;
+  /** With `fingerprints`, only the requests of those questions. */
+  asked(filter: RowFilter, cursor?: Cursor, fingerprints?: string[]): Promise<Page<AskedRequest>>;
+  textsOf(queryIds: readonly number[]): Promise<Map<number, string>>;
 }

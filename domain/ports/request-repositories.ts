@@ -36,6 +36,7 @@ export interface RequestRepository extends RequestReader {
   lock(rowIds: readonly number[]): Promise<void>;
   /** Moves each request's count of ungraded serves. */
   addUngraded(changeByRowId: ReadonlyMap<number, number>): Promise<void>;
+  addErased(countByRowId: ReadonlyMap<number, number>): Promise<void>;
   /** Removes those that have no serve left, and gives the ids of their queries. */
   removeEmpty(rowIds: readonly number[]): Promise<number[]>;
 }

@@ -14,6 +14,8 @@ export interface RowFilter {
   readonly id?: string;
   readonly eventId?: number;
   readonly signals?: readonly Signal[];
+  /** The copies that `move` has made of this event. */
+  readonly originId?: number;
   /** Other people's votes on a request of this actor. */
   readonly askerId?: string;
 }

@@ -7,6 +7,7 @@ import type {
   SettingsRepository,
   VoteRepository,
 } from './feedback-repositories';
+import type { MoveRepository } from './move-repository';
 import type { Readers } from './read-access';
 import type { QueryRepository, RequestRepository, ServeRepository } from './request-repositories';
 
@@ -23,6 +24,7 @@ export interface Unit extends Readers {
   readonly serves: ServeRepository;
   readonly queries: QueryRepository;
   readonly examples: ExampleRepository;
+  readonly moves: MoveRepository;
   readonly remainders: RemainderRepository;
   readonly settings: SettingsRepository;
 }

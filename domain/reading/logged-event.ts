@@ -12,8 +12,12 @@ export interface LoggedEvent {
   readonly namespace: string;
   /** `null` for the grade of a serve that had no profile. */
   readonly profileId: string | null;
+  /** Empty for a vote on a request that showed nothing. */
   readonly targetId: string;
-  readonly signal: Signal;
+  /** `'reset'` is where a target started afresh, and `'moved'` is what it gained from another. */
+  readonly signal: Signal | 'reset' | 'moved';
+  /** Only with `'moved'`: the target that it came from, and its signal there. */
+  readonly moved?: { readonly from: string; readonly signal: Signal };
   readonly at: number;
   readonly receivedAt: number;
   readonly mode: 'nominal' | 'forcedZero';
@@ -44,13 +48,14 @@ export function loggedEventOf(row: LogRow, policy: Policy): LoggedEvent {
     namespace,
     profileId,
     targetId,
-    signal: row.signal,
+    signal: row.moved ? 'moved' : row.signal,
     at: row.atMs,
     receivedAt: row.receivedAtMs,
     mode: row.kind === 'forcedZero' ? 'forcedZero' : 'nominal',
     kind: row.kind,
     effectiveWeight: effectiveWeightOf(row),
   };
+  if (row.moved) event.moved = { from: row.moved.from, signal: row.signal as Signal };
   if (row.reason) event.reason = row.reason;
   if (row.massBefore !== undefined) {
     event.massBefore = row.massBefore;

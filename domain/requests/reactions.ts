@@ -2,7 +2,7 @@ import { FoldGateError } from '../fold-gate-error';
 import { quoted } from '../quoted';
 import type { FeedbackEvent } from '../gate/feedback-event';
 import type { GateOutcome } from '../gate/gate-outcome';
-import { NO_PROFILE } from '../gate/key';
+import { NO_PROFILE, NO_TARGET } from '../gate/key';
 import { ScorerClaim } from '../gate/scorer-claim';
 import type { ImplicitSignal, Signal } from '../gate/signal';
 import { bytesOf, MAX_BYTES_PER_CALL } from '../limits';
@@ -46,7 +46,8 @@ export type TargetOutcome = GateOutcome & { readonly targetId: string; readonly 
 
 /** What a call says of one serve. */
 export interface Reaction {
-  readonly serve: StoredServe;
+  /** Absent for a vote on a request that showed nothing. */
+  readonly serve?: StoredServe;
   readonly event: FeedbackEvent;
   /** The serve keeps these once the event is written. */
   readonly grade?: Grade;
@@ -58,7 +59,7 @@ export interface Reaction {
 /** An event with the key, actor, query and time of a serve. */
 function eventOn(
   request: StoredRequest,
-  serve: StoredServe,
+  serve: Pick<StoredServe, 'profileId' | 'targetId'>,
   signal: Signal,
   receivedAtMs: number,
 ): { -readonly [Field in keyof FeedbackEvent]: FeedbackEvent[Field] } {
@@ -73,6 +74,7 @@ function eventOn(
     receivedAtMs,
     actorId: request.actorId,
     requestId: request.requestId,
+    requestRowId: request.rowId,
     query: request.query,
   };
 }
@@ -82,7 +84,7 @@ export function gradeOn(
   serve: StoredServe,
   { grade, hasWeight }: { grade: Grade; hasWeight: boolean },
   run: { scorerRunId: string; receivedAtMs: number },
-): Reaction {
+): Reaction & { serve: StoredServe } {
   const signal = grade === 'used' ? 'implicit_positive' : 'implicit_negative';
   const event = eventOn(request, serve, signal, run.receivedAtMs);
   event.claim = new ScorerClaim(run.scorerRunId, serve.serveLedgerId);
@@ -96,7 +98,8 @@ function firstServes({ request, serves }: Shown, targetIds?: readonly string[]):
   for (const serve of serves) if (!first.has(serve.targetId)) first.set(serve.targetId, serve);
   const wanted = new Set(targetIds ?? first.keys());
   const missing = [...wanted].filter((targetId) => !first.has(targetId));
-  if (missing.length > 0) throw targetsNotShown(request, missing);
+  // Nothing is kept of an erased target, so any unknown one may be it.
+  if (missing.length > request.erased) throw targetsNotShown(request, missing);
   return [...first.values()].filter(({ targetId }) => wanted.has(targetId));
 }
 
@@ -145,17 +148,19 @@ export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
   }
   const askerId = actorId === request.actorId ? undefined : request.actorId;
   const query = request.query && { ...request.query, askerId };
-  const isOnAnswer = !call.targetIds && serves.length > 1 && signal !== 'retraction';
-  return serves.map((serve) => ({
-    serve,
-    event: {
-      ...eventOn(request, serve, signal, receivedAtMs),
-      atMs: receivedAtMs,
-      actorId,
-      query,
-      sharedBy: isOnAnswer ? serves.length : undefined,
-      metadata,
-      onlyIfChanged: true,
-    },
-  }));
+  const voteOn = (serve: Pick<StoredServe, 'profileId' | 'targetId'>, count?: number) => ({
+    ...eventOn(request, serve, signal, receivedAtMs),
+    mode: 'nominal' as const,
+    atMs: receivedAtMs,
+    actorId,
+    query,
+    sharedBy: signal === 'retraction' ? undefined : count,
+    metadata,
+    onlyIfChanged: true,
+  });
+  if (shown.serves.length === 0)
+    return [{ event: voteOn({ profileId: request.profileId, targetId: NO_TARGET }, 0) }];
+  const count = serves.length + request.erased;
+  const sharedBy = !call.targetIds && count > 1 ? count : undefined;
+  return serves.map((serve) => ({ serve, event: voteOn(serve, sharedBy) }));
 }

@@ -55,6 +55,8 @@ export interface StoredRequest extends RequestRef {
   readonly profileId?: string;
   readonly actorId?: string;
   readonly atMs: number;
+  /** How many of its serves were erased. */
+  readonly erased: number;
   readonly query?: { readonly question: Question; readonly queryId: number };
 }
 

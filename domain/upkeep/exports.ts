@@ -6,7 +6,9 @@ import { rowsOf, type Job } from './job';
 export async function* eventPages(job: Job, filter: RowFilter): AsyncGenerator<LoggedEvent[]> {
   const policy = await job.reads.policy();
   for await (const rows of rowsOf(job, 'log', ({ log }, cursor) => log.pageOfRows(filter, cursor)))
-    yield rows.map((row) => loggedEventOf(row, policy));
+    yield rows
+      .filter((row) => !(filter.signals && row.moved))
+      .map((row) => loggedEventOf(row, policy));
 }
 
 export async function* requestPages(

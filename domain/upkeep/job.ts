@@ -21,7 +21,9 @@ export type CopyCounts = Record<
   | 'queries'
   | 'requests'
   | 'serves'
-  | 'examples',
+  | 'examples'
+  | 'moves'
+  | 'changes',
   number
 >;
 

@@ -33,7 +33,7 @@ export async function underOneHalfLife<T>(job: Job, run: (policy: Policy) => Pro
   }
 }
 
-export function rangeOf(keys: readonly NamedKey[]): KeyRange {
+export function rangeOf(keys: readonly { keyId: number }[]): KeyRange {
   const keyIds = keys.map(({ keyId }) => keyId).sort((a, b) => a - b);
   return { after: keyIds[0]! - 1, through: keyIds.at(-1)! };
 }

@@ -1,4 +1,5 @@
 import { clockOf } from '../gate/evidence';
+import { distinctKeys } from '../gate/key';
 import { isBlank, withClock, type KeyState } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import type { Unit } from '../ports/sql-access';
@@ -48,17 +49,15 @@ function repairAll(job: Job, repairOf: RepairOf): Promise<Rebuilt> {
     const needsRepair = (check: KeyCheck) => repairOf(check, policy) !== undefined;
     const repair: Transact = (keys, check) =>
       job.access.atomicUnit(async (unit) => {
-        const locked = await unit.keys.lock(keys);
-        const left = keys.flatMap((key, index) =>
-          locked[index]!.keyId === key.keyId ? { ...key, ...locked[index]! } : [],
+        const locked = new Map(
+          (await unit.keys.lockWithRetired(distinctKeys(keys).keys)).map((key) => [key.keyId, key]),
+        );
+        const left = keys.flatMap((key) =>
+          locked.has(key.keyId) ? { ...key, ...locked.get(key.keyId) } : [],
         );
         const damaged = (await check(unit, left)).filter(needsRepair);
-        // Locking has brought back any key that was erased meanwhile. Saving it blank removes it.
-        const blank = locked.filter(({ state }) => isBlank(state));
-        const states = new Map(blank.map(({ keyId, state }) => [keyId, state]));
         await save(
           unit,
-          states,
           damaged.map((each) => ({ ...each, ...repairOf(each, policy)! })),
         );
         return damaged;
@@ -76,10 +75,9 @@ function repairAll(job: Job, repairOf: RepairOf): Promise<Rebuilt> {
 
 async function save(
   unit: Unit,
-  states: Map<number, KeyState>,
   repairs: readonly (KeyCheck & NonNullable<ReturnType<RepairOf>>)[],
 ): Promise<void> {
-  for (const { key, state } of repairs) states.set(key.keyId, state);
+  const states = new Map(repairs.map(({ key, state }) => [key.keyId, state]));
   const recast = repairs.filter(({ recastsVotes }) => recastsVotes);
   await Promise.all([
     unit.keys.save(states),

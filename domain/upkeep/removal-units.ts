@@ -16,7 +16,10 @@ import { Tally } from './tally';
 export type Removal = 'prune' | 'erase' | 'eraseOne';
 
 async function lockWhole(unit: Unit, found: readonly Key[]) {
-  const [stored, { policy }] = await Promise.all([unit.keys.lock(found), unit.settings.get()]);
+  const [stored, { policy }] = await Promise.all([
+    unit.keys.lockWithRetired(distinctKeys(found).keys),
+    unit.settings.get(),
+  ]);
   const remainders = await unit.remainders.of(stored.map(({ keyId }) => keyId));
   const keys = new Map<number, WholeKey>();
   for (const { keyId, state } of stored)
@@ -42,7 +45,7 @@ export async function removeEntries(
   found: readonly KeyedEntry[],
   removal: Removal,
 ): Promise<{ events: number; claims: number }> {
-  const { keys, policy } = await lockWhole(unit, distinctKeys(found).keys);
+  const { keys, policy } = await lockWhole(unit, found);
   // They were found without a lock, so another job may have removed some already.
   const removedIds = new Set(await unit.log.remove(found.map(({ eventId }) => eventId)));
   const removed = found.filter(({ eventId }) => removedIds.has(eventId));
@@ -109,7 +112,7 @@ export async function removeUnloggedMass(unit: Unit, found: readonly Key[]): Pro
 
 /** Other people's votes stay, with no trace of the words of the person who asked. */
 export async function removeAskersQueries(unit: Unit, found: readonly KeyedEntry[]): Promise<void> {
-  const { keys } = await lockWhole(unit, distinctKeys(found).keys);
+  const { keys } = await lockWhole(unit, found);
   const eventIds = new Set(found.map(({ eventId }) => eventId));
   const changes = await ballotChanges(unit, found, (before) =>
     before.map((vote) =>
@@ -136,15 +139,18 @@ export async function removeServes(
   filter: RowFilter,
 ): Promise<number> {
   const removed = await unit.serves.remove(await unit.serves.matching(requestRowIds, filter));
-  const changes = new Map<number, number>();
-  for (const { requestRowId, grade } of removed)
-    if (grade === undefined) changes.set(requestRowId, (changes.get(requestRowId) ?? 0) - 1);
+  const [ungraded, lost] = [new Map<number, number>(), new Map<number, number>()];
+  for (const { requestRowId, grade } of removed) {
+    lost.set(requestRowId, (lost.get(requestRowId) ?? 0) + 1);
+    if (grade === undefined) ungraded.set(requestRowId, (ungraded.get(requestRowId) ?? 0) - 1);
+  }
   // Without the lock, two jobs could each see the other's serves as left, and keep an empty request.
-  const [, , queryIds] = await Promise.all([
+  const [, queryIds] = await Promise.all([
     unit.requests.lock(requestRowIds),
-    unit.requests.addUngraded(changes),
     unit.requests.removeEmpty(requestRowIds),
-    unit.examples.removeOf([...new Set(removed.map(({ requestRowId }) => requestRowId))]),
+    unit.requests.addUngraded(ungraded),
+    unit.requests.addErased(lost),
+    unit.examples.removeOf([...lost.keys()]),
   ]);
   await unit.queries.release(queryIds);
   return removed.length;

@@ -29,20 +29,10 @@ export async function prune(job: Job, beforeMs: number, dryRun: boolean): Promis
 }
 
 export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promise<EraseCounts> {
-  if (isOneEvent(filter))
-    return { ...(await removeRows(job, filter, 'eraseOne', dryRun)), keys: 0 };
-  const { access } = job;
-  const { actorId, ...place } = filter;
-  if (actorId !== undefined) {
-    const counts = await removeRows(job, filter, 'erase', dryRun);
-    const asked = { ...place, askerId: actorId };
-    if (!dryRun) {
-      for await (const found of rowsOf(job, 'queries', ({ log }, at) => log.page(asked, at)))
-        await access.atomicUnit((unit) => removeAskersQueries(unit, found));
-    }
-    return { ...counts, keys: 0 };
-  }
+  if (isOneEvent(filter)) return { ...(await eraseEvent(job, filter, dryRun)), keys: 0 };
+  if (filter.actorId !== undefined) return { ...(await eraseActor(job, filter, dryRun)), keys: 0 };
 
+  const { access } = job;
   const wholeKeys = () => rowsOf(job, 'keys', ({ keys }, cursor) => keys.page(filter, cursor));
   let keys = 0;
   for await (const found of wholeKeys()) keys += found.length;
@@ -51,8 +41,38 @@ export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promi
     // Last, so that it also takes what a prune has made a remainder of meanwhile.
     for await (const found of wholeKeys())
       await access.atomicUnit((unit) => removeUnloggedMass(unit, found));
+    await access.atomicUnit((unit) => unit.moves.erase(filter));
   }
   return { ...counts, keys };
+}
+
+/** The copies go first, because only the event leads to them. */
+async function eraseEvent(job: Job, filter: RowFilter, dryRun: boolean): Promise<PruneCounts> {
+  let copies = 0;
+  for await (const found of rowsOf(job, 'log', ({ log }, at) => log.page(filter, at)))
+    for (const { eventId } of found)
+      copies += (await removeLogRows(job, { originId: eventId }, 'eraseOne', dryRun)).events;
+  const counts = await removeLogRows(job, filter, 'eraseOne', dryRun);
+  return { ...counts, serves: 0, events: counts.events + copies };
+}
+
+async function eraseActor(job: Job, filter: RowFilter, dryRun: boolean): Promise<PruneCounts> {
+  const counts = await removeRows(job, filter, 'erase', dryRun);
+  if (dryRun) return counts;
+  // A move beside this may have copied a row before it was removed.
+  counts.events += (await removeLogRows(job, filter, 'erase', false)).events;
+
+  const { actorId, ...place } = filter;
+  const asked = { ...place, askerId: actorId };
+  // Likewise this goes on until it finds no more.
+  for (let isClean = false; !isClean;) {
+    isClean = true;
+    for await (const found of rowsOf(job, 'queries', ({ log }, at) => log.page(asked, at))) {
+      await job.access.atomicUnit((unit) => removeAskersQueries(unit, found));
+      isClean = false;
+    }
+  }
+  return counts;
 }
 
 /** Rows are found without a lock and removed in short units, each of which leaves the state exact. */
@@ -66,28 +86,30 @@ async function removeRows(
   const counts = { events: 0, serves: 0, claims: 0 };
 
   // Requests go before the log, so that nobody can react them back into it.
-  if (removal !== 'eraseOne') {
-    for await (const ids of rowsOf(job, 'serves', ({ requests }, at) =>
-      requests.page(filter, at),
-    )) {
-      counts.serves += dryRun
-        ? (await reads.read(({ serves }) => serves.matching(ids, filter))).length
-        : await access.atomicUnit((unit) => removeServes(unit, ids, filter));
-    }
+  for await (const ids of rowsOf(job, 'serves', ({ requests }, at) => requests.page(filter, at))) {
+    counts.serves += dryRun
+      ? (await reads.read(({ serves }) => serves.matching(ids, filter))).length
+      : await access.atomicUnit((unit) => removeServes(unit, ids, filter));
   }
 
   // The bare gate takes no actor.
-  if (removal !== 'eraseOne' && filter.actorId === undefined) {
+  if (filter.actorId === undefined) {
     for await (const ids of rowsOf(job, 'claims', ({ claims }, at) => claims.page(filter, at)))
       counts.claims += dryRun
         ? ids.length
         : await access.atomicUnit((unit) => unit.claims.remove(ids));
   }
 
+  const { events, claims } = await removeLogRows(job, filter, removal, dryRun);
+  return { ...counts, events, claims: counts.claims + claims };
+}
+
+async function removeLogRows(job: Job, filter: RowFilter, removal: Removal, dryRun: boolean) {
+  const counts = { events: 0, claims: 0 };
   for await (const found of rowsOf(job, 'log', ({ log }, at) => log.page(filter, at))) {
     const removed = dryRun
       ? { events: found.length, claims: found.filter((entry) => entry.claim).length }
-      : await access.atomicUnit((unit) => removeEntries(unit, found, removal));
+      : await job.access.atomicUnit((unit) => removeEntries(unit, found, removal));
     counts.events += removed.events;
     counts.claims += removed.claims;
   }

@@ -14,6 +14,7 @@ import type { Question } from '../questions/question';
 // A lookup that has nothing to look for is skipped. For a lone caller, even that costs time.
 const NO_ENTRIES: ReadonlyMap<never, never> = new Map<never, never>();
 const NO_CLAIMS: ReadonlySet<string> = new Set();
+const NONE_LATE: ReadonlySet<FeedbackEvent> = new Set();
 const NO_VOTES = { ballots: NO_ENTRIES, voteMetadata: NO_ENTRIES };
 
 const namesSomeone = ({ actorId, requestId }: FeedbackEvent) =>
@@ -31,18 +32,24 @@ export async function foldEvents(
   const { keys, positions } = distinctKeys(events);
   const withIds = events.filter(({ id }) => id !== undefined);
   const withClaims = events.filter(({ claim }) => claim !== undefined);
+  const reactions = events.filter(({ requestRowId }) => requestRowId !== undefined);
   // The locks come first, so that the rest sees all earlier writers of these keys. The settings
   // come last, so that an event whose id a prune has just removed is refused, not counted again.
-  const [stored, ids, claims, eventIds, { policy, retainedFromMs }] = await Promise.all([
+  const [stored, ids, claims, late, eventIds, { policy, retainedFromMs }] = await Promise.all([
     unit.keys.lock(keys),
     withIds.length > 0 ? unit.log.identitiesOf(withIds) : NO_ENTRIES,
     withClaims.length > 0 ? unit.claims.takenAmong(withClaims) : NO_CLAIMS,
+    reactions.length > 0 ? unit.moves.lateAmong(reactions) : NONE_LATE,
     unit.log.reserve(events.length),
     unit.settings.get(),
   ]);
   const states = new Map<number, KeyState>();
   for (const { keyId, state } of stored) states.set(keyId, state);
-  const batch = events.map((event, index) => ({ keyId: stored[positions[index]!]!.keyId, event }));
+  const batch = events.map((event, index): KeyedEvent => ({
+    keyId: stored[positions[index]!]!.keyId,
+    // It is about content that has changed since it was shown.
+    event: late.has(event) ? { ...event, mode: 'forcedZero' } : event,
+  }));
   const [holdings, { ballots, voteMetadata }] = events.some(namesSomeone)
     ? await Promise.all([holdingsOf(unit, batch, states, policy), standingVotesOf(unit, batch)])
     : [NO_ENTRIES, NO_VOTES];

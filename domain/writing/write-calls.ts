@@ -1,5 +1,6 @@
 import type { FeedbackEvent } from '../gate/feedback-event';
 import { GateOutcome } from '../gate/gate-outcome';
+import type { Signal } from '../gate/signal';
 import type { Unit } from '../ports/sql-access';
 import { orRefusal, Refusal } from '../refusal';
 import {
@@ -90,7 +91,7 @@ function noteWritten(
   outcome: GateOutcome,
   ledger: Ledger,
 ): void {
-  if (outcome.kind === 'deduped') return;
+  if (outcome.kind === 'deduped' || !serve) return;
   if (grade) ledger.setGrade(serve, grade);
   if (click) ledger.markChanged(serve);
 }
@@ -100,7 +101,7 @@ function requestPlan(call: UseCall | VoteCall, ledger: Ledger): Plan {
   if (!shown) throw requestNotFound(call);
   const reactions = call.kind === 'use' ? usesOf(call, shown) : votesOf(call, shown);
   // Set now, so that the same click later in this batch is a repeat.
-  for (const { serve, click } of reactions) serve.click = click ?? serve.click;
+  for (const { serve, click } of reactions) if (serve) serve.click = click ?? serve.click;
   return {
     events: reactions.filter(({ isRepeat }) => !isRepeat).map(({ event }) => event),
     answer(outcomes) {
@@ -109,7 +110,7 @@ function requestPlan(call: UseCall | VoteCall, ledger: Ledger): Plan {
         const outcome = reaction.isRepeat ? GateOutcome.deduped() : outcomes[next++]!;
         noteWritten(reaction, outcome, ledger);
         const { targetId, signal } = reaction.event;
-        return Object.assign(outcome, { targetId, signal });
+        return Object.assign(outcome, { targetId, signal: signal as Signal });
       });
     },
   };

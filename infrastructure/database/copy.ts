@@ -3,6 +3,7 @@ import { FoldGateError } from '../../domain/fold-gate-error';
 import type { Page } from '../../domain/ports/page';
 import type { CopyCounts, Progress } from '../../domain/upkeep/job';
 import { needsSecondConnection } from '../engines/location';
+import { forgetRemovedRequests } from '../repositories/moves';
 import { pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } from '../repositories/pages';
 import { saveSettings, selectSettings } from '../repositories/settings';
 import type { Session } from '../sql/session';
@@ -22,6 +23,8 @@ const COPIED = {
   requests: 'foldgate_requests',
   serves: 'foldgate_serves',
   examples: 'foldgate_examples',
+  moves: 'foldgate_moves',
+  changes: 'foldgate_changes',
 } as const satisfies Record<keyof CopyCounts, TableName>;
 
 /** Copies one moment of `source`, in one transaction: a copy that is cut short leaves no rows. */
@@ -58,6 +61,7 @@ export async function copy(
         for (const statement of compiler.engine.schema.resumeSerial(compiler.nameOf(table), floor))
           await to.send(query(() => statement));
       }
+      await to.send(forgetRemovedRequests);
       return Object.fromEntries(counts) as CopyCounts;
     }),
   );

@@ -1,4 +1,4 @@
-import type { SelectQueryBuilder } from 'kysely';
+import { sql, type SelectQueryBuilder } from 'kysely';
 import { Demand } from '../../domain/gate/demand';
 import type { Evidence } from '../../domain/gate/evidence';
 import type { Key, Profile } from '../../domain/gate/key';
@@ -91,11 +91,15 @@ export function keyRow(key: Key): Having<typeof KEY_COLUMNS> {
   return { namespace: key.namespace, profile_id: key.profileId, target_id: key.targetId };
 }
 
-/** The keys of one profile are found faster by their targets alone. */
+/** The keys in use of one profile. They are found faster by their targets alone. */
 export const ofProfile = (
   keys: SelectQueryBuilder<Tables, 'foldgate_keys', object>,
   profile: Inputs<Profile>,
-) => keys.where('namespace', '=', profile.namespace).where('profile_id', '=', profile.profileId);
+) =>
+  keys
+    .where('namespace', '=', profile.namespace)
+    .where('profile_id', '=', profile.profileId)
+    .where('retired_by', '=', sql.lit(0));
 
 export const byTarget = (targetIds: readonly string[]) =>
   targetIds.map((target_id) => ({ target_id }));

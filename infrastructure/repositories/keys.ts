@@ -36,19 +36,33 @@ import { recalledKeys } from './recall';
 
 const TABLE = 'foldgate_keys';
 
-type KeyColumns = ReturnType<typeof keyRow>;
+/** Of all the keys that have had one name, only that with a 0 here is in use. */
+const LIVE_COLUMNS = [...KEY_COLUMNS, 'retired_by'] as const;
+const liveRow = ({ namespace, profileId, targetId }: Key) => ({
+  namespace,
+  profile_id: profileId,
+  target_id: targetId,
+  retired_by: 0,
+});
+
+type KeyColumns = ReturnType<typeof liveRow>;
 type StoredRow = ReturnType<typeof storedRow>;
 
 const createKeys = insertNumbered(TABLE, KEY_COLUMNS);
-const createMissing = insertMissing(TABLE, KEY_COLUMNS);
-const lockKeys = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS), { lock: true });
+const createMissing = insertMissing(TABLE, LIVE_COLUMNS);
+const lockKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLUMNS), { lock: true });
+const lockNamed = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS), { lock: true });
 const lockTargets = lookup(
   TABLE,
   ['target_id'],
   (keys, _, profile: Inputs<Profile>) => ofProfile(keys, profile).select(STORED_COLUMNS),
   { lock: true },
 );
-const selectKeys = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS));
+const selectKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLUMNS));
+const selectNamed = lookup(TABLE, KEY_COLUMNS, (keys) =>
+  keys.select([...STORED_COLUMNS, 'retired_by']),
+);
+const retireKeys = update(TABLE, ['seq', 'retired_by']);
 const selectEvidence = lookup(TABLE, ['target_id'], (keys, _, profile: Inputs<Profile>) =>
   ofProfile(keys, profile).select(EVIDENCE_COLUMNS),
 );
@@ -106,7 +120,7 @@ export class Keys implements KeyRepository {
   async lock(keys: readonly Key[]): Promise<StoredKey[]> {
     const { session } = this;
     const stored = await session.compiler.engine.lockOrCreate<KeyColumns, StoredKey>(
-      keys.map(keyRow),
+      keys.map(liveRow),
       {
         lock: async (inputs) =>
           inOrder(inputs.length, await session.send(lockRows(inputs)), storedKeyOf),
@@ -121,6 +135,17 @@ export class Keys implements KeyRepository {
     session.lockedAtMs = performance.now();
     for (const { keyId, state } of stored) this.locked.set(keyId, state);
     return stored;
+  }
+
+  async lockWithRetired(keys: readonly Key[]): Promise<StoredKey[]> {
+    const rows = await this.session.send(lockNamed(keys.map(keyRow)));
+    this.session.lockedAtMs = performance.now();
+    return rows.map(storedKeyOf);
+  }
+
+  async retire(eventIdByKeyId: ReadonlyMap<number, number>): Promise<void> {
+    const rows = Array.from(eventIdByKeyId, ([seq, retired_by]) => ({ seq, retired_by }));
+    await this.session.send(retireKeys(rows));
   }
 
   async lockAll(): Promise<void> {
@@ -147,8 +172,14 @@ export class Keys implements KeyRepository {
   }
 
   async find(key: Key): Promise<StoredKey | undefined> {
-    const [row] = await this.session.send(selectKeys([keyRow(key)]));
+    const [row] = await this.session.send(selectKeys([liveRow(key)]));
     return row && storedKeyOf(row);
+  }
+
+  async findWithRetired(key: Key): Promise<StoredKey[]> {
+    const rows = await this.session.send(selectNamed([keyRow(key)]));
+    const endOf = (row: { retired_by: number }) => row.retired_by || Infinity;
+    return rows.sort((a, b) => endOf(b) - endOf(a)).map(storedKeyOf);
   }
 
   async evidenceOf({ namespace, profileId }: Profile, targetIds: readonly string[]) {

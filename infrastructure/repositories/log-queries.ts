@@ -47,10 +47,11 @@ function hasId({ db }: Compiler, namespace: string | undefined, id: string): Exp
 }
 
 export function matchingEvents(compiler: Compiler, filter: RowFilter, span: Span): Events {
-  const { profileId, targetId, id, eventId, signals, ...ownColumns } = filter;
+  const { profileId, targetId, id, eventId, originId, signals, ...ownColumns } = filter;
   const conditions = [matches(ownColumns, span)];
   if (signals) conditions.push(hasSignal(signals));
   if (eventId !== undefined) conditions.push(sql`seq = ${eventId}`);
+  if (originId !== undefined) conditions.push(sql`origin_seq = ${originId}`);
   if (id !== undefined) conditions.push(hasId(compiler, filter.namespace, id));
   if (filter.namespace !== undefined && profileId !== undefined && targetId !== undefined) {
     const key = compiler.db
@@ -59,7 +60,9 @@ export function matchingEvents(compiler: Compiler, filter: RowFilter, span: Span
       .where((where) =>
         where.and({ namespace: filter.namespace, profile_id: profileId, target_id: targetId }),
       );
-    conditions.push(sql`${inSegmentOf(span)} and key_seq = ${key}`);
+    conditions.push(
+      sql`${inSegmentOf(span)} and ${compiler.engine.batch.isAmong('key_seq', sql`select seq from ${key} as named`)}`,
+    );
   } else {
     if (profileId !== undefined)
       conditions.push(sql`${keyPart(compiler, 'profile_id')} = ${profileId}`);
@@ -79,6 +82,10 @@ export const reserveSeqs = prepared((compiler, { count }: Inputs<{ count: number
 
 export const selectByIds = lookup(LOG, ['namespace', 'id'], keyedEntries);
 export const selectBySeqs = lookup(LOG, ['seq'], wholeRows);
+export const lockBySeqs = lookup(LOG, ['seq'], wholeRows, { lock: true });
+export const selectCopies = lookup(LOG, ['origin_seq', 'key_seq'], (events) =>
+  events.select('seq'),
+);
 
 export const selectInIdRange = prepared((compiler, range: Inputs<IdRange>) =>
   wholeRows(compiler.db.selectFrom(LOG), compiler)

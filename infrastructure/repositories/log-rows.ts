@@ -2,7 +2,7 @@ import { sql, type SqlBool } from 'kysely';
 import type { KeyedEntry, LogEntry, LogRow, NewLogRow } from '../../domain/gate/feedback-event';
 import type { ClampReason, LoggedKind } from '../../domain/gate/gate-outcome';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
-import { isImplicit, signOf, type Signal } from '../../domain/gate/signal';
+import { isImplicit, signOf, type LoggedSignal, type Signal } from '../../domain/gate/signal';
 import { NO_QUESTION, type Question } from '../../domain/questions/question';
 import { voiceOf } from '../../domain/ranking/voice';
 import type { Tables } from '../sql/tables';
@@ -11,13 +11,14 @@ import { cueOf } from './cues';
 type EventRow = Tables['foldgate_events'];
 
 // Stored by position, so new names may only be added at the end.
-export const SIGNAL_CODES: readonly Signal[] = [
+export const SIGNAL_CODES: readonly LoggedSignal[] = [
   'implicit_positive',
   'implicit_negative',
   'explicit_positive',
   'explicit_negative',
   'correction',
   'retraction',
+  'reset',
 ];
 const OUTCOME_CODES: readonly { kind: LoggedKind; reason?: ClampReason }[] = [
   { kind: 'folded' },
@@ -65,6 +66,9 @@ export const DETAIL_COLUMNS = [
   'mass_after',
   'id',
   'metadata',
+  'asker_id',
+  'moved_from',
+  'origin_seq',
 ] as const;
 
 type EntryRow = Pick<EventRow, (typeof ENTRY_COLUMNS)[number]>;
@@ -116,6 +120,8 @@ export function eventRow(
     cue,
     question,
     shared_by: event.sharedBy ?? null,
+    moved_from: event.moved?.from ?? null,
+    origin_seq: event.moved?.originId ?? null,
   };
 }
 
@@ -157,5 +163,10 @@ export function logRowOf(row: WholeRow): LogRow {
     id: row.id ?? undefined,
     query: row.query ?? undefined,
     metadata: row.metadata ?? undefined,
+    askerId: row.asker_id ?? undefined,
+    moved:
+      row.moved_from === null
+        ? undefined
+        : { from: row.moved_from, originId: row.origin_seq ?? undefined },
   });
 }

@@ -17,12 +17,14 @@ import { insert, removal } from '../sql/writes';
 import { admittedOf } from './cues';
 import {
   keyedEntries,
+  lockBySeqs,
   LOG,
   matchingEvents,
   reserveSeqs,
   selectAdmitted,
   selectByIds,
   selectBySeqs,
+  selectCopies,
   selectHeld,
   selectInIdRange,
   selectNewest,
@@ -74,6 +76,18 @@ export class Log implements LogRepository {
 
   async rowsOf(eventIds: readonly number[]) {
     return (await this.session.send(selectBySeqs(bySeq(eventIds)))).map(logRowOf);
+  }
+
+  async lock(eventIds: readonly number[]) {
+    return (await this.session.send(lockBySeqs(bySeq(eventIds)))).map(logRowOf);
+  }
+
+  async hasCopies(wanted: readonly { keyId: number; originId: number }[]) {
+    const inputs = wanted.map(({ keyId, originId }) => ({ key_seq: keyId, origin_seq: originId }));
+    const found = new Set(
+      (await this.session.send(selectCopies(inputs))).map(({ input }) => input),
+    );
+    return wanted.map((_, index) => found.has(index));
   }
 
   async newestOfKey(keyId: number, limit: number, beforeSeq = Number.MAX_SAFE_INTEGER) {

@@ -3,27 +3,38 @@ import type { Signal } from '../../domain/gate/signal';
 import type { Cursor } from '../../domain/ports/page';
 import type { ReportReader } from '../../domain/ports/report-reader';
 import type { RowFilter } from '../../domain/ports/row-filter';
+import { FINGERPRINT_LENGTH, NO_QUESTION } from '../../domain/questions/question';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
-import { query } from '../sql/statements';
+import { bySeq, lookup, query } from '../sql/statements';
 import { keyPart, LOG, matchingEvents } from './log-queries';
 import { hasSignal, IS_CLAMPED } from './log-rows';
 import { mapPage, pageOf, type Span } from './pages';
+import { questionOfRow } from './queries';
 import { hasServe, matchingRequests, REQUESTS } from './request-rows';
 
 const IS_USED = sql<SqlBool>`(click = 'used' or grade = 'used')`;
+
+const UP: Signal[] = ['explicit_positive'];
+const DOWN: Signal[] = ['explicit_negative', 'correction'];
+
+const selectTexts = lookup('foldgate_queries', ['seq'], (queries) =>
+  queries.select(['seq', 'query']),
+);
+
+const asNumber = (condition: Expression<SqlBool>) => sql`case when ${condition} then 1 else 0 end`;
 
 const countWith = (compiler: Compiler, serve: Expression<SqlBool>) =>
   sql`count(case when ${hasServe(compiler, serve)} then 1 end)`;
 
 /** A vote on an answer is stored once for each of its targets, so voters are counted, not rows. */
-function sumOfVoters(compiler: Compiler, signals: Signal[]) {
-  return sql`sum(${compiler.db
+function voters(compiler: Compiler, signals: Signal[]) {
+  return compiler.db
     .selectFrom('foldgate_votes')
     .select(({ fn }) => fn.count('voter_id').distinct().as('voters'))
     .where('request_id', '=', sql.ref<string>(`${REQUESTS}.id`))
     .where(hasSignal(signals))
-    .where(keyPart(compiler, 'namespace'), '=', sql.ref<string>(`${REQUESTS}.namespace`))})`;
+    .where(keyPart(compiler, 'namespace'), '=', sql.ref<string>(`${REQUESTS}.namespace`));
 }
 
 export class Reports implements ReportReader {
@@ -38,8 +49,8 @@ export class Reports implements ReportReader {
             sql`count(*)`.as('requests'),
             countWith(compiler, IS_USED).as('used'),
             countWith(compiler, sql`${IS_USED} and position = 1`).as('first_used'),
-            sumOfVoters(compiler, ['explicit_positive']).as('up'),
-            sumOfVoters(compiler, ['explicit_negative', 'correction']).as('down'),
+            sql`sum(${voters(compiler, UP)})`.as('up'),
+            sql`sum(${voters(compiler, DOWN)})`.as('down'),
           ])
           .groupBy('variant'),
       );
@@ -52,6 +63,42 @@ export class Reports implements ReportReader {
       up: Number(row.up),
       down: Number(row.down),
     }));
+  }
+
+  async asked(filter: RowFilter, cursor?: Cursor, fingerprints?: string[]) {
+    const read = (span: Span) =>
+      query((compiler) => {
+        const fingerprint = sql<string>`substr(${questionOfRow(compiler)}, 1, ${sql.lit(FINGERPRINT_LENGTH)})`;
+        return (
+          matchingRequests(compiler, filter, span)
+            .select(['query_seq', 'actor_id', fingerprint.as('fingerprint')])
+            .select([
+              asNumber(hasServe(compiler)).as('has_serve'),
+              asNumber(hasServe(compiler, IS_USED)).as('is_used'),
+            ])
+            .select([voters(compiler, UP).as('up'), voters(compiler, DOWN).as('down')])
+            // Adding 0 hides the column's index, or a planner might read all of it for one span.
+            .where(sql`query_seq + 0`, 'is not', null)
+            .$if(fingerprints !== undefined, (rows) => rows.where(fingerprint, 'in', fingerprints!))
+            .orderBy('seq')
+        );
+      });
+    const page = await pageOf(this.session, REQUESTS, cursor, read);
+    const rows = page.rows.filter(({ fingerprint }) => fingerprint !== NO_QUESTION);
+    return mapPage({ ...page, rows }, (row) => ({
+      fingerprint: row.fingerprint,
+      queryId: row.query_seq!,
+      actorId: row.actor_id,
+      isEmpty: !Number(row.has_serve),
+      isUsed: Boolean(Number(row.is_used)),
+      up: Number(row.up),
+      down: Number(row.down),
+    }));
+  }
+
+  async textsOf(queryIds: readonly number[]) {
+    const rows = await this.session.send(selectTexts(bySeq(queryIds)));
+    return new Map(rows.map(({ seq, query }) => [seq, query]));
   }
 
   async clamped(filter: RowFilter, cursor?: Cursor) {

@@ -6,6 +6,7 @@ import { Keys } from './keys';
 import type { KnownCues } from './known-cues';
 import { Links } from './links';
 import { Log } from './log';
+import { Moves } from './moves';
 import { Queries } from './queries';
 import { Remainders } from './remainders';
 import { Reports } from './reports';
@@ -24,6 +25,7 @@ export function repositoriesOf(session: Session, knownCues?: KnownCues): Unit {
     serves: new Serves(session),
     queries: new Queries(session),
     examples: new Examples(session),
+    moves: new Moves(session),
     remainders: new Remainders(session),
     settings: new Settings(session),
     links: new Links(session),

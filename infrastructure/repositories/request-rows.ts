@@ -21,7 +21,9 @@ type Requests = SelectQueryBuilder<Tables, typeof REQUESTS, object>;
 const ASKED_COLUMNS = ['seq', 'namespace', 'id', 'profile_id', 'actor_id', 'at_ms'] as const;
 
 const storedRequests = (requests: Requests, compiler: Compiler) =>
-  requests.select([...ASKED_COLUMNS, 'query_seq']).select(questionOfRow(compiler).as('question'));
+  requests
+    .select([...ASKED_COLUMNS, 'query_seq', 'erased'])
+    .select(questionOfRow(compiler).as('question'));
 
 export const selectRequestsByIds = lookup(REQUESTS, ['namespace', 'id'], storedRequests);
 export const selectRequestsBySeqs = lookup(REQUESTS, ['seq'], storedRequests);
@@ -34,6 +36,7 @@ export function storedRequestOf(row: RowOf<typeof selectRequestsByIds>): StoredR
     profileId: row.profile_id ?? undefined,
     actorId: row.actor_id ?? undefined,
     atMs: row.at_ms,
+    erased: row.erased,
     query: row.question ? { question: row.question, queryId: row.query_seq! } : undefined,
   };
 }

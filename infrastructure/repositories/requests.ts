@@ -35,6 +35,7 @@ const REQUESTS_PER_PAGE = 1000;
 
 const insertRequests = insertNumbered(REQUESTS, namesWithoutSeq(REQUESTS));
 const addToUngraded = update(REQUESTS, ['seq', 'ungraded'], 'add');
+const addToErased = update(REQUESTS, ['seq', 'erased'], 'add');
 const lockRequests = lookup(REQUESTS, ['seq'], (rows) => rows.select('seq'), { lock: true });
 const removeEmpty = removal(
   REQUESTS,
@@ -59,6 +60,7 @@ export class Requests implements RequestRepository {
       at_ms: request.atMs,
       ungraded: request.serves.length,
       metadata: request.metadata ?? null,
+      erased: 0,
       features: request.features ?? null,
       slot: request.features === undefined ? null : slotOf(request),
     }));
@@ -128,6 +130,11 @@ export class Requests implements RequestRepository {
   async addUngraded(changeByRowId: ReadonlyMap<number, number>): Promise<void> {
     const rows = Array.from(changeByRowId, ([seq, ungraded]) => ({ seq, ungraded }));
     await this.session.send(addToUngraded(rows));
+  }
+
+  async addErased(countByRowId: ReadonlyMap<number, number>): Promise<void> {
+    const rows = Array.from(countByRowId, ([seq, erased]) => ({ seq, erased }));
+    await this.session.send(addToErased(rows));
   }
 
   async removeEmpty(rowIds: readonly number[]): Promise<number[]> {

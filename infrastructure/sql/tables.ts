@@ -35,6 +35,7 @@ export const TABLES = {
     forced_zero: 'integer',
     superseded: 'integer',
     removals: 'integer',
+    retired_by: 'integer',
     today_start_ms: 'integer',
     positive_today: 'real',
     negative_today: 'real',
@@ -63,6 +64,8 @@ export const TABLES = {
     cue: 'text?',
     question: 'text?',
     shared_by: 'integer?',
+    moved_from: 'text?',
+    origin_seq: 'integer?',
   },
   foldgate_votes: {
     seq: 'integer',
@@ -106,6 +109,7 @@ export const TABLES = {
     metadata: 'text?',
     features: 'text?',
     slot: 'integer?',
+    erased: 'integer',
   },
   foldgate_serves: {
     seq: 'integer',
@@ -127,6 +131,22 @@ export const TABLES = {
     voice: 'integer',
     used: 'integer',
     features: 'text',
+  },
+  foldgate_moves: {
+    seq: 'integer',
+    namespace: 'text',
+    id: 'text',
+    profile_id: 'text?',
+    digest: 'text',
+    prefix: 'text',
+    stage: 'text',
+  },
+  foldgate_changes: {
+    seq: 'integer',
+    namespace: 'text',
+    profile_id: 'text',
+    target_id: 'text',
+    last_request_seq: 'integer',
   },
 } as const;
 

@@ -1,15 +1,14 @@
-import { createHash, hash } from 'node:crypto';
 import type { FeedbackEvent } from '../../domain/gate/feedback-event';
 import type { InvalidRow } from '../../domain/importing/check-rows';
 import { importEvents, type ImportCounts } from '../../domain/importing/import-events';
 import type { ImportSource } from '../../domain/importing/sources';
-import type { Sha256 } from '../../domain/ports/sha256';
 import type { LoggedEvent } from '../../domain/reading/logged-event';
 import { SqliteSpool } from '../../infrastructure/engines/sqlite/spool';
 import { checkedBatches } from '../input/import-rows';
 import { checked, expected, fields, parse } from '../input/parse';
 import { callback, dryRun, flag, onProgress } from '../input/values';
 import type { Lifecycle } from '../lifecycle';
+import { sha256 } from '../sha256';
 import type { Context } from './context';
 import type { EventInput, GatedEventInput } from './recording';
 import type { JobOptions } from './upkeep';
@@ -55,11 +54,6 @@ const importOptions = fields({
   onProgress,
 });
 
-const sha256: Sha256 = {
-  of: (text) => hash('sha256', text, 'base64url'),
-  ofParts: () => createHash('sha256'),
-};
-
 /** The rows are checked against `context`, and then written to what `destination` gives. */
 export function importing(
   context: Context,
@@ -67,8 +61,12 @@ export function importing(
   destination = () => Promise.resolve(context),
 ): Importing {
   async function openDestination() {
-    const { reads, writer } = await destination();
-    return { reads, write: (events: FeedbackEvent[]) => writer.write({ kind: 'record', events }) };
+    const { reads, access, writer } = await destination();
+    return {
+      reads,
+      access,
+      write: (events: FeedbackEvent[]) => writer.write({ kind: 'record', events }),
+    };
   }
 
   return {

@@ -50,16 +50,20 @@ const explainOptions = fields({ limit: limit.default(10), query: query.optional(
 export function reading({ reads, clock }: Context): Reading {
   async function latestEvents(
     { log }: Readers,
-    key: StoredKey | undefined,
+    keys: readonly StoredKey[],
     policy: Policy,
     limit: number,
     before?: number,
   ) {
-    if (!key) return [];
-    // Asking for no more than there are spares a search through the whole log.
-    const count = Math.min(limit, rowCountOf(key.state.counts));
-    const rows = await log.newestOfKey(key.keyId, count, before);
-    return rows.map((row) => loggedEventOf(row, policy));
+    const events: LoggedEvent[] = [];
+    for (const { keyId, state } of keys) {
+      // Asking for no more than there are spares a search through the whole log.
+      const count = Math.min(limit - events.length, rowCountOf(state.counts));
+      if (count === 0) continue;
+      for (const row of await log.newestOfKey(keyId, count, before))
+        events.push(loggedEventOf(row, policy));
+    }
+    return events;
   }
 
   return {
@@ -93,7 +97,7 @@ export function reading({ reads, clock }: Context): Reading {
       const policy = await reads.policy();
       // One more than asked tells whether there is another page.
       const events = await reads.snapshot(async (readers) =>
-        latestEvents(readers, await readers.keys.find(key), policy, limit + 1, before),
+        latestEvents(readers, await readers.keys.findWithRetired(key), policy, limit + 1, before),
       );
       return events.length > limit
         ? { events: events.slice(0, limit), next: events[limit - 1]!.eventId }
@@ -116,7 +120,7 @@ export function reading({ reads, clock }: Context): Reading {
         const stored = await readers.keys.find(key);
         const events = await (stored && asked.question !== NO_QUESTION
           ? weightiestEvents(readers, { ...stored, recalled: recalled[0]! }, asked, limit)
-          : latestEvents(readers, stored, policy, limit));
+          : latestEvents(readers, stored ? [stored] : [], policy, limit));
         return { state: stored?.state ?? BLANK_STATE, events, reasons: ranked!.reasons };
       });
       return explanationOf(found, nowMs, policy, await betaQuantile());

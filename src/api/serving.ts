@@ -116,8 +116,8 @@ export function serving({ access, writer, clock }: Context): Serving {
       const shown = ranked ?? targetIds?.map((targetId) => ({ targetId }));
       if (!shown) throw invalid(['targetIds'], 'is missing: give it, or give ranked');
       const call = serveCall(requestOf(parsed, clock.now()), shown);
-      // Nobody could react to an empty list whose id they never learn.
-      return call.isNamed || shown.length > 0 ? writer.write(call) : [];
+      // Nobody could react to an empty list whose id they never learn, but `questions` counts its query.
+      return call.isNamed || shown.length > 0 || call.query !== undefined ? writer.write(call) : [];
     },
 
     used: (input) => writer.write({ kind: 'use', ...parse(use, input), receivedAtMs: clock.now() }),

@@ -1,49 +1,18 @@
 import { readFileSync } from 'node:fs';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
+import {
+  collect,
+  count,
+  database,
+  dated,
+  dryRun,
+  policy,
+  reading,
+  scoped,
+  selecting,
+  zone,
+} from './flags';
 import { printError } from './terminal';
-
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
-
-function count(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
-
-const database = () =>
-  new Option('--db <path-or-url>', 'a SQLite file or a postgres:// URL').env('FOLDGATE_DATABASE');
-const zone = () =>
-  new Option('--zone <zone>', 'the zone of times that have none, such as Europe/Paris or UTC');
-const policy = () =>
-  new Option('--policy <file>', 'a JSON file with the policy for a new database');
-const namespace = () => new Option('--namespace <id>', 'the namespace (default: "default")');
-const dryRun = () => new Option('--dry-run', 'check and count, but change nothing');
-
-function reading(command: Command, limit: string): Command {
-  return command
-    .requiredOption('--profile <id>', 'the profile')
-    .addOption(namespace())
-    .option('--limit <count>', limit, count)
-    .option('--now <time>', 'decay to this time; later events still count')
-    .addOption(zone());
-}
-
-function selecting(command: Command): Command {
-  return command
-    .addOption(new Option('--namespace <id>', 'one namespace').conflicts('allNamespaces'))
-    .option('--all-namespaces', 'every namespace')
-    .option('--profile <id>', 'only this profile')
-    .option('--target <id>', 'only this target')
-    .option('--actor <id>', 'only this actor')
-    .option('--id <id>', 'only the event that was given this id')
-    .option('--event-id <number>', 'only the event with this eventId');
-}
-
-function dated(command: Command): Command {
-  return command
-    .option('--since <time>', 'only from this time on')
-    .option('--until <time>', 'only before this time')
-    .addOption(zone());
-}
 
 /** A command's code is loaded when it runs, so that `--help` starts fast. */
 function lazy<Name extends string>(
@@ -137,15 +106,53 @@ export function program(): Command {
   ).action(lazy(() => import('./commands/explain'), 'explain'));
 
   dated(
-    command(
-      'report',
-      'compare variants, and list the most clamped actors',
-      'report --db feedback.db --since 2026-03-01T00:00Z',
+    scoped(
+      command(
+        'report',
+        "compare variants, and give a profile's trust and the most clamped actors",
+        'report --db feedback.db --since 2026-03-01T00:00Z',
+      ),
+    ),
+  ).action(lazy(() => import('./commands/report'), 'report'));
+
+  dated(
+    scoped(
+      command(
+        'questions',
+        'list the questions that are asked most, or fail most',
+        'questions --db feedback.db --order failing',
+      ),
     ),
   )
-    .addOption(namespace())
-    .option('--profile <id>', 'only this profile')
-    .action(lazy(() => import('./commands/report'), 'report'));
+    .addOption(
+      new Option('--order <order>', 'which come first (default: asked)').choices([
+        'asked',
+        'failing',
+      ]),
+    )
+    .option('--limit <count>', 'how many questions (default: 20)', count)
+    .action(lazy(() => import('./commands/questions'), 'questions'));
+
+  scoped(
+    command(
+      'move <file>',
+      'give the feedback on old targets to new ones; the file has the columns "from" and "to"',
+      'move rechunked.csv --db feedback.db',
+    ),
+  )
+    .option('--id <id>', 'the moves are applied once under this id (default: a hash of them)')
+    .option('--encoding <name>', 'the encoding of a file with no byte order mark', 'utf-8')
+    .action(lazy(() => import('./commands/move'), 'move'));
+
+  scoped(
+    command(
+      'reset',
+      'make the feedback so far on some targets stop counting',
+      'reset --db feedback.db --target doc-4',
+    ),
+  )
+    .requiredOption('--target <id>', 'a target; it can be repeated', collect)
+    .action(lazy(() => import('./commands/move'), 'reset'));
 
   dated(
     selecting(

@@ -1,7 +1,7 @@
 import { eventQueryOf, type FeedbackEvent } from '../../domain/gate/feedback-event';
 import type { Key } from '../../domain/gate/key';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
-import { isImplicit, isVote, SIGNALS, type Signal } from '../../domain/gate/signal';
+import { isImplicit, isVote, SIGNALS, type LoggedSignal } from '../../domain/gate/signal';
 import { MIN_WEIGHT } from '../../domain/limits';
 import { ERASED_QUESTION } from '../../domain/questions/question';
 import { metadataText } from './metadata';
@@ -34,7 +34,8 @@ export const gateFields = {
 export const mode = oneOf(['nominal', 'forcedZero']).optional();
 
 interface ParsedEvent extends Key {
-  signal: Signal;
+  signal: LoggedSignal;
+  moved?: FeedbackEvent['moved'];
   mode?: FeedbackEvent['mode'];
   weight?: number;
   at?: Time;
@@ -66,7 +67,9 @@ export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number)
       `is ${signal}, but queryErased and sharedBy are only for votes`,
     );
   }
-  if (!isImplicit(signal) && (mode !== 'nominal' || claim)) {
+  // Only a late reaction to a request is a vote with no weight.
+  const mayHaveMode = isImplicit(signal) || signal === 'reset' || input.requestId !== undefined;
+  if ((!mayHaveMode && mode !== 'nominal') || (!isImplicit(signal) && claim)) {
     throw invalid(
       [...path, 'signal'],
       `is ${signal}, but mode and claim are only for implicit signals`,
@@ -86,6 +89,7 @@ export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number)
     requestId: input.requestId,
     query: input.queryErased ? { question: ERASED_QUESTION } : eventQueryOf(input.query),
     sharedBy: input.sharedBy,
+    moved: input.moved,
     claim: claim && new ScorerClaim(claim.scorerRunId, claim.serveLedgerId),
     metadata: metadataText(input.metadata, path),
     index,

@@ -1,12 +1,13 @@
 import { hasCode } from '../../domain/fold-gate-error';
 import { eventBytes } from '../../domain/gate/feedback-event';
-import { NO_PROFILE } from '../../domain/gate/key';
+import { NO_PROFILE, NO_TARGET } from '../../domain/gate/key';
+import { SIGNALS } from '../../domain/gate/signal';
 import type { InvalidRow, ReadRow } from '../../domain/importing/check-rows';
-import { IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL } from '../../domain/limits';
+import { IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL, MAX_ITEMS_PER_CALL } from '../../domain/limits';
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
-import { fields, invalid, parse } from './parse';
+import { checked, fields, invalid, parse } from './parse';
 import { millisecondsOf } from './time';
-import { anything, flag, hasMethod, id, limit } from './values';
+import { anything, flag, hasMethod, id, idProblem, numberWhere, oneOf } from './values';
 
 /** An export has these too. They are results, and the import works them out afresh. */
 const ignored = anything;
@@ -15,9 +16,15 @@ const schema = fields({
   ...recordFields,
   ...gateFields,
   profileId: id.nullable(),
+  targetId: checked<string>((value) => (value === NO_TARGET ? undefined : idProblem(value))),
+  signal: oneOf([...SIGNALS, 'reset', 'moved']),
+  moved: fields({ from: id, signal: oneOf(SIGNALS) }).optional(),
   requestId: id.optional(),
   queryErased: flag.optional(),
-  sharedBy: limit.optional(),
+  sharedBy: numberWhere(
+    `a whole number up to ${MAX_ITEMS_PER_CALL}`,
+    (count) => Number.isInteger(count) && count >= 0 && count <= MAX_ITEMS_PER_CALL,
+  ).optional(),
   mode,
   line: ignored,
   source: ignored,
@@ -53,11 +60,21 @@ function checkedRow(row: unknown, position: number, nowMs: number): ReadRow {
   if (problem !== undefined) return { line, source, problem };
   try {
     const input = parse(schema, row);
-    if (input.profileId === null && input.mode !== 'forcedZero') {
+    const { targetId, profileId, moved, requestId } = input;
+    const signal = input.signal === 'moved' ? moved?.signal : input.signal;
+    if (!signal || (moved && input.signal !== 'moved'))
+      throw invalid(['moved'], "goes with the signal 'moved', and only with that");
+    const isOnNothing =
+      requestId !== undefined && (input.sharedBy === 0 || signal === 'retraction');
+    if (targetId === NO_TARGET && !isOnNothing) throw invalid(['targetId'], 'must not be empty');
+    if (profileId === null && input.mode !== 'forcedZero' && targetId !== NO_TARGET)
       throw invalid(['profileId'], 'is missing: only a forced zero can have no profile');
-    }
     const event = feedbackEvent(
-      Object.assign(input, { profileId: input.profileId ?? NO_PROFILE }),
+      Object.assign(input, {
+        profileId: profileId ?? NO_PROFILE,
+        signal,
+        moved: moved && { from: moved.from },
+      }),
       nowMs,
     );
     return {

@@ -36,14 +36,17 @@ export function oneOf<const Names extends readonly [string, ...string[]]>(names:
 }
 
 /** The length is checked before any item is looked at. */
-export const anyList = checked<unknown[]>((value) => {
-  if (!Array.isArray(value)) return expected('an array', value);
-  if (value.length <= MAX_ITEMS_PER_CALL) return undefined;
-  return `has ${value.length} items, and a call takes at most ${MAX_ITEMS_PER_CALL}. Split it`;
-});
+const listUpTo = (most: number) =>
+  checked<unknown[]>((value) => {
+    if (!Array.isArray(value)) return expected('an array', value);
+    if (value.length <= most) return undefined;
+    return `has ${value.length} items, and a call takes at most ${most}. Split it`;
+  });
 
-export function listOf<Item>(item: z.ZodType<Item>) {
-  return anyList.pipe(z.array(item));
+export const anyList = listUpTo(MAX_ITEMS_PER_CALL);
+
+export function listOf<Item>(item: z.ZodType<Item>, most = MAX_ITEMS_PER_CALL) {
+  return listUpTo(most).pipe(z.array(item));
 }
 
 export function callback<Callback>() {

@@ -81,6 +81,13 @@ describePostgres('upkeep between writers whose commits come out of order', () =>
       await gate.erase(selector);
       model.erase(selector);
     };
+    const move = async (from) => {
+      const to = [pick([[], [from], [pick(targetIds)], [from, pick(targetIds)]])].flat();
+      for (const targetId of to) await release(targetId);
+      const input = { ...PLACE, moves: [{ from, to }] };
+      await (to.length > 0 ? gate.move(input) : gate.reset({ ...PLACE, targetIds: [from] }));
+      model.move(input, START);
+    };
     const step = async (actions) => {
       const targetId = pick(targetIds);
       await release(targetId);
@@ -89,7 +96,7 @@ describePostgres('upkeep between writers whose commits come out of order', () =>
 
     const job = await pausingGate(store, async (begin) => {
       for (let count = targetIds.length && next(3); count > 0; count--)
-        await step([write, hold, erase, erase]);
+        await step([write, hold, erase, erase, move]);
       // A repair would wait for these locks.
       if (begin.includes('idle_in_transaction')) await releaseAll();
     });

@@ -212,6 +212,25 @@ const STEPS = {
         Object.assign(serve, { profileId, isGraded: false, wasUsed: false, wasPassedOver: false });
     },
   ],
+  move: [
+    fc.record({
+      namespace,
+      profileId: maybe(key.profileId),
+      moves: fc.array(
+        fc.record({ from: key.targetId, to: fc.array(pick('a', 'b'), { maxLength: 2 }) }),
+        { maxLength: 2 },
+      ),
+    }),
+    async (input, { gate, model, clock }) =>
+      expect(await gate.move(input)).toMatchObject(model.move(input, clock.now())),
+  ],
+  reset: [
+    fc.record({ ...key, profileId: maybe(key.profileId) }),
+    async ({ targetId, ...scope }, { gate, model, clock }) =>
+      expect(await gate.reset({ ...scope, targetIds: [targetId] })).toMatchObject(
+        model.move({ ...scope, moves: [{ from: targetId, to: [] }] }, clock.now()),
+      ),
+  ],
   moveClock: [pick(1, DAY, 20 * DAY, -1000), (ms, { clock }) => clock.advance(ms)],
   prune: [
     pick(2 * DAY, 30 * DAY, 100 * DAY),
@@ -269,8 +288,8 @@ async function compareKey(key, { gate, model, clock }) {
   ).toMatchObject(expected);
 
   const { events } = await gate.history(key, { limit: 10_000 });
-  const told = ({ signal, kind, reason, at, requestId, query }) => [
-    signal,
+  const told = ({ signal, isCopy, kind, reason, at, requestId, query }) => [
+    isCopy ? 'moved' : signal,
     kind,
     reason,
     at,

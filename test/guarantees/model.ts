@@ -10,8 +10,9 @@ const VOTE_WEIGHTS = {
   retraction: [0, 0],
 };
 
-const sameKey = (a, b) =>
+const sameName = (a, b) =>
   a.namespace === b.namespace && a.profileId === b.profileId && a.targetId === b.targetId;
+const sameKey = (a, b) => sameName(a, b) && a.endedBy === b.endedBy;
 const isImplicit = (row) => row.signal.startsWith('implicit');
 const covers = (vote, other) =>
   vote.requestId
@@ -36,6 +37,10 @@ export class Model {
   /** The weight that each side has asked for, by day. An erasure adds negative entries. */
   asks = [];
   cut = 0;
+  /** Each move or reset of a target, with the serves that there were by then. */
+  changes = [];
+  /** One request id for each serve that was erased. */
+  lost = [];
 
   /** Gives the outcomes, or the code of the error, in which case nothing has changed. */
   write(events, now) {
@@ -53,7 +58,7 @@ export class Model {
     const twin = event.id && visible.find((row) => row.id === event.id);
     if (
       twin &&
-      !(sameKey(twin, event) && twin.signal === event.signal && twin.actorId === event.actorId)
+      !(sameName(twin, event) && twin.signal === event.signal && twin.actorId === event.actorId)
     )
       throw 'ID_CONFLICT';
     const isClaimed =
@@ -128,6 +133,7 @@ export class Model {
   }
 
   vote(event) {
+    if (event.mode === 'forcedZero') return { kind: 'forcedZero', effectiveWeight: 0 };
     const isLate = this.standingVotesBy(event).some(
       (row) => row.at > event.at && covers(row, event),
     );
@@ -188,7 +194,7 @@ export class Model {
   }
 
   log(key) {
-    return this.rows.filter((row) => (!key || sameKey(row, key)) && !row.isBare && !row.isPruned);
+    return this.rows.filter((row) => (!key || sameName(row, key)) && !row.isBare && !row.isPruned);
   }
 
   grade(scorerRunId, graded) {
@@ -199,7 +205,7 @@ export class Model {
     );
     const outcomes = this.write(
       order.map(({ serve, grade, isSilent }) =>
-        eventOn(serve, grade === 'used', {
+        this.reactionTo(serve, grade === 'used', {
           ...((grade === 'contradicted' || isSilent) && { mode: 'forcedZero' }),
           claim: { scorerRunId, serveLedgerId: serve.serveLedgerId },
         }),
@@ -216,9 +222,9 @@ export class Model {
     const first = all.filter(
       (serve) => serve === all.find(({ targetId }) => targetId === serve.targetId),
     );
-    const isKnown =
-      all.length > 0 && targetIds.every((id) => all.some(({ targetId }) => targetId === id));
-    return isKnown && { all, first };
+    const missing = new Set(targetIds.filter((id) => !all.some(({ targetId }) => targetId === id)));
+    const lost = this.lost.filter((each) => each === requestId).length;
+    return all.length > 0 && missing.size <= lost && { all, first, lost };
   }
 
   used({ requestId, targetIds, scorerRunId }) {
@@ -238,23 +244,95 @@ export class Model {
       const flag = isUsed(serve) ? 'wasUsed' : 'wasPassedOver';
       if (serve[flag]) return { kind: 'deduped' };
       serve[flag] = true;
-      return this.write([eventOn(serve, isUsed(serve))], Infinity);
+      return this.write([this.reactionTo(serve, isUsed(serve))], Infinity);
     });
   }
 
   voteOn({ requestId, signal, targetIds, actorId }, now) {
-    const { first } = this.shown(requestId, targetIds);
+    const { first, lost } = this.shown(requestId, targetIds);
     if (!first) return 'NOT_FOUND';
     const serves = first.filter(({ targetId }) => targetIds?.includes(targetId) ?? true);
     if (serves.some(({ profileId }) => !profileId)) return 'INVALID_INPUT';
-    const isOnAnswer = !targetIds && serves.length > 1 && signal !== 'retraction';
+    const isOnAnswer = !targetIds && serves.length + lost > 1 && signal !== 'retraction';
     return serves.flatMap((serve) => {
       const voter = { actorId: actorId ?? serve.actorId, askerId: serve.actorId };
-      const vote = eventOn(serve, false, { ...voter, signal, at: now, isOnAnswer });
+      const vote = this.reactionTo(serve, false, { ...voter, signal, at: now, isOnAnswer });
       const standing = this.standingVotesBy(vote).find((row) => row.requestId === requestId);
-      const isRepeat = standing?.signal === signal && (isOnAnswer || !standing.isOnAnswer);
+      const isRepeat =
+        vote.mode === 'nominal' &&
+        standing?.signal === signal &&
+        (isOnAnswer || !standing.isOnAnswer);
       return isRepeat ? { kind: 'deduped' } : this.write([vote], now);
     });
+  }
+
+  reactionTo(serve, isUsed, extra) {
+    const isLate = this.changes.some(
+      (change) =>
+        change.serves.includes(serve) &&
+        sameName({ ...change, profileId: change.profileId ?? serve.profileId }, serve),
+    );
+    return eventOn(serve, isUsed, { ...extra, ...(isLate && { mode: 'forcedZero' }) });
+  }
+
+  /** A reset is a move with an empty `to`. */
+  move({ namespace, profileId, moves }, now) {
+    const targetsOf = (row) =>
+      moves.filter(({ from }) => from === row.targetId).flatMap(({ to }) => to);
+    const isMoved = (row) =>
+      row.endedBy === undefined &&
+      row.namespace === namespace &&
+      row.profileId &&
+      row.profileId === (profileId ?? row.profileId) &&
+      moves.some(({ from }) => from === row.targetId);
+    const counting = this.log().filter(
+      (row) =>
+        isMoved(row) &&
+        row.kind === 'folded' &&
+        (isImplicit(row) ||
+          (row.signal !== 'retraction' && this.standingVotesBy(row).includes(row))),
+    );
+    for (const row of counting) row.origin ??= {};
+
+    const resets = this.rows
+      .filter(isMoved)
+      .filter((row, index, rows) => index === rows.findIndex((other) => sameName(other, row)))
+      .map(({ profileId, targetId }) => ({
+        namespace,
+        profileId,
+        targetId,
+        signal: 'reset',
+        kind: 'forcedZero',
+        at: now,
+      }));
+    const endedBy = {};
+    const ended = (rows) => rows.map((row) => (isMoved(row) ? { ...row, endedBy } : row));
+    [this.rows, this.ticks, this.asks] = [[...this.rows, ...resets], this.ticks, this.asks].map(
+      ended,
+    );
+    for (const { from } of moves)
+      this.changes.push({ namespace, profileId, targetId: from, serves: [...this.serves] });
+
+    const before = this.rows.length;
+    for (const row of counting)
+      for (const targetId of new Set(targetsOf(row)))
+        this.copy({ ...row, targetId, id: undefined, claim: undefined, isCopy: true }, now);
+    return { keys: resets.length, events: this.rows.length - before };
+  }
+
+  copy(row, now) {
+    if (this.log().some((other) => sameKey(other, row) && other.origin === row.origin)) return;
+    if (!isImplicit(row)) return this.vote(row).kind === 'folded' && this.rows.push(row);
+
+    const weight = row.effectiveWeight;
+    const leftNow = weight * left(this.clock(row, now) - row.at);
+    const held = this.mass(row, now, (other) => other.actorId === row.actorId);
+    if (row.actorId && held + leftNow > Math.max(0.3, weight) + 1e-9) return;
+    if (this.mass(row, now) + leftNow > 1.5 + 1e-9) return;
+    const clock = this.clock(row, row.at);
+    this.asks.push({ ...row, day: clock - (clock % DAY), weight: weight * left(clock - row.at) });
+    this.ticks.push(row);
+    this.rows.push(row);
   }
 
   prune(before) {
@@ -276,7 +354,9 @@ export class Model {
     this.rows = this.rows.map((row) =>
       isKept({ ...row, actorId: row.askerId }) ? row : { ...row, query: undefined },
     );
+    this.lost.push(...this.serves.filter((each) => !isKept(each)).map((each) => each.requestId));
     this.serves = this.serves.filter(isKept);
+    this.changes = this.changes.filter(isKept);
     this.forgetEmptyKeys();
   }
 

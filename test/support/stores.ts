@@ -36,6 +36,8 @@ export const TABLES = [
   'queries',
   'remainders',
   'examples',
+  'moves',
+  'changes',
 ];
 export const EMPTY = Object.fromEntries(TABLES.map((table) => [table, 0]));
 

@@ -257,6 +257,8 @@ describe.each(ENGINES)('on %s', (engine) => {
       votes: 1,
       questionVotes: 1,
       examples: 0,
+      moves: 0,
+      changes: 0,
       requests: 2,
       remainders: 1,
       claims: 4,

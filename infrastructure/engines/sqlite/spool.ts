@@ -30,7 +30,7 @@ export class SqliteSpool implements ImportSpool {
   add(row: SpooledRow, label: string | undefined): void {
     const text = JSON.stringify(packed(row));
     this.largestRowBytes = Math.max(this.largestRowBytes, bytesOf(text));
-    const values = [row.statedAtMs ?? this.nowMs, label, text];
+    const values = [this.orderOf(row), label, text];
     if (this.unwritten.push(values) === ROWS_PER_WRITE) this.write();
   }
 
@@ -64,7 +64,7 @@ export class SqliteSpool implements ImportSpool {
       if (json === null) return;
       const stored = JSON.parse(`[${json}]`) as [number, Packed][];
       const rows = stored.map(([rowId, row]) => unpacked(rowId, row, this.nowMs));
-      [lastRowId, lastMs] = [rows.at(-1)!.rowId, rows.at(-1)!.statedAtMs ?? this.nowMs];
+      [lastRowId, lastMs] = [rows.at(-1)!.rowId, this.orderOf(rows.at(-1)!)];
       yield rows;
     }
   }
@@ -95,6 +95,10 @@ export class SqliteSpool implements ImportSpool {
 
   close(): void {
     this.db.close();
+  }
+
+  private orderOf({ statedAtMs, notBeforeMs }: SpooledRow): number {
+    return Math.max(statedAtMs ?? this.nowMs, notBeforeMs);
   }
 
   private write(): void {

@@ -13,20 +13,30 @@ export type Packed = [
   signal: FeedbackEvent['signal'],
   mode: FeedbackEvent['mode'],
   actorId: string | null,
-  seldom: Partial<FeedbackEvent>,
+  seldom: Partial<FeedbackEvent> & { notBeforeMs?: number },
 ];
 
-export function packed({ event, statedAtMs, source, line }: SpooledRow): Packed {
+export function packed({ event, statedAtMs, notBeforeMs, source, line }: SpooledRow): Packed {
   const { namespace, profileId, targetId, signal, mode, actorId = null } = event;
-  const { weight, id, requestId, query, sharedBy, claim, metadata } = event;
-  const seldom = { weight, id, requestId, query, sharedBy, claim, metadata };
+  const { weight, id, requestId, query, sharedBy, moved, claim, metadata } = event;
+  const seldom = {
+    weight,
+    id,
+    requestId,
+    query,
+    sharedBy,
+    moved,
+    claim,
+    metadata,
+    notBeforeMs: notBeforeMs || undefined,
+  };
   const at = statedAtMs ?? null;
   return [at, source, line, namespace, profileId, targetId, signal, mode, actorId, seldom];
 }
 
 export function unpacked(rowId: number, row: Packed, nowMs: number) {
   const [at, source, line, namespace, profileId, targetId, signal, mode, actorId, seldom] = row;
-  const { weight, id, requestId, query, sharedBy, claim, metadata } = seldom;
+  const { weight, id, requestId, query, sharedBy, moved, claim, metadata } = seldom;
   const event: FeedbackEvent = {
     namespace,
     profileId,
@@ -41,8 +51,16 @@ export function unpacked(rowId: number, row: Packed, nowMs: number) {
     requestId,
     query,
     sharedBy,
+    moved,
     claim: claim && new ScorerClaim(claim.scorerRunId, claim.serveLedgerId),
     metadata,
   };
-  return { rowId, event, statedAtMs: at ?? undefined, source, line };
+  return {
+    rowId,
+    event,
+    statedAtMs: at ?? undefined,
+    notBeforeMs: seldom.notBeforeMs ?? 0,
+    source,
+    line,
+  };
 }

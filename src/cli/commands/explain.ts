@@ -54,7 +54,7 @@ export async function explain(
     ['time', 'signal', 'outcome', 'weight', 'actor', 'query'],
     ...events.map((event) => [
       isoTime(event.at),
-      event.signal,
+      event.moved ? `${event.moved.signal}, from ${event.moved.from}` : event.signal,
       event.reason ? `${event.kind} (${event.reason})` : event.kind,
       event.effectiveWeight,
       event.actorId ?? '',

@@ -17,7 +17,7 @@ export function valueOfCell(field: Field, cell: string): unknown {
       `${field} is ${cell}, a number that a spreadsheet has rounded. Export that column as text.`,
     );
   if (OPTIONAL_TEXTS.has(field) && NO_VALUE.has(cell)) return undefined;
-  return (field === 'metadata' || field === 'claim') && /^[{[]/.test(cell)
+  return ['metadata', 'claim', 'moved'].includes(field) && /^[{[]/.test(cell)
     ? jsonIn(cell, field)
     : cell;
 }

@@ -20,6 +20,7 @@ const FIELDS = [
   'claim',
   'sharedBy',
   'queryErased',
+  'moved',
 ] as const;
 export type Field = (typeof FIELDS)[number];
 

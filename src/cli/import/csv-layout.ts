@@ -9,6 +9,8 @@ export interface LayoutOptions {
   /** False for `--no-header`. */
   header?: boolean;
   delimiter?: string;
+  /** What to say if there is no header, in place of import's options. */
+  remedy?: string;
 }
 
 export interface Layout {
@@ -94,7 +96,10 @@ export function layoutOf(head: string, options: LayoutOptions, targetPath: strin
   const { names } = lines
     .map((text) => waysToSplit(text)[0]!)
     .reduce((a, b) => (filled(b.names) > filled(a.names) ? b : a));
-  throw badData(noHeader(names, targetPath));
+  const remedy = options.remedy ?? remedyFor(names);
+  throw badData(
+    `There is no column for ${quoted(targetPath)}. The file has ${listOf(names)}. ${remedy}`,
+  );
 }
 
 const isNumber = (text: string) => /^-?\d[\d.]*$/.test(text);
@@ -105,12 +110,12 @@ function isData(names: string[], target: string): boolean {
   return isNumber(target) && !isNumbered;
 }
 
-function noHeader(names: string[], targetPath: string): string {
+function remedyFor(names: string[]): string {
   const numbered = 'give --no-header, and the columns by their numbers, as in --column targetId=2.';
   const remedy = names.some(isNumber)
     ? `That looks like data, so ${numbered}`
     : `Name the column with --column targetId=NAME. If that line is data, ${numbered}`;
   const separator =
     names.length === 1 ? ' If something else separates the cells, give --delimiter.' : '';
-  return `There is no column for ${quoted(targetPath)}. The file has ${listOf(names)}. ${remedy}${separator}`;
+  return remedy + separator;
 }

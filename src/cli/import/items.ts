@@ -12,6 +12,10 @@ export interface Item {
 /** A list as JSON, Python or PostgreSQL writes it. */
 const LIST = /^(\[\s*(["'\d-].*|.*,.*)?\]|\(['"].*\)|\{.*,.*\})$/s;
 
+/** A cell's list, or else its text. */
+export const listIn = (cell: string) =>
+  LIST.test(cell) ? jsonIn(cell, `targetId ${quoted(cell)} looks like a list, but`) : cell;
+
 const firstStepOf = (path: string) => normalized(path.split('.', 1)[0]!);
 
 /** One for each distinct target. Other paths through the targets' own list go along with them. */
@@ -21,8 +25,7 @@ export function itemsOf(
   { isCsv }: Table,
 ): Item[] {
   let targets = values.get(targetPath);
-  if (isCsv && typeof targets === 'string' && LIST.test(targets))
-    targets = jsonIn(targets, `targetId ${quoted(targets)} looks like a list, but`);
+  if (isCsv && typeof targets === 'string') targets = listIn(targets);
   if (!Array.isArray(targets)) return [{ values, isOfList: false }];
 
   const list: unknown[] = targets;

@@ -101,7 +101,11 @@ export class RowMapper {
     const said = valueOf('signal');
     if (typeof said === 'object' && this.signals.needsColumn)
       throw badData('the signal is a list or an object. Give the path of one value in it.');
-    const { signal, weight } = this.signals.meaningOf(textOf(said) ?? '');
+    // In an export these two are not signals to be mapped. In any other log they may be.
+    const isOfMove = values.has('mode') && (said === 'reset' || said === 'moved');
+    const { signal, weight } = isOfMove
+      ? { signal: said }
+      : this.signals.meaningOf(textOf(said) ?? '');
     if (signal === 'skip') return undefined;
 
     const at = textOf(valueOf('at'));
@@ -114,7 +118,8 @@ export class RowMapper {
     return {
       profileId: this.options.profile ?? idOf(valueOf('profileId')) ?? null,
       namespace: this.options.namespace ?? idOf(valueOf('namespace')),
-      targetId,
+      // An exported vote on a request that showed nothing has an empty one.
+      targetId: targetId ?? (values.get('targetId') === '' && !isCsv ? '' : undefined),
       signal,
       at: at === undefined ? undefined : this.readTime(at),
       id: isOfList && typeof id === 'string' ? `${id}:${String(targetId)}` : id,
@@ -125,6 +130,7 @@ export class RowMapper {
       mode: textOf(valueOf('mode')),
       weight: ownWeight === undefined ? weight : numberIn(ownWeight),
       claim: valueOf('claim'),
+      moved: signal === 'moved' ? valueOf('moved') : undefined,
       sharedBy: sharedBy === undefined ? undefined : numberIn(sharedBy),
       queryErased: textOf(valueOf('queryErased'))?.toLowerCase() === 'true' || undefined,
     };
@@ -143,7 +149,7 @@ function textOf(value: unknown): string | undefined {
 }
 
 /** A whole number is taken as its digits. Anything else is left for the library to refuse. */
-function idOf(value: unknown): unknown {
+export function idOf(value: unknown): unknown {
   return typeof value === 'number' && /^-?\d+$/.test(String(value))
     ? String(value)
     : present(value);

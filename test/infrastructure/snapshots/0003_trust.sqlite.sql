@@ -101,4 +101,16 @@ alter table "foldgate_settings" add column "example_removals" integer default 0 
 create table "foldgate_examples" ("seq" integer primary key, "namespace" text not null, "profile_id" text not null, "number" integer not null, "slot" integer not null, "voice" integer not null, "used" integer not null, "features" text not null) strict;
 create index "foldgate_examples_number" on "foldgate_examples" ("namespace", "profile_id", "number", "seq");
 create index "foldgate_examples_slot" on "foldgate_examples" ("namespace", "profile_id", "slot");
+alter table "foldgate_keys" add column "retired_by" integer default 0 not null;
+drop index "foldgate_keys_key";
+create unique index "foldgate_keys_key" on "foldgate_keys" ("namespace", "profile_id", "target_id", "retired_by");
+alter table "foldgate_events" add column "moved_from" text;
+alter table "foldgate_events" add column "origin_seq" integer;
+create index "foldgate_events_origin" on "foldgate_events" ("origin_seq", "key_seq") where origin_seq is not null;
+alter table "foldgate_requests" add column "erased" integer default 0 not null;
+update "foldgate_requests" set erased = gaps from (select request_seq, max(position) - count(*) as gaps from "foldgate_serves" group by request_seq) as counted where seq = request_seq and gaps > 0;
+create table "foldgate_moves" ("seq" integer primary key, "namespace" text not null, "id" text not null, "profile_id" text, "digest" text not null, "prefix" text not null, "stage" text not null) strict;
+create unique index "foldgate_moves_id" on "foldgate_moves" ("namespace", "id");
+create table "foldgate_changes" ("seq" integer primary key, "namespace" text not null, "profile_id" text not null, "target_id" text not null, "last_request_seq" integer not null) strict;
+create unique index "foldgate_changes_key" on "foldgate_changes" ("namespace", "profile_id", "target_id");
 update "foldgate_settings" set "schema_version" = 3 where "seq" = 1;

@@ -1,0 +1,42 @@
+import { idInNamespace, type FeedbackEvent, type NewLogRow } from '../gate/feedback-event';
+import { GateOutcome } from '../gate/gate-outcome';
+import { isBlank, withRow } from '../gate/key-state';
+import type { Unit } from '../ports/sql-access';
+
+/**
+ * Ends each key's log with its `reset` event, and frees its name. The retired key keeps its rows, so
+ * history and upkeep see them as before, while reads and writes by that name find a new key.
+ * The events have ids, and are of distinct keys. One on a key with no feedback is kept only if asked.
+ */
+export async function retire(
+  unit: Unit,
+  events: readonly FeedbackEvent[],
+  { evenIfBlank }: { evenIfBlank: boolean },
+): Promise<GateOutcome[]> {
+  const [stored, known, eventIds, { policy }] = await Promise.all([
+    unit.keys.lock(events),
+    unit.log.identitiesOf(events),
+    unit.log.reserve(events.length),
+    unit.settings.get(),
+  ]);
+  const states = new Map(stored.map(({ keyId, state }) => [keyId, state]));
+  const rows: NewLogRow[] = [];
+  const outcomes = events.map((event, index) => {
+    const { keyId, state } = stored[index]!;
+    if (known.has(idInNamespace(event)) || (isBlank(state) && !evenIfBlank))
+      return GateOutcome.deduped();
+    const [eventId, verdict] = [
+      eventIds[index]!,
+      { kind: 'forcedZero', effectiveWeight: 0 } as const,
+    ];
+    states.set(keyId, withRow(state, { ...event, ...verdict, weight: 0 }, policy));
+    rows.push({ eventId, keyId, event, weight: 0, verdict, metadata: undefined });
+    return GateOutcome.logged(verdict, eventId);
+  });
+  await Promise.all([
+    unit.keys.save(states),
+    unit.log.append(rows, new Map()),
+    unit.keys.retire(new Map(rows.map(({ keyId, eventId }) => [keyId, eventId]))),
+  ]);
+  return outcomes;
+}

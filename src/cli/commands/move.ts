@@ -1,0 +1,54 @@
+import { hash } from 'node:crypto';
+import { FoldGateError, type MoveCounts } from '../../index';
+import { badData, CliError } from '../cli-error';
+import { readMoves } from '../moves-file';
+import { openGate, type CommonOptions } from '../open-gate';
+import { withProgress } from '../progress';
+import { listed } from '../tables';
+import { print, printJson, quoted } from '../terminal';
+
+interface ScopeOptions extends CommonOptions {
+  namespace?: string;
+  profile?: string;
+}
+
+export async function move(
+  path: string,
+  options: ScopeOptions & { id?: string; encoding: string },
+): Promise<void> {
+  const { namespace, profile: profileId } = options;
+  const refusal = (why: string) => badData(`Nothing was moved from ${quoted(path)}.\n${why}`);
+  const { moves, places } = await readMoves(path, options.encoding).catch((error: unknown) => {
+    throw error instanceof CliError && error.exitCode === 1 ? refusal(error.message) : error;
+  });
+  // Ids that shift along would shift again, so by default the same moves are applied only once.
+  const pairs = moves.flatMap(({ from, to }) => to.map((target) => JSON.stringify([from, target])));
+  const id = options.id ?? hash('sha256', JSON.stringify([profileId, ...new Set(pairs.sort())]));
+
+  await using gate = await openGate(options);
+  const counts = await withProgress((onProgress) =>
+    gate.move({ namespace, profileId, id, moves, onProgress }),
+  ).catch((error: unknown) => {
+    if (!(error instanceof FoldGateError) || error.index === undefined) throw error;
+    throw refusal(`${places[error.index]}: ${error.message.replace(/^moves\[\d+\]\./, '')}`);
+  });
+  if (options.json) printJson(counts);
+  else if (!counts.applied)
+    print('These moves were applied before. To apply them again, give a new --id.');
+  else printCounts(counts, `, and ${listed({ events: counts.events })} moved`);
+}
+
+export async function reset(options: ScopeOptions & { target: string[] }): Promise<void> {
+  const { namespace, profile: profileId, target: targetIds } = options;
+  await using gate = await openGate(options);
+  const counts = await withProgress((onProgress) =>
+    gate.reset({ namespace, profileId, targetIds, onProgress }),
+  );
+  if (options.json) printJson(counts);
+  else printCounts(counts);
+}
+
+function printCounts({ keys, events }: MoveCounts, more = ''): void {
+  if (keys + events === 0) print('None of those targets had feedback.');
+  else print(`${listed({ keys })} started afresh${more}.`);
+}
