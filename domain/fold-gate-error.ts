@@ -18,6 +18,7 @@ interface ErrorDetails {
   retryable?: boolean;
   cause?: unknown;
   index?: number;
+  field?: string;
   ids?: readonly string[];
   schemaVersion?: number;
 }
@@ -28,6 +29,8 @@ export class FoldGateError extends Error {
   readonly retryable: boolean;
   /** The position of the item at fault, when the call took a list. */
   declare readonly index?: number;
+  /** The name of the field at fault, if it is one field. */
+  declare readonly field?: string;
   /** With `NOT_FOUND`: every id that was not found. */
   declare readonly ids?: readonly string[];
   /** With `SCHEMA_MISMATCH`: the version found, 0 where foldgate has stored nothing yet. */

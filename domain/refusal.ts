@@ -14,14 +14,19 @@ export function orRefusal<T>(step: () => T): T | Refusal {
   }
 }
 
-/** `problem` begins with the name of a field. `index` is its event's place in a list, if it had one. */
-export function refusedField(code: ErrorCode, index: number | undefined, problem: string): Error {
+/** `index` is the event's place in a list, if it had one. `problem` follows the field's name. */
+export function refusedField(
+  code: ErrorCode,
+  index: number | undefined,
+  field: string,
+  problem: string,
+): Error {
   const path = index === undefined ? '' : `events[${index}].`;
   // A stack from inside a batch says nothing of the caller, and costs as much to make as a write.
   const limit = Error.stackTraceLimit;
   Reflect.set(Error, 'stackTraceLimit', 0);
   try {
-    return new FoldGateError(code, path + problem, { index });
+    return new FoldGateError(code, `${path}${field} ${problem}`, { index, field });
   } finally {
     Reflect.set(Error, 'stackTraceLimit', limit);
   }

@@ -37,6 +37,7 @@ function idConflict({ index, id = '' }: FeedbackEvent): Error {
   return refusedField(
     'ID_CONFLICT',
     index,
-    `id ${quoted(id)} is already used for another key, signal or actor. Give each event its own id.`,
+    'id',
+    `${quoted(id)} is already used for another key, signal or actor. Give each event its own id.`,
   );
 }

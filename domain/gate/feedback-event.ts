@@ -71,7 +71,8 @@ export function assertWithinCap({ weight = 0, index }: FeedbackEvent, policy: Po
   throw refusedField(
     'INVALID_INPUT',
     index,
-    `weight is ${weight}, above the cap of ${capOf(policy)}, so it could never fold.`,
+    'weight',
+    `is ${weight}, above the cap of ${capOf(policy)}, so it could never fold.`,
   );
 }
 

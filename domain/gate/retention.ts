@@ -18,6 +18,7 @@ export function assertRetained(
   throw refusedField(
     'BEFORE_RETENTION',
     index,
-    `at is ${new Date(atMs).toISOString()}, but implicit events and serves before ${new Date(cutMs).toISOString()} were pruned. Drop it: it may already have been counted.`,
+    'at',
+    `is ${new Date(atMs).toISOString()}, but implicit events and serves before ${new Date(cutMs).toISOString()} were pruned. Drop it: it may already have been counted.`,
   );
 }

@@ -1,4 +1,4 @@
-import { FoldGateError } from '../fold-gate-error';
+import { FoldGateError, hasCode, type ErrorCode } from '../fold-gate-error';
 import {
   assertWithinCap,
   eventIdentity,
@@ -9,7 +9,7 @@ import { cutAt } from '../gate/retention';
 import { isImplicit } from '../gate/signal';
 import type { ImportSpool, SpooledRow } from '../ports/import-spool';
 import { quoted } from '../quoted';
-import { orRefusal } from '../refusal';
+import { refusedField } from '../refusal';
 import type { Job } from '../upkeep/job';
 import { momentOfTime } from './row-identity';
 import { placeOf, type ImportSource, type Sources } from './sources';
@@ -17,6 +17,9 @@ import { placeOf, type ImportSource, type Sources } from './sources';
 export interface InvalidRow {
   readonly line: number;
   readonly problem: string;
+  /** The field at fault, if it is one field, and the kind of fault. */
+  readonly field?: string | undefined;
+  readonly code?: ErrorCode | undefined;
   readonly source?: ImportSource | undefined;
 }
 
@@ -45,34 +48,24 @@ export async function checkRows(
   const lastResets = new Map<number, number>();
   const firstProblems: InvalidRow[] = [];
 
-  function problemOf(row: SpooledRow, storedIdentity: string | undefined): string | undefined {
-    const { event } = row;
-    const overweight = orRefusal(() => assertWithinCap(event, policy));
-    if (overweight) return (overweight.error as Error).message;
-    if (event.id === undefined || storedIdentity === eventIdentity(event)) return undefined;
-    if (storedIdentity) return idTaken(event, 'in the database');
-    const rival = spool.rivalOf(row);
-    return (
-      rival && idTaken(event, `on ${placeOf({ ...rival, source: sources.all[rival.source] })}`)
-    );
-  }
-
-  /** Gives what is wrong with the row, if anything is. */
-  function take(read: ReadRow, stored: ReadonlyMap<string, string>): string | undefined {
-    if ('problem' in read) return read.problem;
+  /** Throws what is wrong with the row, if anything is. */
+  function take(read: Exclude<ReadRow, InvalidRow>, stored: ReadonlyMap<string, string>): void {
     const { event, statedAtMs, line } = read;
     const source = sources.numberOf(read.source);
     const row = { event, statedAtMs, line, source, notBeforeMs: lastResets.get(source) ?? 0 };
     if (event.signal === 'reset') lastResets.set(source, Math.max(row.notBeforeMs, event.atMs));
     if (isImplicit(event.signal) && event.atMs < cutMs) return void (counts.skipped += 1);
     const storedIdentity = event.id && stored.get(idInNamespace(event));
-    const problem = problemOf(row, storedIdentity);
-    if (problem) return problem;
+    assertWithinCap(event, policy);
+    if (storedIdentity && storedIdentity !== eventIdentity(event))
+      throw idTaken(event, 'in the database');
+    const rival = event.id !== undefined && !storedIdentity && spool.rivalOf(row);
+    if (rival)
+      throw idTaken(event, `on ${placeOf({ ...rival, source: sources.all[rival.source] })}`);
     if (statedAtMs === undefined) sources.noteUntimed(row.source, event, policy);
     namespaces.add(event.namespace);
     if (storedIdentity) counts.deduped += 1;
     else spool.add(row, statedAtMs === undefined ? undefined : momentOfTime(statedAtMs));
-    return undefined;
   }
 
   for await (const rows of batches) {
@@ -82,10 +75,8 @@ export async function checkRows(
       .filter(({ id }) => id !== undefined);
     const stored = await reads.read(({ log }) => log.identitiesOf(withIds));
     for (const row of rows) {
-      const problem = take(row, stored);
-      if (problem === undefined) continue;
-      const { line, source } = row;
-      const invalid = { line, problem, ...(source && { source }) };
+      const invalid = 'problem' in row ? row : orInvalid(row, () => take(row, stored));
+      if (!invalid) continue;
       if (++counts.invalid <= PROBLEMS_IN_MESSAGE) firstProblems.push(invalid);
       job.onInvalid?.(invalid);
     }
@@ -99,8 +90,22 @@ export async function checkRows(
   return { ...counts, namespaces, isInTimeOrder: lastResets.size === 0 };
 }
 
-function idTaken({ id }: FeedbackEvent, where: string): string {
-  return `id ${quoted(id!)} is used for another key, signal or actor ${where}.`;
+/** Runs a check of one row, and turns its error into the row's problem. */
+export function orInvalid<T>(
+  { line, source }: Pick<InvalidRow, 'line' | 'source'>,
+  check: () => T,
+): T | InvalidRow {
+  try {
+    return check();
+  } catch (error) {
+    if (!hasCode(error, 'INVALID_INPUT') && !hasCode(error, 'ID_CONFLICT')) throw error;
+    return { line, source, problem: error.message, field: error.field, code: error.code };
+  }
+}
+
+function idTaken({ id }: FeedbackEvent, where: string): Error {
+  const problem = `${quoted(id!)} is used for another key, signal or actor ${where}.`;
+  return refusedField('ID_CONFLICT', undefined, 'id', problem);
 }
 
 function refusal(

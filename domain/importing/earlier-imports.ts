@@ -40,7 +40,7 @@ export class EarlierImports {
   ) {}
 
   /** Takes them out of the spool, and gives their number. Each logged row matches one at most. */
-  async removeKnown(namespaces: Iterable<string>): Promise<number> {
+  async removeKnown(namespaces: Iterable<string>, mayLackActor: boolean): Promise<number> {
     let [timed, untimed, removed] = [0, 0, 0];
     for (const namespace of namespaces) {
       timed += await this.loadTimed(namespace);
@@ -51,7 +51,10 @@ export class EarlierImports {
     const bySource = (row: SpooledRow) => this.sources[row.source]?.moment;
     for (const momentOf of untimed > 0 ? [this.momentOf, bySource] : [this.momentOf]) {
       // All rows look for their own actor first, so that none loses its match to another.
-      for (const takeMatch of [this.takeSameActor, this.takeWithoutActor])
+      for (const takeMatch of [
+        this.takeSameActor,
+        ...(mayLackActor ? [this.takeWithoutActor] : []),
+      ])
         if (removed < timed + untimed) removed += await this.removeMatched(momentOf, takeMatch);
     }
     return removed;

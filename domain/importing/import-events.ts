@@ -1,11 +1,10 @@
 import type { FeedbackEvent } from '../gate/feedback-event';
 import type { GateOutcome } from '../gate/gate-outcome';
-import { keyIdentity } from '../gate/key';
 import { IMPORT_BATCH_SIZE } from '../limits';
 import type { ReadAccess } from '../ports/read-access';
 import type { Sha256 } from '../ports/sha256';
 import type { SqlAccess } from '../ports/sql-access';
-import { retire } from '../writing/retire';
+import { isReset, retire, runsOf } from '../writing/retire';
 import { checkRows, type CheckJob, type ReadRow } from './check-rows';
 import { EarlierImports } from './earlier-imports';
 import { Sources } from './sources';
@@ -15,6 +14,7 @@ export type ImportCounts = Record<'read' | GateOutcome['kind'] | 'skipped' | 'in
 export interface ImportJob extends CheckJob {
   readonly sha256: Sha256;
   readonly dryRun: boolean;
+  readonly actorId?: string;
   readonly sourceId?: () => string;
   /** Called only once the rows have passed, so that a refused import need create no database. */
   openDestination(): Promise<{
@@ -42,7 +42,7 @@ export async function importEvents(
 
   const { reads, access, write } = await job.openDestination();
   const earlier = new EarlierImports(reads, spool, sources.identities(), sha256, isInTimeOrder);
-  counts.deduped = deduped + (await earlier.removeKnown(namespaces));
+  counts.deduped = deduped + (await earlier.removeKnown(namespaces, job.actorId === undefined));
   let done = counts.deduped;
   for (const rows of spool.batches(IMPORT_BATCH_SIZE)) {
     for (const run of runsOf(rows.map((row) => earlier.withId(row)))) {
@@ -54,23 +54,4 @@ export async function importEvents(
     job.report({ step: 'folding', done: (done += rows.length), total: read - skipped - invalid });
   }
   return counts;
-}
-
-const isReset = ({ signal }: FeedbackEvent) => signal === 'reset';
-
-/** A reset gives its target a new key, so the rows before it and after it cannot share a unit. */
-function runsOf(events: FeedbackEvent[]): FeedbackEvent[][] {
-  const runs: FeedbackEvent[][] = [];
-  const resetKeys = new Set<string>();
-  for (const event of events) {
-    const first = runs.at(-1)?.[0];
-    const key = isReset(event) ? keyIdentity(event) : undefined;
-    if (!first || isReset(first) !== isReset(event) || (key && resetKeys.has(key))) {
-      runs.push([]);
-      resetKeys.clear();
-    }
-    runs.at(-1)!.push(event);
-    if (key) resetKeys.add(key);
-  }
-  return runs;
 }

@@ -1,5 +1,6 @@
 import { idInNamespace, type FeedbackEvent, type NewLogRow } from '../gate/feedback-event';
 import { GateOutcome } from '../gate/gate-outcome';
+import { keyIdentity } from '../gate/key';
 import { isBlank, withRow } from '../gate/key-state';
 import type { Unit } from '../ports/sql-access';
 
@@ -39,4 +40,23 @@ export async function retire(
     unit.keys.retire(new Map(rows.map(({ keyId, eventId }) => [keyId, eventId]))),
   ]);
   return outcomes;
+}
+
+export const isReset = ({ signal }: FeedbackEvent) => signal === 'reset';
+
+/** A reset gives its target a new key, so the rows before it and after it cannot share a unit. */
+export function runsOf(events: FeedbackEvent[]): FeedbackEvent[][] {
+  const runs: FeedbackEvent[][] = [];
+  const resetKeys = new Set<string>();
+  for (const event of events) {
+    const first = runs.at(-1)?.[0];
+    const key = isReset(event) ? keyIdentity(event) : undefined;
+    if (!first || isReset(first) !== isReset(event) || (key && resetKeys.has(key))) {
+      runs.push([]);
+      resetKeys.clear();
+    }
+    runs.at(-1)!.push(event);
+    if (key) resetKeys.add(key);
+  }
+  return runs;
 }

@@ -6,7 +6,7 @@ import type { LoggedEvent } from '../../domain/reading/logged-event';
 import { SqliteSpool } from '../../infrastructure/engines/sqlite/spool';
 import { checkedBatches } from '../input/import-rows';
 import { checked, expected, fields, parse } from '../input/parse';
-import { callback, dryRun, flag, onProgress } from '../input/values';
+import { callback, dryRun, flag, id, onProgress } from '../input/values';
 import type { Lifecycle } from '../lifecycle';
 import { sha256 } from '../sha256';
 import type { Context } from './context';
@@ -31,6 +31,8 @@ export interface ImportOptions extends JobOptions {
   /** Imports the valid rows, instead of refusing all because of some. */
   skipInvalid?: boolean | undefined;
   dryRun?: boolean | undefined;
+  /** The actor of every row. No row is then taken for one that was imported with no actor. */
+  actorId?: string | undefined;
   onInvalid?: ((row: InvalidRow) => void) | undefined;
   /** The `id` of the source of rows that name none. Default: a hash of those that have no time. */
   sourceId?: (() => string) | undefined;
@@ -49,6 +51,7 @@ const iterable = checked<AsyncIterable<unknown>>((value) =>
 const importOptions = fields({
   skipInvalid: flag.default(false),
   dryRun,
+  actorId: id.optional(),
   onInvalid: callback<ImportOptions['onInvalid']>().optional(),
   sourceId: callback<ImportOptions['sourceId']>().optional(),
   onProgress,
@@ -73,7 +76,7 @@ export function importing(
     async importEvents(rows, given = {}) {
       const { onProgress: report, ...options } = parse(importOptions, given, ['options']);
       const nowMs = context.clock.now();
-      const batches = checkedBatches(parse(iterable, rows, ['rows']), nowMs);
+      const batches = checkedBatches(parse(iterable, rows, ['rows']), nowMs, options.actorId);
       const spool = new SqliteSpool(nowMs);
       try {
         const job = { ...context, ...options, report, spool, sha256, openDestination };

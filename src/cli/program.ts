@@ -72,6 +72,7 @@ export function program(): Command {
     )
     .option('--profile <id>', 'the profile of every row')
     .option('--namespace <id>', 'the namespace of every row')
+    .option('--actor <id>', 'the actor of every row, such as the rater whose column this is')
     .addOption(zone())
     .option('--time-format <format>', 'how times are written, such as "dd/MM/yyyy HH:mm"')
     .addOption(

@@ -49,11 +49,15 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
     setZone: true,
     locale: 'en-US',
   };
-  if (!options.zone.isValid) {
-    throw badUsage(`--zone ${quoted(zone!)} is unknown. Give a name such as Europe/Paris or UTC.`);
+  // Three letters can mean several zones, and would be read as one: BST as Dhaka's.
+  if (!options.zone.isValid || /^(?!UTC|GMT)[a-z]{3}$/i.test(zone ?? '')) {
+    throw badUsage(
+      `--zone ${quoted(zone!)} is unknown or ambiguous. Give UTC, or the name of a place, such as Europe/London for BST, Europe/Paris for CET, Asia/Kolkata for IST or America/New_York for EST.`,
+    );
   }
+  const tokens = timeFormat?.replace(/'.*?'/g, '') ?? '';
   // Luxon would fill in what is missing from today's date.
-  if (timeFormat !== undefined && !/[yDfFk]/.test(timeFormat.replace(/'.*?'/g, '')))
+  if (timeFormat !== undefined && !/[yDfFk]/.test(tokens))
     throw badUsage(`--time-format ${quoted(timeFormat)} has no year. Write that as yyyy.`);
   const isoDateOf = cachedForLast(
     (date) =>
@@ -68,6 +72,8 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
       .replace(/^\d:/, '0$&')
       // After the offset, Go prints the zone's name and its own clock, and JavaScript the name.
       .replace(/(?<=[+-]\d{4}) (\(.*\)|\S+( m=\S+)?)$/, '')
+      // So does Java, and the offset says which of a repeated hour is meant.
+      .replace(/(?<=[+-]\d\d:\d\d|Z)\[.*\]$/, '')
       .replace(/ ?(UTC|GMT|Z)$/i, 'Z')
       .replace(/ (UTC|GMT)?(?=[+-])/, '');
     return `${ISO_DATE.test(date) ? date : isoDateOf(date)}T${isoTime}`;
@@ -92,6 +98,7 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
         `the time ${quoted(text)} has no zone. Say which with --zone, such as --zone UTC.`,
       );
     }
+    if (tokens.includes('Z')) return time.toJSDate();
     // An hour that occurs twice is the earlier one. Luxon would go by today's offset.
     return new Date(Math.min(...time.getPossibleOffsets().map((each) => each.toMillis())));
   };

@@ -1,8 +1,7 @@
-import { hasCode } from '../../domain/fold-gate-error';
 import { eventBytes } from '../../domain/gate/feedback-event';
 import { NO_PROFILE, NO_TARGET } from '../../domain/gate/key';
 import { SIGNALS } from '../../domain/gate/signal';
-import type { InvalidRow, ReadRow } from '../../domain/importing/check-rows';
+import { orInvalid, type InvalidRow, type ReadRow } from '../../domain/importing/check-rows';
 import { IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL, MAX_ITEMS_PER_CALL } from '../../domain/limits';
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
 import { checked, fields, invalid, parse } from './parse';
@@ -10,7 +9,15 @@ import { millisecondsOf } from './time';
 import { anything, flag, hasMethod, id, idProblem, numberWhere, oneOf } from './values';
 
 /** An export has these too. They are results, and the import works them out afresh. */
-const ignored = anything;
+const RESULTS = [
+  'eventId',
+  'receivedAt',
+  'kind',
+  'reason',
+  'effectiveWeight',
+  'massBefore',
+  'massAfter',
+];
 
 const schema = fields({
   ...recordFields,
@@ -26,25 +33,18 @@ const schema = fields({
     (count) => Number.isInteger(count) && count >= 0 && count <= MAX_ITEMS_PER_CALL,
   ).optional(),
   mode,
-  line: ignored,
-  source: ignored,
-  eventId: ignored,
-  receivedAt: ignored,
-  kind: ignored,
-  reason: ignored,
-  effectiveWeight: ignored,
-  massBefore: ignored,
-  massAfter: ignored,
+  ...Object.fromEntries(['line', 'source', ...RESULTS].map((name) => [name, anything])),
 });
 
 export async function* checkedBatches(
   rows: AsyncIterable<unknown> | Iterable<unknown>,
   nowMs: number,
+  actorId: string | undefined,
 ): AsyncGenerator<ReadRow[]> {
   const batch: ReadRow[] = [];
   let [position, bytes] = [0, 0];
   for await (const given of rows) {
-    const row = checkedRow(given, ++position, nowMs);
+    const row = checkedRow(given, ++position, nowMs, actorId);
     if ('event' in row) bytes += eventBytes(row.event);
     if (batch.push(row) < IMPORT_BATCH_SIZE && bytes < MAX_BYTES_PER_CALL) continue;
     yield batch.splice(0);
@@ -53,12 +53,12 @@ export async function* checkedBatches(
   yield batch;
 }
 
-function checkedRow(row: unknown, position: number, nowMs: number): ReadRow {
-  const { line = position, source, problem } = Object(row) as Partial<InvalidRow>;
+function checkedRow(row: unknown, position: number, nowMs: number, actorId?: string): ReadRow {
+  const { line = position, source, problem, field } = Object(row) as Partial<InvalidRow>;
   if (source !== undefined && !(hasMethod(source, 'id') && hasMethod(source, 'placeOf')))
     throw invalid(['rows', position - 1, 'source'], 'must have the methods id and placeOf');
-  if (problem !== undefined) return { line, source, problem };
-  try {
+  if (problem !== undefined) return { line, source, problem, field };
+  return orInvalid({ line, source }, () => {
     const input = parse(schema, row);
     const { targetId, profileId, moved, requestId } = input;
     const signal = input.signal === 'moved' ? moved?.signal : input.signal;
@@ -72,6 +72,7 @@ function checkedRow(row: unknown, position: number, nowMs: number): ReadRow {
     const event = feedbackEvent(
       Object.assign(input, {
         profileId: profileId ?? NO_PROFILE,
+        actorId: actorId ?? input.actorId,
         signal,
         moved: moved && { from: moved.from },
       }),
@@ -83,8 +84,5 @@ function checkedRow(row: unknown, position: number, nowMs: number): ReadRow {
       event,
       statedAtMs: input.at === undefined ? undefined : millisecondsOf(input.at),
     };
-  } catch (error) {
-    if (hasCode(error, 'INVALID_INPUT')) return { line, source, problem: error.message };
-    throw error;
-  }
+  });
 }

@@ -26,7 +26,9 @@ export function invalid(
 ): FoldGateError {
   const name = z.core.toDotPath(path) || 'The argument';
   const index = path.find((part) => typeof part === 'number');
-  return new FoldGateError(code, `${name} ${problem}.`, index === undefined ? {} : { index });
+  const field = path.findLast((part) => typeof part === 'string');
+  const details = { ...(index !== undefined && { index }), ...(field && { field }) };
+  return new FoldGateError(code, `${name} ${problem}.`, details);
 }
 
 export function parse<T>(

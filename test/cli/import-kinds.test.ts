@@ -288,7 +288,7 @@ test.each([
     /line 2: a quote is not closed, and runs on to line 4/,
     csv('targetId,signal,title', `x,${UP},"Big`, `y,${UP},ok`, `z,${UP},5" nail`),
   ],
-  [/looks like a list, but is not valid JSON/, csv('targetId,signal', `"['x', 'y']",${UP}`)],
+  [/looks like a list, but is not valid JSON/, csv('targetId,signal', `"{x,y}",${UP}`)],
   [/both "signal" and "signal" could be/, csv('targetId,signal,signal', `x,${UP},${DOWN}`)],
   [
     /"4 stars" is not a plain number/,

@@ -1,9 +1,10 @@
 import { accessSync, constants, copyFileSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import type Sqlite from 'better-sqlite3';
 import type { Durability } from '../../sql/driver';
 import { driverError } from '../../sql/errors';
+import { sqliteAddon } from './addon';
 
 /** Enough for about 300,000 keys, so that a busy one is not read from the file again and again. */
 const CACHE_KIB = 48 * 1024;
@@ -14,7 +15,7 @@ export function openFile(
   { durability, create }: { durability: Durability; create: boolean },
 ): Sqlite.Database {
   // With no timeout the driver never sleeps. Callers wait for a lock off the event loop.
-  const db = new Sqlite(path, { timeout: 0, fileMustExist: !create });
+  const db = new (sqliteAddon())(path, { timeout: 0, fileMustExist: !create });
   try {
     db.pragma(`synchronous = ${durability}`);
     // Without it, macOS leaves a synced write in the drive's cache.
@@ -48,7 +49,7 @@ function openCopyOf(path: string): Sqlite.Database {
   try {
     const copy = join(folder, 'backup.db');
     copyFileSync(path, copy);
-    const db = new Sqlite(copy, { readonly: true });
+    const db = new (sqliteAddon())(copy, { readonly: true });
     db.pragma('schema_version');
     return db;
   } finally {

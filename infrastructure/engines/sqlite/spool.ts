@@ -1,11 +1,11 @@
 import { tmpdir } from 'node:os';
-import Sqlite from 'better-sqlite3';
 import { FoldGateError } from '../../../domain/fold-gate-error';
 import { eventIdentity } from '../../../domain/gate/feedback-event';
 import { bytesOf, MAX_BYTES_PER_CALL } from '../../../domain/limits';
 import type { ImportSpool, SpooledRow } from '../../../domain/ports/import-spool';
 import { driverError } from '../../sql/errors';
 import { memoized } from '../../sql/memoized';
+import { sqliteAddon } from './addon';
 import { runnerFor } from './runners';
 import { packed, unpacked, type Packed } from './spooled-rows';
 
@@ -13,7 +13,7 @@ const ROWS_PER_WRITE = 64;
 
 /** A scratch database, whatever the import's own engine. SQLite deletes it, even after a crash. */
 export class SqliteSpool implements ImportSpool {
-  private readonly db = new Sqlite('').exec(`
+  private readonly db = new (sqliteAddon())('').exec(`
     pragma journal_mode = off;
     pragma cache_size = -32000;
     create table rows (order_ms, label, packed);

@@ -23,11 +23,22 @@ interface ImportOptions extends CommonOptions, LayoutOptions, MappingOptions {
 const SKIPPED_ROWS_SHOWN = 100;
 const EDITED_IN_PLACE =
   "If the export edits its rows in place, map actorId and waive the ids with --column id= so that each person's latest vote counts.";
+const NOT_A_COUNT =
+  'A weight is not a count: it says how much one event matters, up to the cap. Totals cannot be imported, so export a row for each event.';
 /** A column of one of these names is read without being asked for, and may mean something else. */
-const TAKEN_BY_NAME = /^(mode|weight|claim|metadata|query|namespace|requestId|id)\b/;
+const TAKEN_BY_NAME = [
+  'mode',
+  'weight',
+  'claim',
+  'metadata',
+  'query',
+  'namespace',
+  'requestId',
+  'id',
+];
 
 export async function importFiles(paths: string[], options: ImportOptions): Promise<void> {
-  const { db: database, schema, skipInvalid, dryRun } = options;
+  const { db: database, schema, skipInvalid, dryRun, actor: actorId } = options;
   if (new Set(paths.map((path) => resolve(path))).size < paths.length)
     throw badUsage('A file is given twice, so its rows would count twice.');
   const mapper = new RowMapper(options);
@@ -49,12 +60,12 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
       }
     }
   }
-  function onInvalid({ line, source, problem }: InvalidRow): void {
+  function onInvalid({ line, source, problem, field = '', code }: InvalidRow): void {
     if (invalid.length < SKIPPED_ROWS_SHOWN)
       invalid.push(`Skipped ${source!.placeOf(line)}: ${problem}`);
-    const field = TAKEN_BY_NAME.exec(problem)?.[0] as Field | undefined;
-    if (problem.includes('is used for another key')) advice.add(EDITED_IN_PLACE);
-    else if (field && !mapper.stated.has(field))
+    if (field === 'weight') advice.add(NOT_A_COUNT);
+    if (code === 'ID_CONFLICT') advice.add(EDITED_IN_PLACE);
+    else if (TAKEN_BY_NAME.includes(field) && !mapper.stated.has(field as Field))
       advice.add(`If the column ${field} holds something else, waive it with --column ${field}=`);
   }
   const allAdvice = () => [...advice, ...mapper.signals.advice()];
@@ -63,6 +74,7 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
     importInto({ database, schema, policy }, rows(), {
       skipInvalid,
       dryRun,
+      actorId,
       onInvalid,
       onProgress,
     }),
@@ -82,7 +94,7 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
   if (mapper.hasPaddedIds) warnings.add('Some ids begin or end with a space. They were kept so.');
   if (counts.deduped > 0) {
     warnings.add(
-      'Some rows were imported before. Files that hold different events of the same times belong in one command.',
+      'Some rows were imported before. Files that hold different events of the same times belong in one command. If these are the ratings of another person, import them again with --actor NAME.',
     );
   }
   [...invalid, ...allAdvice(), ...mapper.signals.warnings(), ...warnings].forEach(printError);

@@ -15,9 +15,10 @@ export function valueOfCell(field: Field, cell: string): unknown {
   if (!MAY_BE_NUMBERS.has(field) && ROUNDED_NUMBER.test(cell))
     throw badData(
       `${field} is ${cell}, a number that a spreadsheet has rounded. Export that column as text.`,
+      field,
     );
   if (OPTIONAL_TEXTS.has(field) && NO_VALUE.has(cell)) return undefined;
   return ['metadata', 'claim', 'moved'].includes(field) && /^[{[]/.test(cell)
-    ? jsonIn(cell, field)
+    ? jsonIn(cell, field, field)
     : cell;
 }

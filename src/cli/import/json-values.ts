@@ -8,7 +8,7 @@ export const isObject = (value: unknown): value is object =>
   typeof value === 'object' && value !== null;
 
 /** A large number that a double would change stays the text that it was written as. */
-export function numberOf(digits: string): number | string {
+function numberOf(digits: string): number | string {
   const value = Number(digits);
   return Math.abs(value) <= Number.MAX_SAFE_INTEGER || String(value) === digits ? value : digits;
 }
@@ -19,14 +19,14 @@ function fitsIn(levels: number, value: unknown): boolean {
 }
 
 /** `what` is how a message calls the text. */
-export function jsonIn(text: string, what: string): unknown {
+export function jsonIn(text: string, what: string, field?: string): unknown {
   try {
     const value = parse(text, null, numberOf);
     if (fitsIn(MAX_DEPTH, value)) return value;
   } catch (error) {
     // The parser runs out of stack only far past the limit.
     if (!(error instanceof RangeError))
-      throw badData(`${what} is not valid JSON: ${(error as Error).message}.`);
+      throw badData(`${what} is not valid JSON: ${(error as Error).message}.`, field);
   }
-  throw badData(`${what} ${TOO_DEEP}`);
+  throw badData(`${what} ${TOO_DEEP}`, field);
 }

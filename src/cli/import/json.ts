@@ -3,7 +3,7 @@ import { Tokenizer, TokenParser, TokenType } from '@streamparser/json';
 import split from 'split2';
 import { badData, CliError } from '../cli-error';
 import { quoted } from '../terminal';
-import { isObject, jsonIn, MAX_DEPTH, numberOf, TOO_DEEP } from './json-values';
+import { isObject, jsonIn, MAX_DEPTH, TOO_DEEP } from './json-values';
 import { MAX_ROW_LENGTH, UNDECODABLE, UNDECODABLE_PROBLEM, type Source } from './source';
 import { readyIn, type Table, type TableRow } from './table';
 
@@ -26,12 +26,6 @@ export function jsonTable(source: Source, rowsPath: string | undefined): Table {
     : { unit: 'line', rows: lines(source) };
 }
 
-function rowOf(line: number, value: unknown): TableRow {
-  return isObject(value) && !Array.isArray(value)
-    ? { line, values: value }
-    : { line, problem: 'it is not a JSON object.' };
-}
-
 /** Each line is read by itself, so that a broken one can be skipped. */
 async function* lines(source: Source): AsyncGenerator<TableRow[]> {
   const texts = pipeline(
@@ -44,32 +38,33 @@ async function* lines(source: Source): AsyncGenerator<TableRow[]> {
     for await (const ready of readyIn<string>(texts)) {
       const first = line + 1;
       line += ready.length;
-      yield ready.flatMap((text, index) =>
-        text.trim() === '' ? [] : rowOnLine(first + index, text),
-      );
+      yield ready.flatMap((text, index) => (text.trim() === '' ? [] : rowOf(first + index, text)));
     }
   } catch (error) {
-    if ((error as Error).message !== 'maximum buffer reached') throw error;
+    if (error instanceof CliError) throw error;
     throw badData(`Line ${line + 1}, or one soon after, ${TOO_LONG}`);
   }
 }
 
-function rowOnLine(line: number, text: string): TableRow {
+function rowOf(line: number, text: string): TableRow {
   if (text.includes(UNDECODABLE)) return { line, problem: UNDECODABLE_PROBLEM };
   try {
-    return rowOf(line, jsonIn(text.trim(), 'it'));
+    const values = jsonIn(text.trim(), 'it');
+    if (isObject(values) && !Array.isArray(values)) return { line, values };
+    return { line, problem: 'it is not a JSON object.' };
   } catch (error) {
     return { line, problem: (error as CliError).message };
   }
 }
 
+/** Leaves numbers as their digits. */
 class LosslessTokenizer extends Tokenizer {
   protected override parseNumber(digits: string): number {
-    return numberOf(digits) as number;
+    return digits as unknown as number;
   }
 }
 
-/** The values at `path`, where "*" stands for each item of a list. */
+/** The values at `path`, where "*" stands for each item of a list. Each is then read as a line would be. */
 async function* streamed(source: Source, path: string[]): AsyncGenerator<TableRow[]> {
   const tokenizer = new LosslessTokenizer({ separator: '' });
   const parser = new TokenParser({
@@ -78,20 +73,20 @@ async function* streamed(source: Source, path: string[]): AsyncGenerator<TableRo
     separator: '',
   });
   const rows: TableRow[] = [];
-  let [count, depth, rowLength] = [0, 0, 0];
-  parser.onValue = ({ value }) => rows.push(rowOf(++count, value));
+  let [count, depth, rowLength, row] = [0, 0, 0, ''];
+  parser.onValue = () => rows.push(rowOf(++count, row));
   tokenizer.onToken = (info) => {
-    const { token } = info;
+    const { token, value } = info;
+    if (depth <= path.length) [row, rowLength] = ['', 0];
+    row += token === TokenType.STRING ? JSON.stringify(value) : String(value);
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) depth += 1;
     if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) depth -= 1;
     if (depth > MAX_DEPTH) throw badData(`Row ${count + 1} ${TOO_DEEP}`);
-    if (depth <= path.length) rowLength = 0;
     parser.write(info);
   };
 
   try {
     for await (const text of source.textFrom(0)) {
-      if (text.includes(UNDECODABLE)) throw badData(`After row ${count}, ${UNDECODABLE_PROBLEM}`);
       tokenizer.write(text);
       if ((rowLength += text.length) > MAX_ROW_LENGTH)
         throw badData(`Row ${count + 1} ${TOO_LONG}`);

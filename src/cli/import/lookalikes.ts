@@ -5,7 +5,8 @@ import { quoted } from '../terminal';
 const TIME_NAME =
   /\b(time|date|timestamp|datetime|ts|dt|day|epoch)\b|timestamp|datetime|^(event|click|creation)(time|date)|\b(when|created|updated|modified)( ?(at|on))?$|\w (at|on)$|^occurredat$/;
 const TIME_VALUE =
-  /^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?!\d)|^1\d{9}(\d{3}|\.\d+)?$/;
+  /^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?!\d)|^1\d{9}((\d{3}){1,3}|\.\d+)?$/;
+const TIME_OF_DAY = /\d:\d\d|^1\d{9}/;
 const PERSON_NAME =
   /\b(user|actor|person|author|voter|rater|reviewer|annotator|customer|visitor|member|account|client|creator|usr)( ?(pseudo )?(id|name|email|uuid|key|hash|login))?$|\b(who|uid|e ?mail|by|(distinct|anon|anonymous) ?id)$/;
 
@@ -14,7 +15,8 @@ const KINDS = {
     looks: "like the events' time, and without it old events would count as new",
     waived: 'to date every row now',
     likenessOf: (words: string, value: string) =>
-      Number(TIME_NAME.test(words)) + 2 * Number(TIME_VALUE.test(value) && !/\bid$/.test(words)),
+      Number(TIME_NAME.test(words)) +
+      (TIME_VALUE.test(value) && !/\bid$/.test(words) ? 2 + Number(TIME_OF_DAY.test(value)) : 0),
   },
   actorId: {
     looks: 'like who acted, and without it one person could vote many times',

@@ -13,6 +13,7 @@ export interface MappingOptions extends TimeOptions {
   signal?: string[];
   profile?: string;
   namespace?: string;
+  actor?: string;
 }
 
 /** A CSV has shown all its columns by then, so a wrong mapping need not wait for its end. */
@@ -31,7 +32,10 @@ export class RowMapper {
 
   constructor(private readonly options: MappingOptions) {
     this.signals = new Signals(options.signal);
-    this.stated = statedColumns(options.column);
+    this.stated = statedColumns([
+      ...(options.column ?? []),
+      ...(options.actor ? ['actorId='] : []),
+    ]);
     this.readTime = timeReader(options);
     for (const [path, value] of pairsOf('--where', 'NAME=VALUE', options.where))
       this.wanted.set(path, [...(this.wanted.get(path) ?? []), value]);
@@ -59,7 +63,7 @@ export class RowMapper {
           }
         } catch (error) {
           if (!(error instanceof CliError)) throw error;
-          mapped.push({ line, source, problem: error.message });
+          mapped.push({ line, source, problem: error.message, field: error.field });
         }
         if (table.isCsv && columns.rowsRead === EARLY_CHECK_ROWS)
           columns.check(needed, { isAtEnd: false });
@@ -76,7 +80,7 @@ export class RowMapper {
 
   private eventsOf(row: TableRow, columns: Columns, table: Table) {
     if ('problem' in row) throw badData(row.problem);
-    const items = itemsOf(columns.read(row.values), columns.pathOf.get('targetId') ?? '', table);
+    const items = itemsOf(columns.read(row.values), columns.pathOf, table);
     const events = items
       .map((item) => this.eventOf(item, columns, table))
       .filter((event) => event !== undefined);
@@ -89,7 +93,7 @@ export class RowMapper {
   }
 
   /** Nothing, for one that is to be skipped. */
-  private eventOf({ values, isOfList }: Item, columns: Columns, { isCsv }: Table) {
+  private eventOf({ values, idEnding }: Item, columns: Columns, { isCsv }: Table) {
     for (const [path, wanted] of this.wanted) {
       const texts = [values.get(path)].flat().map((value) => textOf(value) ?? '');
       if (!wanted.some((value) => texts.some((text) => isSameValue(value, text)))) return undefined;
@@ -122,7 +126,7 @@ export class RowMapper {
       targetId: targetId ?? (values.get('targetId') === '' && !isCsv ? '' : undefined),
       signal,
       at: at === undefined ? undefined : this.readTime(at),
-      id: isOfList && typeof id === 'string' ? `${id}:${String(targetId)}` : id,
+      id: typeof id === 'string' ? id + idEnding : id,
       actorId: idOf(valueOf('actorId')),
       query: idOf(valueOf('query')),
       requestId: idOf(valueOf('requestId')),

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { PassThrough, pipeline } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { DecodeStream, getEncoding } from 'encoding-sniffer';
 import { badData, badUsage } from '../cli-error';
@@ -27,10 +27,10 @@ export interface Source extends Disposable {
 export async function openSource(path: string, encoding: string): Promise<Source> {
   const decoder = decoderFor(encoding);
   const hash = createHash('sha256');
-  const file = path === '-' ? process.stdin : createReadStream(path);
-  const bytes = /\.gz$/i.test(path) ? createGunzip({ chunkSize: 64 * 1024 }) : new PassThrough();
-  const chunks = readable(pipeline(file, bytes, decoder, () => {}));
-  bytes.on('data', (chunk: Buffer) => hash.update(chunk));
+  const open = () => (/\.gz$/i.test(path) ? Readable.from(unpacked(path)) : createReadStream(path));
+  const file: Readable = path === '-' ? process.stdin : open();
+  const chunks = readable(pipeline(file, decoder, () => {}));
+  file.on('data', (chunk: Buffer) => hash.update(chunk));
 
   let head = '';
   for (let next; head.length < HEAD_LENGTH && !(next = await chunks.next()).done;)
@@ -51,6 +51,20 @@ export async function openSource(path: string, encoding: string): Promise<Source
     hash: () => hash.digest('hex'),
     [Symbol.dispose]: () => void file.destroy(),
   };
+}
+
+/** zlib stops at zeros after a member, which tapes and some loggers write before the next. */
+async function* unpacked(path: string, start = 0): AsyncGenerator<Buffer> {
+  for (let isAtMember = true; isAtMember;) {
+    const member = createGunzip({ chunkSize: 64 * 1024 });
+    yield* pipeline(createReadStream(path, { start }), member, () => {});
+    [start, isAtMember] = [start + member.bytesWritten, false];
+    for await (const chunk of createReadStream(path, { start }) as AsyncIterable<Buffer>) {
+      const zeros = chunk.findIndex((byte) => byte !== 0);
+      start += zeros === -1 ? chunk.length : zeros;
+      if ((isAtMember = zeros !== -1)) break;
+    }
+  }
 }
 
 async function* readable(text: AsyncIterable<string>): AsyncGenerator<string> {
