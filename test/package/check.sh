@@ -12,6 +12,17 @@ new_host() {
   echo '{ "name": "host", "private": true }' > package.json
 }
 
+# Lets later installs take an addon that is already built, instead of compiling it again.
+export npm_config_better_sqlite3_local_prebuilds="$work/prebuilds"
+keep_addon() {
+  local addon="$1/node_modules/better-sqlite3" name
+  name=$(node -p "const { versions, platform, arch } = process;
+    [require('$addon/package.json').version, 'node-v' + versions.modules, platform, arch].join('-')")
+  mkdir -p "$work/prebuilds"
+  tar czf "$work/prebuilds/better-sqlite3-v$name.tar.gz" -C "$addon" build/Release/better_sqlite3.node
+}
+keep_addon "$root"
+
 step 'The tarball'
 cd "$root"
 npm pack --silent --pack-destination "$work"
@@ -59,8 +70,39 @@ export FOLDGATE_TEST_HOST="$work/packed"
 npx jest test/examples/docs
 npx jest --env ./test/support/pglite-environment.js --testNamePattern PGlite test/contract test/ranking/contract
 
-step 'An install from git'
+step 'Other package managers'
+new_host tools
+npm pkg set allowScripts.node=true allowScripts.pnpm=true --json
+npm install --engine-strict=false node@24 npm@12 pnpm@12
+tools="$work/tools/node_modules"
+pnpm() { "$tools/.bin/pnpm" "$@"; }
+export URL="git+file://$root#$(git -C "$root" rev-parse HEAD)"
+readme_line() { eval "$(grep "^$1 .*\$URL" "$root/README.md")"; }
+
+step 'pnpm with a better-sqlite3 that needs a newer Node, or is not built, gets advice'
+new_host unbuilt
+pnpm add --config.strict-dep-builds=false --config.side-effects-cache=false better-sqlite3@12 "$tarball"
+(node main-job.cjs 2>&1 || true) | grep 'is not built for this Node'
+pnpm add --config.strict-dep-builds=false better-sqlite3@13
+node main-job.cjs 2>error.txt || grep 'Install better-sqlite3@12' error.txt
+
+step "The README's install line for pnpm"
+new_host with-pnpm
+readme_line pnpm
+node main-job.cjs
+
+step "The README's commands on npm 12"
+PATH="$tools/.bin:$PATH"
+# The addon is compiled against this Node's own headers.
+npm_config_nodedir=$(find "$tools" -path '*/include/node/node.h' -print -quit)
+npm_config_nodedir=${npm_config_nodedir%/include/node/node.h}
+export npm_config_nodedir
+git clone --quiet "$root" "$work/clone"
+cd "$work/clone"
+npm ci
+npm start
+keep_addon "$work/clone"
 new_host cloned
-npm install "git+file://$root"
+readme_line npm
 node main-job.cjs
 npx foldgate --version
