@@ -1,13 +1,13 @@
 import { tmpdir } from 'node:os';
 import { FoldGateError } from '../../../domain/fold-gate-error';
 import { eventIdentity } from '../../../domain/gate/feedback-event';
+import { ScorerClaim } from '../../../domain/gate/scorer-claim';
 import { bytesOf, MAX_BYTES_PER_CALL } from '../../../domain/limits';
 import type { ImportSpool, SpooledRow } from '../../../domain/ports/import-spool';
 import { driverError } from '../../sql/errors';
 import { memoized } from '../../sql/memoized';
 import { sqliteAddon } from './addon';
 import { runnerFor } from './runners';
-import { packed, unpacked, type Packed } from './spooled-rows';
 
 const ROWS_PER_WRITE = 64;
 
@@ -28,7 +28,7 @@ export class SqliteSpool implements ImportSpool {
   constructor(private readonly nowMs: number) {}
 
   add(row: SpooledRow, label: string | undefined): void {
-    const text = JSON.stringify(packed(row));
+    const text = JSON.stringify(row);
     this.largestRowBytes = Math.max(this.largestRowBytes, bytesOf(text));
     const values = [this.orderOf(row), label, text];
     if (this.unwritten.push(values) === ROWS_PER_WRITE) this.write();
@@ -62,8 +62,14 @@ export class SqliteSpool implements ImportSpool {
         { lastMs, lastRowId, size },
       )[0]!;
       if (json === null) return;
-      const stored = JSON.parse(`[${json}]`) as [number, Packed][];
-      const rows = stored.map(([rowId, row]) => unpacked(rowId, row, this.nowMs));
+      const stored = JSON.parse(`[${json}]`) as [number, SpooledRow][];
+      const rows = stored.map(([rowId, row]) => Object.assign(row, { rowId }));
+      // JSON keeps a claim's values, but not its class.
+      for (const { event } of rows) {
+        const { claim } = event;
+        if (claim)
+          Object.assign(event, { claim: new ScorerClaim(claim.scorerRunId, claim.serveLedgerId) });
+      }
       [lastRowId, lastMs] = [rows.at(-1)!.rowId, this.orderOf(rows.at(-1)!)];
       yield rows;
     }
