@@ -1,7 +1,7 @@
 import { BLANK_STATE, withRow } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import { NO_VOTES } from '../gate/signal';
-import { questionOf } from '../questions/question';
+import { NO_QUESTION, questionOf } from '../questions/question';
 import { feedbackOn, UNRATED, weighed, type Recalled } from '../ranking/feedback';
 import { IN_REQUEST } from '../ranking/voice';
 import { costOf, START_TRUST, type Trust } from './trust';
@@ -26,17 +26,20 @@ export function trustReport(trust: Trust, policy: Policy): TrustReport {
   const event = { weight, atMs: 0, question, voice: IN_REQUEST };
   const row = { signal: 'implicit_positive', kind: 'folded', weight, atMs: 0 } as const;
   const upvote = { ...NO_VOTES, explicit_positive: 1 };
-  const onAnswer = { eventId: 0, signal: 'explicit_positive', question, sharedBy: 5 } as const;
+  const vote = { eventId: 0, signal: 'explicit_positive', question } as const;
   return {
     ...trust,
     retriever: lead / costOf(2, START_TRUST.weights),
     worth: {
       use: worthOf({ admitted: [event] }),
       negative: worthOf({ admitted: [{ ...event, weight: -weight }] }),
-      vote: worthOf({ sameVotes: upvote }),
-      answerVote: worthOf({ voters: [[onAnswer]] }),
+      vote: worthOf({ sameVotes: upvote, voters: [[vote]] }),
+      answerVote: worthOf({ voters: [[{ ...vote, sharedBy: 5 }]] }),
       generalUse: worthOf({ evidence: withRow(BLANK_STATE, row, policy) }),
-      generalVote: worthOf({ generalVotes: upvote }),
+      generalVote: worthOf({
+        generalVotes: upvote,
+        voters: [[{ ...vote, question: NO_QUESTION }]],
+      }),
     },
   };
 }

@@ -112,8 +112,10 @@ async function retireAll(job: MoveJob, call: MoveCall, record: MoveRecord, inSta
 }
 
 async function* keysOf(job: Job, { namespace, profileId, moves }: MoveCall): AsyncGenerator<Key[]> {
-  if (profileId !== undefined)
-    return yield Array.from(moves.keys(), (targetId) => ({ namespace, profileId, targetId }));
+  if (profileId !== undefined) {
+    yield Array.from(moves.keys(), (targetId) => ({ namespace, profileId, targetId }));
+    return;
+  }
   for await (const found of rowsOf(job, 'keys', ({ keys }, at) => keys.page({ namespace }, at))) {
     const moved = found.filter((key) => moves.has(key.targetId) && key.profileId !== NO_PROFILE);
     yield distinctKeys(moved).keys;

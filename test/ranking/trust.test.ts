@@ -16,6 +16,7 @@ describe.each(ENGINES)('trust on %s', (engine) => {
     const [gate, other] = [await store.open(), await store.open()];
     const start = await trustOf(other);
     expect(start).toMatchObject({ requests: 0, retriever: 1 });
+    expect(Math.min(...Object.values(start.worth))).toBeGreaterThan(0);
     await teach(rankingOn(gate), 64);
 
     const trust = await trustOf(gate);

@@ -230,7 +230,10 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
     (await container.rebind(TOKENS.SqlAccess)).toConstantValue({
       atomicUnit: (work) =>
         access.atomicUnit((unit) => {
-          spies.push([jest.spyOn(unit.keys, 'lock'), jest.spyOn(unit.log, 'pageOfKeys')]);
+          spies.push([
+            jest.spyOn(unit.keys, 'lockWithRetired'),
+            jest.spyOn(unit.log, 'pageOfKeys'),
+          ]);
           return work(unit);
         }),
     });
