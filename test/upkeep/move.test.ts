@@ -344,7 +344,8 @@ describe('the commands', () => {
   });
 
   test('reset takes several targets', async () => {
-    const { store, gate } = await moved('from,to\nnone,other\n');
+    const { store, gate, stderr } = await moved('from,to\nnone,other\n');
+    expect(stderr).toMatch(/no feedback left to move/);
     const { stdout } = await cli(['reset', ...store.cliFlags, '--target', '7', '--target', 'b']);
     expect(stdout).toBe('2 keys started afresh.\n');
     expect(await gate.top({ profileId })).toEqual([]);

@@ -5,7 +5,7 @@ import { readMoves } from '../moves-file';
 import { openGate, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
 import { listed } from '../tables';
-import { print, printJson, quoted } from '../terminal';
+import { print, printError, printJson, quoted } from '../terminal';
 
 interface ScopeOptions extends CommonOptions {
   namespace?: string;
@@ -32,6 +32,11 @@ export async function move(
     if (!(error instanceof FoldGateError) || error.index === undefined) throw error;
     throw refusal(`${places[error.index]}: ${error.message.replace(/^moves\[\d+\]\./, '')}`);
   });
+  const named = new Set(moves.map(({ from }) => from)).size;
+  if (counts.applied && counts.keys < named)
+    printError(
+      `Some of the ${named} old targets had no feedback left to move. Ids must match exactly.`,
+    );
   if (options.json) printJson(counts);
   else if (!counts.applied)
     print('These moves were applied before. To apply them again, give a new --id.');
