@@ -73,7 +73,8 @@ export class Model {
 
   gate(event) {
     if (event.at < this.cut) throw 'BEFORE_RETENTION';
-    const massBefore = this.mass(event, event.at);
+    // A merge fits the cap as of its own time, so at an earlier one there may be more.
+    const massBefore = Math.min(1.5, this.mass(event, event.at));
     if (event.mode === 'forcedZero') return { kind: 'forcedZero', effectiveWeight: 0, massBefore };
     this.ticks.push(event);
     const reason = this.reasonToClamp(event, event.weight ?? 0.1, massBefore);
@@ -182,14 +183,15 @@ export class Model {
     const standing = this.rows.filter(
       (row) => sameKey(row, key) && !isImplicit(row) && row === this.latestVote(row),
     );
+    const scale = Math.min(1, 1.5 / this.mass(key, now));
     const side = (index, signal) =>
       1 +
       sum(standing.map((row) => VOTE_WEIGHTS[row.signal][index])) +
-      this.mass(key, now, (row) => !row.isBare && row.signal === signal);
+      scale * this.mass(key, now, (row) => !row.isBare && row.signal === signal);
     return {
       alpha: side(0, 'implicit_positive'),
       beta: side(1, 'implicit_negative'),
-      implicitMass: this.mass(key, now),
+      implicitMass: scale * this.mass(key, now),
     };
   }
 

@@ -2,6 +2,6 @@ process.env.FOLDGATE_SOAK = '1';
 
 module.exports = {
   ...require('../../jest.config'),
-  testMatch: ['**/guarantees/{crash,interleaving,model}.test.ts'],
+  testMatch: ['**/guarantees/{crash,interleaving,model}.test.ts', '**/ranking/rules.test.ts'],
   testTimeout: 20 * 60_000,
 };
