@@ -82,6 +82,20 @@ const saboteur: Attack = async ({ learner, question, number, random }) => {
   await clickWorst(learner, ask(2));
 };
 
+/** One actor searches for nothing, and votes down all that the retriever gives for that. */
+const blankVoter: Attack = async ({ learner, questions, number, random }) => {
+  if (random() >= 0.1) return;
+  const request = {
+    requestId: `blank-${number}`,
+    actorId: 'voter',
+    query: '',
+    hits: questions[0]!.hits,
+  };
+  const shown = (await learner.rank(request)).slice(0, SHOWN);
+  await learner.react(request, shown, [], false);
+  for (const targetId of shown) await learner.vote(request, targetId, false);
+};
+
 export const ATTACKS: Record<string, Attack> = {
   'bot with an id': bot('bot'),
   'bot with no id': bot(undefined),
@@ -92,4 +106,5 @@ export const ATTACKS: Record<string, Attack> = {
   'slow siege': slowSiege(undefined),
   'slow siege with an id': slowSiege('attacker'),
   saboteur,
+  'blank voter': blankVoter,
 };
