@@ -1,8 +1,8 @@
 import { sql, type ColumnDefinitionBuilder, type Expression } from 'kysely';
 import type { Migration, MigrationContext } from './migration';
 
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
-const zero = (column: ColumnDefinitionBuilder) => column.notNull().defaultTo(0);
+export const required = (column: ColumnDefinitionBuilder) => column.notNull();
+export const zero = (column: ColumnDefinitionBuilder) => column.notNull().defaultTo(0);
 
 export function helpers({ db, dialect, nameOf }: MigrationContext) {
   return {

@@ -1,12 +1,9 @@
-import { sql, type ColumnDefinitionBuilder } from 'kysely';
-import { helpers } from './0002-requests';
+import { sql } from 'kysely';
+import { helpers, required, zero } from './0002-requests';
 import type { Migration, MigrationContext } from './migration';
 
 // SQL cannot make a question from a query. So this only prepares the tables, and sets
 // `lacks_questions`. foldgate fills them in when it next opens the database.
-
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
-const zero = (column: ColumnDefinitionBuilder) => column.notNull().defaultTo(0);
 
 function questions(context: MigrationContext) {
   const { integer, quoted, addColumns } = helpers(context);
@@ -131,10 +128,39 @@ function moves(context: MigrationContext) {
   ];
 }
 
+function boundedReads(context: MigrationContext) {
+  const { text, integer, real, quoted, table, index, addColumns } = helpers(context);
+  return [
+    ...addColumns('foldgate_keys', integer, ['revision'], zero),
+    sql`update ${quoted('foldgate_keys')} set revision = (positive_clock_ms + negative_clock_ms + folded) % 1000000000`,
+    table('foldgate_holdings')
+      .addColumn('seq', integer, context.dialect.serial)
+      .addColumn('key_seq', integer, required)
+      .addColumn('actor_id', text, required)
+      .addColumn('mass', real, required)
+      .addColumn('clock_ms', integer, required),
+    index('foldgate_holdings', 'holder').unique().columns(['key_seq', 'actor_id']),
+    index('foldgate_events', 'voter')
+      .expression(
+        sql`key_seq, (coalesce('actor:' || actor_id, 'request:' || request_id, 'event:' || cast(seq as text))), seq`,
+      )
+      .where(sql<boolean>`signal >= 2 and outcome = 0`),
+  ];
+}
+
+function erasure(context: MigrationContext) {
+  const { quoted } = helpers(context);
+  return [
+    context.db.schema.alterTable('foldgate_settings').dropColumn('rewriting_until_ms'),
+    // Format 2 noted who had asked only on a vote that had a query.
+    sql`update ${quoted('foldgate_events')} as event set asker_id = request.actor_id from ${quoted('foldgate_requests')} as request where event.asker_id is null and signal >= 2 and request.id = event.request_id and request.namespace = event.namespace and request.actor_id <> event.actor_id`,
+  ];
+}
+
 export const trust: Migration = {
   name: '0003_trust',
   statements: (context) =>
-    [questions, answerVotes, ballots, examples, moves].flatMap(
+    [questions, answerVotes, ballots, examples, moves, boundedReads, erasure].flatMap(
       (part): ReturnType<Migration['statements']> => part(context),
     ),
 };

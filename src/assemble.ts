@@ -1,9 +1,8 @@
 import type { GateOutcome } from '../domain/gate/gate-outcome';
 import type { Clock } from '../domain/ports/clock';
 import type { SqlAccess } from '../domain/ports/sql-access';
-import { knownTrust } from '../infrastructure/access/known-trust';
 import { ManualTransactionAccess } from '../infrastructure/access/manual-transaction';
-import { readAccess } from '../infrastructure/access/reads';
+import { newCaches, readAccess } from '../infrastructure/access/reads';
 import type { Database } from '../infrastructure/database/database';
 import { isHostTransaction, onHost } from '../infrastructure/engines/location';
 import type { Transactions } from '../infrastructure/sql/transactions';
@@ -39,10 +38,10 @@ export function contextOf(
   access: SqlAccess,
   clock: Clock,
   onOutcomes?: (outcomes: readonly GateOutcome[]) => void,
-  trusts = knownTrust(),
+  caches = newCaches(),
 ): Context {
   const writer = new Writer(access, onOutcomes);
-  return { access, reads: readAccess(transactions, trusts), clock: checkedClock(clock), writer };
+  return { access, reads: readAccess(transactions, caches), clock: checkedClock(clock), writer };
 }
 
 export function assembleFoldGate({ database, access, clock, observer }: Parts): FoldGate {
@@ -62,8 +61,8 @@ export function assembleFoldGate({ database, access, clock, observer }: Parts): 
       ...workLists(context),
     });
 
-  const trusts = knownTrust();
-  const context = contextOf(transactions, access, clock, observer.onOutcomes, trusts);
+  const caches = newCaches();
+  const context = contextOf(transactions, access, clock, observer.onOutcomes, caches);
   const byTransaction = new WeakMap<object, Feedback>();
 
   return {
@@ -91,7 +90,7 @@ export function assembleFoldGate({ database, access, clock, observer }: Parts): 
       if (!feedback) {
         const inside = onHost(transaction, transactions);
         const manual = new ManualTransactionAccess(inside);
-        feedback = feedbackOf(contextOf(inside, manual, clock, undefined, trusts));
+        feedback = feedbackOf(contextOf(inside, manual, clock, undefined, caches));
         byTransaction.set(transaction, feedback);
       }
       return feedback;

@@ -9,6 +9,7 @@ import { neighbours } from './neighbours';
 import { commands, startUp } from './operations';
 import type { Engine, Settings } from './places';
 import { questions } from './questions';
+import { roundTrips } from './round-trips';
 import { baselines, workloads } from './throughput';
 import { wholeLoop } from './whole-loop';
 
@@ -16,6 +17,7 @@ const QUICK = { baselines, otherWrites, ranking, eventLoop, storage, startUp };
 const ALL = {
   ...QUICK,
   wholeLoop,
+  roundTrips,
   workloads,
   questions,
   neighbours,

@@ -62,6 +62,36 @@ async function besideHeldKey(namespace: string, settings: Settings): Promise<str
   return whole(longestMs);
 }
 
+/** While a key is held, 1,000 `used` calls on it arrive at once, and one call on another key after each tenth. */
+async function besideBlockedClicks(settings: Settings): Promise<string[]> {
+  await using place = await newPlace('postgres', settings);
+  await using gate = await createFoldGate(place.options);
+  const next = ZIPF(settings.seed);
+  const held = { ...next(), targetId: 'held' };
+  const serve = () =>
+    gate.serve({ profileId: held.profileId, targetIds: [next().targetId, 'held'] });
+  await rate(
+    CALLERS,
+    async () => gate.used({ requestId: (await serve())[0]!.requestId, targetIds: [] }),
+    forMs(ROUND_MS),
+  );
+  const requests = await Promise.all(times(1000, serve));
+
+  const db = new Kysely({ dialect: new PostgresDialect({ pool: place.pool }) });
+  return await db.transaction().execute(async (trx) => {
+    await gate.within(trx).record(held);
+    const [blocked, others]: [Promise<number>[], Promise<number>[]] = [[], []];
+    requests.forEach(([served], index) => {
+      const click = { requestId: served!.requestId, targetIds: ['held'] };
+      blocked.push(elapsedMs(() => gate.used(click).catch(() => {})));
+      if (index % 10 === 9) others.push(elapsedMs(() => gate.record(next())));
+    });
+    const longestOf = async (calls: Promise<number>[]) =>
+      whole(Math.max(...(await Promise.all(calls))));
+    return [await longestOf(others), await longestOf(blocked)];
+  });
+}
+
 export async function neighbours(settings: Settings): Promise<void> {
   const rows = [
     [
@@ -80,4 +110,9 @@ export async function neighbours(settings: Settings): Promise<void> {
     rows.push([engine, ...shares, ...waits]);
   }
   await printTable('Callers that are refused or blocked, and the others', rows);
+  if (!settings.engines.includes('postgres')) return;
+  await printTable('1,000 used calls on a held key, with a deadline of 5,000 ms', [
+    ['longest other call, ms', 'longest blocked call, ms'],
+    await besideBlockedClicks(settings),
+  ]);
 }

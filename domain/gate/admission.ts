@@ -18,14 +18,9 @@ export interface Holder {
   readonly actorId: string;
 }
 
-/** After this many half-lives, what is left of an actor's share is below the gate's tolerance. */
-export const HOLDING_HALF_LIVES = 30;
-
-/** The actor whose share limits this event, if any does. */
-export function holderOf(keyId: number, event: FeedbackEvent, policy: Policy): Holder | undefined {
-  const { actorId } = event;
-  const isLimited = policy.actorShare < 1 && isImplicit(event.signal) && event.mode === 'nominal';
-  return isLimited && actorId !== undefined ? { keyId, actorId } : undefined;
+/** Whether the event's weight, if it is admitted, counts towards an actor's share. */
+export function isHeld({ actorId, signal, mode }: FeedbackEvent): boolean {
+  return actorId !== undefined && isImplicit(signal) && mode === 'nominal';
 }
 
 export function holderIdentity({ keyId, actorId }: Holder): string {

@@ -30,14 +30,16 @@ export interface BallotChange extends Voter {
   readonly after: Ballot;
 }
 
+type Cast = { actorId?: string; requestId?: string; eventId?: number };
+
 /** The actor, else the request. An event with neither is a voter of its own, so all such count. */
-export function voterOf(
-  keyId: number,
-  { actorId, requestId }: { actorId?: string; requestId?: string },
-  eventId?: number,
-): Voter {
-  if (actorId !== undefined) return { keyId, voterId: `actor:${actorId}` };
-  return { keyId, voterId: requestId === undefined ? `event:${eventId}` : `request:${requestId}` };
+export function voterIdOf({ actorId, requestId, eventId }: Cast): string {
+  if (actorId !== undefined) return `actor:${actorId}`;
+  return requestId === undefined ? `event:${eventId}` : `request:${requestId}`;
+}
+
+export function voterOf(vote: Cast & { keyId: number }): Voter {
+  return { keyId: vote.keyId, voterId: voterIdOf(vote) };
 }
 
 export function voterIdentity({ keyId, voterId }: Voter): string {

@@ -14,8 +14,6 @@ export interface EventQuery {
   /** A vote whose query was erased has neither of these two. */
   readonly text?: string;
   readonly queryId?: number;
-  /** Who asked, if that is not who reacts. Erasing them takes the query off the event. */
-  readonly askerId?: string;
 }
 
 export function eventQueryOf(text: string | undefined): EventQuery | undefined {
@@ -43,6 +41,8 @@ export interface FeedbackEvent extends Key {
   readonly id?: string;
   readonly actorId?: string;
   readonly requestId?: string;
+  /** Who made the request, if that is not who votes. Erasing them takes it off the vote. */
+  readonly askerId?: string;
   /** Only for a reaction to a stored request. */
   readonly requestRowId?: number;
   readonly moved?: Moved;

@@ -1,5 +1,5 @@
 import { orRefusal, Refusal } from '../refusal';
-import { admit, admitMoved, hasSay, holderIdentity, holderOf } from './admission';
+import { admit, admitMoved, hasSay, holderIdentity, isHeld } from './admission';
 import {
   cast,
   isSuperseded,
@@ -40,38 +40,26 @@ export interface Known {
   readonly eventIds: readonly number[];
 }
 
+/** What the calls so far have changed. */
 export interface Folded {
-  /** For each call, an outcome for each of its events, or why none of them is written. */
-  readonly answers: (GateOutcome[] | Refusal)[];
-  /** Only the keys that changed. */
   readonly states: Map<number, KeyState>;
+  readonly holdings: Map<string, MassAccumulator>;
   readonly ballots: Map<string, BallotChange>;
   readonly rows: NewLogRow[];
   readonly claimants: FeedbackEvent[];
 }
 
 /** Decides the events of many calls in order. Every write goes through here, and it does no I/O. */
-export function fold(
-  calls: readonly (readonly KeyedEvent[])[],
-  known: Known,
-  policy: Policy,
-): Folded {
-  const batch = new Batch(known, policy);
-  for (const call of calls) batch.folded.answers.push(batch.answer(call));
-  return batch.folded;
-}
-
-class Batch {
+export class Fold {
   readonly folded: Folded = {
-    answers: [],
     states: new Map(),
+    holdings: new Map(),
     ballots: new Map(),
     rows: [],
     claimants: [],
   };
   private readonly duplicates: Duplicates;
-  /** These two hold what the batch has changed, and come before what is `known`. */
-  private readonly holdings = new Map<string, MassAccumulator>();
+  /** That of the votes in this batch, which comes before what is `known`. */
   private readonly voteMetadata = new Map<number, string | undefined>();
 
   constructor(
@@ -81,7 +69,7 @@ class Batch {
     this.duplicates = new Duplicates(known.ids, known.claims);
   }
 
-  /** A call is checked whole before its first event changes anything. */
+  /** Gives an outcome for each event, or why none is written. A refused call changes nothing. */
   answer(call: readonly KeyedEvent[]): GateOutcome[] | Refusal {
     const taken: KeyedEvent[] = [];
     try {
@@ -118,13 +106,13 @@ class Batch {
 
   private gate(keyed: KeyedEvent, state: KeyState): GateOutcome | Refusal {
     const { keyId, event } = keyed;
-    const { policy, holdings } = this;
-    const holder = holderOf(keyId, event, policy);
-    const holding = holder && holderIdentity(holder);
-    const held =
-      holding === undefined
-        ? undefined
-        : (holdings.get(holding) ?? this.known.holdings.get(holding) ?? MassAccumulator.EMPTY);
+    const { policy } = this;
+    const { holdings } = this.folded;
+    const holder = isHeld(event) && holderIdentity({ keyId, actorId: event.actorId! });
+    const holding = holder
+      ? (holdings.get(holder) ?? this.known.holdings.get(holder) ?? MassAccumulator.EMPTY)
+      : undefined;
+    const held = policy.actorShare < 1 ? holding : undefined;
     const { signal, mode, atMs, ignoresShares } = event;
     const offer = { signal, mode, weight: this.weightOf(event), atMs, ignoresShares };
     const verdict = event.moved
@@ -137,8 +125,8 @@ class Batch {
     if (metadata instanceof Refusal) return metadata;
 
     if (event.claim) this.folded.claimants.push(event);
-    if (held && verdict.kind === 'folded')
-      holdings.set(holding!, held.plus(offer.weight, atMs, policy));
+    if (holder && verdict.kind === 'folded')
+      holdings.set(holder, holding!.plus(offer.weight, atMs, policy));
     if (mode !== 'bare')
       return this.log(keyed, state, verdict, metadata, hasSay(verdict, offer, state, held, policy));
     this.folded.states.set(keyId, withBareMass(state, verdict.effectiveWeight, atMs, policy));
@@ -152,7 +140,7 @@ class Batch {
     const metadata = event.metadata as string | undefined;
     if (event.mode === 'forcedZero')
       return this.log(keyed, state, { kind: 'forcedZero', effectiveWeight: 0 }, metadata);
-    const voter = voterOf(keyId, event, eventId);
+    const voter = voterOf({ keyId, actorId: event.actorId, requestId, eventId });
     const identity = voterIdentity(voter);
     const before = this.known.ballots.get(identity) ?? [];
     const ballot = this.folded.ballots.get(identity)?.after ?? before;

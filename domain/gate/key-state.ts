@@ -138,10 +138,13 @@ export function withoutUnlogged({ state, remainder }: WholeKey, policy: Policy):
   return settled({ ...state, implicit, bare: MassAccumulator.EMPTY }, SidedMass.EMPTY);
 }
 
-/** What the log adds up to, completed with all that a log cannot tell. */
+/** The state with the counts and the mass that its log adds up to. */
 export function recounted(logged: KeyState, { state, remainder }: WholeKey, policy: Policy) {
-  const { votes, counts } = logged;
-  return { ...state, votes, counts, implicit: logged.implicit.plusAll(remainder, 1, policy) };
+  return {
+    ...state,
+    counts: logged.counts,
+    implicit: logged.implicit.plusAll(remainder, 1, policy),
+  };
 }
 
 /** With the key's clock moved on to `clockMs`, if it is behind that. */

@@ -10,6 +10,7 @@ import type {
 } from '../gate/feedback-event';
 import type { Key, Profile } from '../gate/key';
 import type { KeyState, RowCounts } from '../gate/key-state';
+import type { MassAccumulator } from '../gate/mass-accumulator';
 import type { Policy } from '../gate/policy';
 import type { SidedMass } from '../gate/sided-mass';
 import type { Question } from '../questions/question';
@@ -35,8 +36,6 @@ export interface KeyRange {
 
 export interface Recall extends Profile {
   readonly question: Question;
-  /** Older events are left out. */
-  readonly sinceMs: number;
 }
 
 export interface KeyReader {
@@ -61,6 +60,8 @@ export interface KeyReader {
 export interface KeyRepository extends KeyReader {
   /** Shuts other writers out of these distinct keys until the unit ends. Creates missing ones blank. */
   lock(keys: readonly Key[]): Promise<StoredKey[]>;
+  /** The same without waiting. There is a gap for each key that someone else holds. */
+  lockIfFree(keys: readonly Key[]): Promise<(StoredKey | undefined)[]>;
   /** Locks those that exist, and the keys that were retired under their names. It creates none. */
   lockWithRetired(keys: readonly Key[]): Promise<StoredKey[]>;
   /** Frees the keys' names for new keys. Each is given with the event that retires it. */
@@ -79,6 +80,8 @@ export interface IdRange {
   readonly limit: number;
 }
 
+export type VoterPlace = Voter & { readonly eventId: number };
+
 export interface LogReader {
   /** From `idInNamespace` to `eventIdentity`, for the ids that are in the log. */
   identitiesOf(
@@ -86,16 +89,13 @@ export interface LogReader {
   ): Promise<Map<string, string>>;
   /** In the order of their ids. */
   inIdRange(range: IdRange): Promise<(LogRow & { id: string })[]>;
-  /** The holders' admitted implicit events since then. */
-  heldBy(
-    holders: readonly Holder[],
-    sinceMs: number,
-  ): Promise<{ holder: Holder; weight: number; atMs: number }[]>;
   rowsOf(eventIds: readonly number[]): Promise<LogRow[]>;
   /** It stops looking once it has found `limit` rows. */
   newestOfKey(keyId: number, limit: number, beforeEventId?: number): Promise<LogRow[]>;
-  /** The admitted events that `keys.recall` gives. */
+  /** The admitted events that `keys.recall` gives, from `sinceMs` on. */
   admittedOf(keyId: number, sinceMs: number): Promise<(Admitted & { eventId: number })[]>;
+  /** The next explicit events that were folded: by key, then by voter, then in order of arrival. */
+  votesByVoter(after: VoterPlace, lastKeyId: number, limit: number): Promise<LogEntry[]>;
   /** In these three, each key's rows come in order of arrival. */
   pageOfRows(filter: RowFilter, cursor?: Cursor): Promise<Page<LogRow>>;
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<KeyedEntry>>;
@@ -113,21 +113,48 @@ export interface LogRepository extends LogReader {
   hasCopies(wanted: readonly { keyId: number; originId: number }[]): Promise<boolean[]>;
   /** Gives the ids of the rows that were still there. */
   remove(eventIds: readonly number[]): Promise<number[]>;
-  /** Of these votes. Their question becomes `ERASED_QUESTION`. */
-  removeQueries(eventIds: readonly number[]): Promise<void>;
+  /** Takes the asker and the query off these votes, and gives them this request id and question. */
+  removeAskers(
+    votes: readonly Pick<LogEntry, 'eventId' | 'requestId' | 'question'>[],
+  ): Promise<void>;
+}
+
+/** What an actor holds of a key's mass. */
+export interface Holding {
+  readonly holder: Holder;
+  /** The weight of each of their admitted implicit events, or else one stored sum of them all. */
+  readonly parts: readonly MassAccumulator[];
+  readonly isSummed: boolean;
+}
+
+export interface HoldingRepository {
+  /** By `holderIdentity`, for those of the events' actors who hold anything. */
+  of(events: readonly FeedbackEvent[]): Promise<Map<string, Holding>>;
+  saveSums(sums: readonly { holder: Holder; sum: MassAccumulator }[]): Promise<void>;
+  /** Those of these keys, or else of all. The log gives them again. */
+  forgetSums(keyIds?: readonly number[]): Promise<void>;
 }
 
 export interface VoteReader {
   /** By `voterIdentity`. */
   ballotsOf(voters: readonly Voter[]): Promise<Map<string, Ballot>>;
-  /** For each key, its ballots by voter id. One that ranking would read wrongly is given as empty. */
-  ballotsOfKeys(keys: KeyRange): Promise<Map<number, Map<string, Ballot>>>;
-  countsOfKeys(keys: KeyRange): Promise<QuestionVotes[]>;
+  /** For each, whether `after` is stored exactly, with all that ranking reads of it. */
+  areStored(ballots: readonly BallotChange[]): Promise<boolean[]>;
+  /** How many votes each key's ballots hold. */
+  sizesOfKeys(keys: KeyRange): Promise<Map<number, number>>;
+  /** The next counts, by key and then by fingerprint. */
+  countsAfter(
+    after: Omit<QuestionVotes, 'votes'>,
+    lastKeyId: number,
+    limit: number,
+  ): Promise<QuestionVotes[]>;
   /** A key's latest standing votes that name it, for one question or for none. */
   latestFor(keyId: number, question: Question, limit: number): Promise<Vote[]>;
 }
 
 export interface VoteRepository extends VoteReader {
+  /** As `ballotsOf`, by the names of the keys. */
+  ballotsOn(voters: readonly { key: Key; voterId: string }[]): Promise<Map<string, Ballot>>;
   /** Also keeps the counts for each question in step. */
   save(changes: readonly BallotChange[]): Promise<void>;
   removeOfKeys(keyIds: readonly number[]): Promise<void>;

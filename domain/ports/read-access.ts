@@ -34,10 +34,10 @@ export interface ReadAccess {
   read<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
   /** As `read`, but all statements see the same moment. */
   snapshot<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
-  /** The stored policy, as it was at most a second ago. */
-  policy(): Promise<Policy>;
+  /** The stored policy, as it was at most a second ago. Inside a read, give its `readers`. */
+  policy(readers?: Readers): Promise<Policy>;
   /** A profile's trust at that revision. It is fitted only if it is not known yet. */
-  trust(profile: Profile, revision: SampleRevision): Promise<Trust>;
+  trust(profile: Profile, revision: SampleRevision, policy: Policy): Promise<Trust>;
   /** Lets the host's other work run between the pages of a long job. */
   pause(): Promise<void>;
 }

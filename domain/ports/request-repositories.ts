@@ -15,7 +15,6 @@ import type { RowFilter } from './row-filter';
 export interface RequestReader {
   /** In any order, and without the unknown ones. So are the other lookups in this file. */
   find(refs: readonly RequestRef[]): Promise<StoredRequest[]>;
-  get(rowIds: readonly number[]): Promise<StoredRequest[]>;
   /** The namespaces that have a request of this id, up to `limit`. */
   namespacesOf(requestId: string, limit: number): Promise<string[]>;
   /** By time, then by arrival. With no namespace, those of all. */
@@ -31,9 +30,18 @@ export interface RequestReader {
 }
 
 export interface RequestRepository extends RequestReader {
-  /** Gives their row ids. `queryIds` has the id under which each query is stored, by its text. */
-  add(requests: readonly NewRequest[], queryIds: ReadonlyMap<string, number>): Promise<number[]>;
+  /** At least `count` rising row ids that no request has ever had. */
+  reserve(count: number): Promise<number[]>;
+  /** `queryIds` has the id under which each query is stored, by its text. */
+  add(
+    requests: readonly NewRequest[],
+    rowIds: readonly number[],
+    queryIds: ReadonlyMap<string, number>,
+  ): Promise<void>;
+  /** A request's lock also covers its serves. */
   lock(rowIds: readonly number[]): Promise<void>;
+  /** Locks and gives these requests, and those of these serves. */
+  lockNamed(requests: readonly RequestRef[], serves: readonly ServeRef[]): Promise<StoredRequest[]>;
   /** Moves each request's count of ungraded serves. */
   addUngraded(changeByRowId: ReadonlyMap<number, number>): Promise<void>;
   addErased(countByRowId: ReadonlyMap<number, number>): Promise<void>;
@@ -50,8 +58,8 @@ export interface ServeReader {
 
 export interface ServeRepository extends ServeReader {
   add(requests: readonly NewRequest[], requestRowIds: readonly number[]): Promise<void>;
-  lock(refs: readonly ServeRef[]): Promise<StoredServe[]>;
-  lockOfRequests(requestRowIds: readonly number[]): Promise<StoredServe[]>;
+  /** All serves of these requests, and these single ones. */
+  find(requests: readonly RequestRef[], serves: readonly ServeRef[]): Promise<StoredServe[]>;
   save(serves: readonly StoredServe[]): Promise<void>;
   /** Gives those that were still there. */
   remove(rowIds: readonly number[]): Promise<StoredServe[]>;
@@ -59,8 +67,12 @@ export interface ServeRepository extends ServeReader {
 
 /** A query's text is stored once for a request and all the events that react to it. */
 export interface QueryRepository {
-  /** Gives the id of each, by its text. */
-  add(questionByText: ReadonlyMap<string, Question>): Promise<Map<string, number>>;
+  reserve(count: number): Promise<number[]>;
+  /** Gives the id of each, by its text. It takes them from those `reserved`. */
+  add(
+    questionByText: ReadonlyMap<string, Question>,
+    reserved: readonly number[],
+  ): Promise<Map<string, number>>;
   /** Removes those of them that no request and no event uses. */
   release(queryIds: readonly number[]): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import type { ExampleRepository } from './example-repository';
 import type {
   ClaimRepository,
+  HoldingRepository,
   KeyRepository,
   LogRepository,
   RemainderRepository,
@@ -14,10 +15,12 @@ import type { QueryRepository, RequestRepository, ServeRepository } from './requ
 /**
  * The repositories of one transaction. Nothing else can write. A call sees the writes of all calls
  * made before it, awaited or not, so calls that do not need each other's results can go together.
+ * A call that gives no result may resolve before it has run. If it then fails, so does the unit.
  */
 export interface Unit extends Readers {
   readonly keys: KeyRepository;
   readonly log: LogRepository;
+  readonly holdings: HoldingRepository;
   readonly votes: VoteRepository;
   readonly claims: ClaimRepository;
   readonly requests: RequestRepository;
@@ -31,16 +34,34 @@ export interface Unit extends Readers {
 
 export type Work<T> = (unit: Unit) => Promise<T>;
 
+/** How a unit treats keys that other transactions hold. Without it, the unit waits for them. */
+export interface Contention {
+  /** The keys, by `keyIdentity`, that the unit must not try to lock. */
+  readonly heldKeys: { has(key: string): boolean };
+  /** Whether it also leaves out those that it finds locked. */
+  readonly skipsLocked: boolean;
+}
+
+/** The result of a call that was left out of its unit, because it needs this key. */
+export class Blocked {
+  constructor(readonly key: string) {}
+}
+
 /** Describes a unit's work as one call, so that an adapter may commit it together with others. */
 export interface Share<T, Call = unknown> {
   readonly call: Call;
-  /** How many events the call carries, and how many bytes of metadata and queries. */
+  /** About how many events the call carries, and how many bytes of metadata and queries. */
   readonly size: number;
   readonly bytes?: number;
+  /** How many events it turned out to carry. */
+  sizeOf?(this: void, result: T): number;
   /** Gives one result for each call. Calls can share a unit if this is the same function. */
-  runTogether(this: void, unit: Unit, calls: readonly Call[]): Promise<T[]>;
-  /** Names what the call has to lock. Each name begins with its namespace and a NUL. */
-  locksOf?(this: void, call: Call): string[];
+  runTogether(
+    this: void,
+    unit: Unit,
+    calls: readonly Call[],
+    contention?: Contention,
+  ): Promise<(T | Blocked)[]>;
 }
 
 export interface SqlAccess {

@@ -32,6 +32,8 @@ export interface LoggedEvent {
   readonly id?: string;
   readonly actorId?: string;
   readonly requestId?: string;
+  /** Only for a vote on someone else's request: whose that was. */
+  readonly askerId?: string;
   readonly query?: string;
   /** A vote that had a query, until the person who asked it was erased. */
   readonly queryErased?: true;
@@ -66,6 +68,7 @@ export function loggedEventOf(row: LogRow, policy: Policy): LoggedEvent {
   if (row.id !== undefined) event.id = row.id;
   if (row.actorId !== undefined) event.actorId = row.actorId;
   if (row.requestId !== undefined) event.requestId = row.requestId;
+  if (row.askerId !== undefined) event.askerId = row.askerId;
   if (row.query !== undefined) event.query = row.query;
   if (row.question === ERASED_QUESTION) event.queryErased = true;
   if (row.sharedBy !== undefined) event.sharedBy = row.sharedBy;

@@ -1,24 +1,35 @@
 import type { Profile } from '../gate/key';
-import type { Policy } from '../gate/policy';
 import type { ReadAccess } from '../ports/read-access';
 import type { Question } from '../questions/question';
-import { UNRATED } from '../ranking/feedback';
+import { UNRATED, type Recalled } from '../ranking/feedback';
 import { rememberedSince } from '../ranking/uses';
 
-/** Reads all that ranking needs: the feedback on each target, and the profile's trust. */
+/** Reads all that ranking needs: the policy, the feedback on each target, and the profile's trust. */
 export async function recall(
   reads: ReadAccess,
   { namespace, profileId }: Profile,
   targetIds: readonly string[],
-  { question, nowMs, policy }: { question: Question; nowMs: number; policy: Policy },
+  { question, nowMs }: { question: Question; nowMs: number },
 ) {
-  const [profile, sinceMs] = [{ namespace, profileId }, rememberedSince(nowMs, policy)];
-  const [found, revision] = await reads.read(({ keys, examples }) =>
+  const profile = { namespace, profileId };
+  const [found, revision, policy] = await reads.read((readers) =>
     Promise.all([
-      keys.recall({ ...profile, question, sinceMs }, targetIds),
-      examples.revisionOf(profile),
+      readers.keys.recall({ ...profile, question }, targetIds),
+      readers.examples.revisionOf(profile),
+      reads.policy(readers),
     ]),
   );
-  const { weights } = await reads.trust(profile, revision);
-  return { recalled: found.map((each) => each ?? UNRATED), weights };
+  const { weights } = await reads.trust(profile, revision, policy);
+  const sinceMs = rememberedSince(nowMs, policy);
+  return {
+    recalled: found.map((each) => (each ? since(sinceMs, each) : UNRATED)),
+    weights,
+    policy,
+  };
+}
+
+function since(sinceMs: number, recalled: Recalled): Recalled {
+  const count = recalled.admitted.findLastIndex(({ atMs }) => atMs >= sinceMs) + 1;
+  if (count === recalled.admitted.length) return recalled;
+  return { ...recalled, admitted: recalled.admitted.slice(0, count) };
 }

@@ -52,9 +52,15 @@ export interface Reaction {
   /** The serve keeps these once the event is written. */
   readonly grade?: Grade;
   readonly click?: Click;
-  /** The request has had this click before. */
-  readonly isRepeat?: boolean;
 }
+
+/** A target that was used is not passed over later. */
+export const isOverruled = ({ serve, click }: Reaction) =>
+  click === 'passedOver' && serve!.click === 'used';
+
+/** False for a click that changes nothing about its serve. */
+export const isNews = (reaction: Reaction) =>
+  !reaction.click || (reaction.click !== reaction.serve!.click && !isOverruled(reaction));
 
 /** An event with the key, actor, query and time of a serve. */
 function eventOn(
@@ -120,14 +126,12 @@ export function usesOf(call: UseCall, shown: Shown): Reaction[] {
       return gradeOn(request, serve, verdict, { scorerRunId, receivedAtMs });
     });
   }
-  return [...seen]
-    .filter((serve) => used.has(serve) || serve.click !== 'used')
-    .map((serve) => {
-      const click = used.has(serve) ? 'used' : 'passedOver';
-      const signal = used.has(serve) ? 'implicit_positive' : 'implicit_negative';
-      const event = eventOn(request, serve, signal, receivedAtMs);
-      return { serve, event, click, isRepeat: serve.click === click };
-    });
+  return [...seen].map((serve) => {
+    const click = used.has(serve) ? 'used' : 'passedOver';
+    const signal = used.has(serve) ? 'implicit_positive' : 'implicit_negative';
+    const event = eventOn(request, serve, signal, receivedAtMs);
+    return { serve, event, click };
+  });
 }
 
 export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
@@ -147,13 +151,12 @@ export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
     );
   }
   const askerId = actorId === request.actorId ? undefined : request.actorId;
-  const query = request.query && { ...request.query, askerId };
   const voteOn = (serve: Pick<StoredServe, 'profileId' | 'targetId'>, count?: number) => ({
     ...eventOn(request, serve, signal, receivedAtMs),
     mode: 'nominal' as const,
     atMs: receivedAtMs,
     actorId,
-    query,
+    askerId,
     sharedBy: signal === 'retraction' ? undefined : count,
     metadata,
     onlyIfChanged: true,

@@ -5,7 +5,6 @@ import type { KeyRange, NamedKey } from '../ports/feedback-repositories';
 import type { Readers } from '../ports/read-access';
 import type { Job } from './job';
 import type { KeyTally } from './tally';
-import { keysWithWrongVotes } from './vote-check';
 
 /** A key, and what its log added up to at the moment that the key was read. */
 export interface Counted {
@@ -14,9 +13,8 @@ export interface Counted {
 }
 
 export interface KeyCheck extends Counted {
-  /** The state that the key should have. */
+  /** The state that the key should have. Its votes are checked apart. */
   readonly expected: KeyState;
-  readonly hasWrongVotes: boolean;
 }
 
 class HalfLifeChanged extends Error {}
@@ -45,16 +43,13 @@ export async function checksOf(
   policy: Policy,
 ): Promise<KeyCheck[]> {
   if (counted.length === 0) return [];
-  const tallies = new Map(counted.map(({ key, tally }) => [key.keyId, tally]));
-  const [settings, remainders, wrongVotes] = await Promise.all([
+  const [settings, remainders] = await Promise.all([
     readers.settings.get(),
-    readers.remainders.of([...tallies.keys()]),
-    keysWithWrongVotes(readers, rangeOf(counted.map(({ key }) => key)), tallies),
+    readers.remainders.of(counted.map(({ key }) => key.keyId)),
   ]);
   if (settings.policy.halfLifeMs !== policy.halfLifeMs) throw new HalfLifeChanged();
   return counted.map(({ key, tally }) => {
     const whole = { state: key.state, remainder: remainders.get(key.keyId) ?? SidedMass.EMPTY };
-    const expected = recounted(tally.state, whole, policy);
-    return { key, tally, expected, hasWrongVotes: wrongVotes.has(key.keyId) };
+    return { key, tally, expected: recounted(tally.state, whole, policy) };
   });
 }

@@ -1,12 +1,11 @@
 import { distinct } from '../distinct';
 import { voterOf } from '../gate/ballot';
-import type { FeedbackEvent, LogEntry, LogRow } from '../gate/feedback-event';
+import type { FeedbackEvent, LogRow } from '../gate/feedback-event';
 import { distinctKeys } from '../gate/key';
 import { isImplicit, isVote } from '../gate/signal';
 import type { MoveRecord } from '../ports/move-repository';
 import type { Unit } from '../ports/sql-access';
 import { NO_QUESTION, questionOf } from '../questions/question';
-import { Refusal } from '../refusal';
 import { foldEvents } from '../writing/fold-events';
 import { rowsOf, type Job } from './job';
 import { rangeOf } from './key-check';
@@ -89,17 +88,14 @@ async function writeCopies(unit: Unit, copies: readonly Copy[], nowMs: number): 
   const answers = await foldEvents(
     unit,
     wanted.filter((_, index) => !isCopied[index]).map(({ event }) => [event]),
+    (fold) => fold(),
   );
-  return answers.filter((answer) => !(answer instanceof Refusal) && answer[0]!.kind === 'folded')
-    .length;
+  return answers.filter((answer) => Array.isArray(answer) && answer[0]!.kind === 'folded').length;
 }
 
 /** Leaves out retractions, and votes that were replaced. */
 async function stillCounting({ votes }: Unit, rows: readonly LogRow[]): Promise<LogRow[]> {
-  const voterOfRow = (row: LogEntry) => voterOf(row.keyId, row, row.eventId);
-  const ballots = await votes.ballotsOf(
-    rows.filter(({ signal }) => isVote(signal)).map(voterOfRow),
-  );
+  const ballots = await votes.ballotsOf(rows.filter(({ signal }) => isVote(signal)).map(voterOf));
   const standing = new Set([...ballots.values()].flat().map(({ eventId }) => eventId));
   return rows.filter(
     ({ signal, eventId }) => isImplicit(signal) || (isVote(signal) && standing.has(eventId)),
@@ -119,11 +115,12 @@ function copyOf(row: LogRow, targetId: string, nowMs: number): FeedbackEvent {
     atMs,
     actorId,
     requestId,
+    askerId,
     sharedBy,
     mode: 'nominal',
     weight: isImplicit(signal) ? row.weight : undefined,
     receivedAtMs: nowMs,
-    query: question === NO_QUESTION ? undefined : { question, queryId, askerId },
+    query: question === NO_QUESTION ? undefined : { question, queryId },
     moved: { from: row.targetId, originId: row.moved?.originId ?? row.eventId },
   };
 }

@@ -3,7 +3,7 @@ import { TOLERANCE } from '../gate/gate-decision';
 import { CLAMP_REASONS } from '../gate/gate-outcome';
 import type { KeyState, RowCounts } from '../gate/key-state';
 import { capOf, type Policy } from '../gate/policy';
-import { VOTE_SIGNALS } from '../gate/signal';
+import { VOTE_SIGNALS, type VoteCounts } from '../gate/signal';
 import { MAX_CLOCK_SKEW_MS } from '../limits';
 
 export interface Finding {
@@ -46,18 +46,16 @@ export function massDifferences(stored: KeyState, logged: KeyState, policy: Poli
   });
 }
 
+export function voteDifferences(stored: VoteCounts, logged: VoteCounts): Finding[] {
+  return VOTE_SIGNALS.flatMap((signal) =>
+    difference('stateDiffers', `the count of ${signal} votes`, stored[signal], logged[signal]),
+  );
+}
+
 /** Where a stored state is not what its log adds up to. */
 export function differences(stored: KeyState, logged: KeyState, policy: Policy): Finding[] {
   const findings = [
     ...countDifferences(stored, logged),
-    ...VOTE_SIGNALS.flatMap((signal) =>
-      difference(
-        'stateDiffers',
-        `the count of ${signal} votes`,
-        stored.votes[signal],
-        logged.votes[signal],
-      ),
-    ),
     ...massDifferences(stored, logged, policy),
   ];
   // The log itself may hold more than the cap, after a change of policy or a wrong clock.

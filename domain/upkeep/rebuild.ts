@@ -2,13 +2,14 @@ import { clockOf } from '../gate/evidence';
 import { distinctKeys } from '../gate/key';
 import { isBlank, withClock, type KeyState } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
+import type { NamedKey } from '../ports/feedback-repositories';
 import type { Unit } from '../ports/sql-access';
 import type { Job } from './job';
 import { underOneHalfLife, type KeyCheck } from './key-check';
 import { clockProblems, differences, massDifferences } from './problems';
 import { recount, type Transact } from './recount';
 import { survey } from './survey';
-import { castAfresh } from './vote-check';
+import { recast, voteProblems, withFewVotes } from './vote-check';
 
 export interface Rebuilt {
   readonly keys: number;
@@ -16,23 +17,24 @@ export interface Rebuilt {
 }
 
 /** What to store for a key, or nothing if it can stay as it is. */
-type RepairOf = (
-  check: KeyCheck,
-  policy: Policy,
-) => { state: KeyState; recastsVotes?: boolean } | undefined;
+type RepairOf = (check: KeyCheck, policy: Policy) => KeyState | undefined;
 
 /** Makes every key agree with its log. */
 export function rebuild(job: Job): Promise<Rebuilt> {
-  return repairAll(job, ({ key: { state }, expected, hasWrongVotes }, policy) => {
+  const repairOf: RepairOf = ({ key: { state }, expected }, policy) => {
     const nowMs = job.clock.now();
     const hasRunAhead =
       clockProblems(state, nowMs).length > 0 && clockOf(expected) < clockOf(state);
-    const isSound =
-      !hasWrongVotes && !hasRunAhead && differences(state, expected, policy).length === 0;
-    if (isSound) return undefined;
+    if (!hasRunAhead && differences(state, expected, policy).length === 0) return undefined;
     // A late event was admitted by the stored clock, so that stays, unless it is in the future.
-    const clockMs = isBlank(expected) ? 0 : Math.min(clockOf(state), nowMs);
-    return { state: withClock(expected, clockMs, policy), recastsVotes: hasWrongVotes };
+    return withClock(expected, isBlank(expected) ? 0 : Math.min(clockOf(state), nowMs), policy);
+  };
+  return repairAll(job, repairOf, async (keys) => {
+    const problems = await voteProblems(job.reads, keys);
+    const wrong = keys.filter(({ keyId }) => problems.has(keyId));
+    for (const part of withFewVotes(wrong))
+      await job.access.atomicUnit((unit) => recast(unit, part));
+    return wrong;
   });
 }
 
@@ -40,11 +42,16 @@ export function rebuild(job: Job): Promise<Rebuilt> {
 export function rebuildMasses(job: Job): Promise<Rebuilt> {
   return repairAll(job, ({ key: { state }, expected }, policy) => {
     if (massDifferences(state, expected, policy).length === 0) return undefined;
-    return { state: withClock({ ...state, implicit: expected.implicit }, clockOf(state), policy) };
+    return withClock({ ...state, implicit: expected.implicit }, clockOf(state), policy);
   });
 }
 
-function repairAll(job: Job, repairOf: RepairOf): Promise<Rebuilt> {
+/** `repairVotes` gives the keys that it repaired. */
+function repairAll(
+  job: Job,
+  repairOf: RepairOf,
+  repairVotes?: (keys: NamedKey[]) => Promise<NamedKey[]>,
+): Promise<Rebuilt> {
   return underOneHalfLife(job, async (policy) => {
     const needsRepair = (check: KeyCheck) => repairOf(check, policy) !== undefined;
     const repair: Transact = (keys, check) =>
@@ -56,32 +63,27 @@ function repairAll(job: Job, repairOf: RepairOf): Promise<Rebuilt> {
           locked.has(key.keyId) ? { ...key, ...locked.get(key.keyId) } : [],
         );
         const damaged = (await check(unit, left)).filter(needsRepair);
-        await save(
-          unit,
-          damaged.map((each) => ({ ...each, ...repairOf(each, policy)! })),
-        );
+        await save(unit, new Map(damaged.map((each) => [each.key.keyId, repairOf(each, policy)!])));
         return damaged;
       });
 
     const total = { keys: 0, repaired: 0 };
     for await (const { checks } of survey(job, policy)) {
       total.keys += checks.length;
-      const repaired = await recount(job.reads, checks.filter(needsRepair), policy, repair);
-      total.repaired += repaired.length;
+      const recounted = await recount(job.reads, checks.filter(needsRepair), policy, repair);
+      const revoted = (await repairVotes?.(checks.map(({ key }) => key))) ?? [];
+      const repaired = [...recounted.map(({ key }) => key), ...revoted];
+      total.repaired += new Set(repaired.map(({ keyId }) => keyId)).size;
     }
     return total;
   });
 }
 
-async function save(
-  unit: Unit,
-  repairs: readonly (KeyCheck & NonNullable<ReturnType<RepairOf>>)[],
-): Promise<void> {
-  const states = new Map(repairs.map(({ key, state }) => [key.keyId, state]));
-  const recast = repairs.filter(({ recastsVotes }) => recastsVotes);
+async function save(unit: Unit, states: ReadonlyMap<number, KeyState>): Promise<void> {
+  const keyIds = [...states.keys()];
   await Promise.all([
     unit.keys.save(states),
-    unit.votes.removeOfKeys(recast.map(({ key }) => key.keyId)),
-    unit.votes.save(recast.flatMap(({ key, tally }) => castAfresh(key.keyId, tally.ballots))),
+    unit.holdings.forgetSums(keyIds),
+    unit.votes.removeOfKeys(keyIds.filter((keyId) => isBlank(states.get(keyId)!))),
   ]);
 }

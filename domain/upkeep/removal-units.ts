@@ -3,14 +3,12 @@ import { voterIdentity, voterOf, type Ballot, type BallotChange } from '../gate/
 import type { KeyedEntry } from '../gate/feedback-event';
 import { distinctKeys, type Key } from '../gate/key';
 import { erased, pruned, withBallot, withoutUnlogged, type WholeKey } from '../gate/key-state';
-import type { Policy } from '../gate/policy';
 import { SidedMass } from '../gate/sided-mass';
-import { isImplicit, isVote, SIGNALS } from '../gate/signal';
-import type { Page } from '../ports/page';
+import { isImplicit } from '../gate/signal';
 import type { RowFilter } from '../ports/row-filter';
 import type { Unit } from '../ports/sql-access';
 import { ERASED_QUESTION } from '../questions/question';
-import { Tally } from './tally';
+import { loggedBallotOf } from './logged-ballots';
 
 /** `prune` keeps the rows' weight. `erase` takes all of a voter's rows on a key, and `eraseOne` may not. */
 export type Removal = 'prune' | 'erase' | 'eraseOne';
@@ -30,11 +28,10 @@ async function lockWhole(unit: Unit, found: readonly Key[]) {
 async function saveWhole(unit: Unit, keys: ReadonlyMap<number, WholeKey>): Promise<void> {
   await Promise.all([
     unit.keys.save(new Map(Array.from(keys, ([keyId, { state }]) => [keyId, state]))),
+    unit.holdings.forgetSums([...keys.keys()]),
     unit.remainders.save(new Map(Array.from(keys, ([keyId, { remainder }]) => [keyId, remainder]))),
   ]);
 }
-
-const voterOfEntry = (entry: KeyedEntry) => voterOf(entry.keyId, entry, entry.eventId);
 
 const queryIdsOf = (entries: readonly KeyedEntry[]) =>
   entries.flatMap(({ queryId }) => queryId ?? []);
@@ -51,8 +48,9 @@ export async function removeEntries(
   const removed = found.filter(({ eventId }) => removedIds.has(eventId));
 
   const changes = await ballotChanges(unit, removed, (before, entry) =>
+    // From the voter's rows that are left, so that a vote which the removed one replaced stands again.
     removal === 'eraseOne'
-      ? ballotInLog(unit, entry, policy)
+      ? loggedBallotOf(unit, voterOf(entry))
       : before.filter(({ eventId }) => !removedIds.has(eventId)),
   );
   for (const { keyId, before, after } of changes) {
@@ -79,29 +77,16 @@ async function ballotChanges(
 ): Promise<BallotChange[]> {
   const votes = distinct(
     removed.filter(({ signal }) => !isImplicit(signal)),
-    (entry) => voterIdentity(voterOfEntry(entry)),
+    (entry) => voterIdentity(voterOf(entry)),
   );
-  const ballots = await unit.votes.ballotsOf(votes.map(voterOfEntry));
+  const ballots = await unit.votes.ballotsOf(votes.map(voterOf));
   const changes: BallotChange[] = [];
   for (const entry of votes) {
-    const voter = voterOfEntry(entry);
+    const voter = voterOf(entry);
     const before = ballots.get(voterIdentity(voter)) ?? [];
     changes.push({ ...voter, before, after: await ballotAfter(before, entry) });
   }
   return changes;
-}
-
-/** From the voter's rows that are left, so that a vote which the removed one replaced stands again. */
-async function ballotInLog({ log }: Unit, entry: KeyedEntry, policy: Policy): Promise<Ballot> {
-  const { namespace, profileId, targetId, actorId } = entry;
-  const signals = SIGNALS.filter((signal) => !isImplicit(signal));
-  const tally = new Tally(policy);
-  let page: Page<KeyedEntry> | undefined;
-  do {
-    page = await log.page({ namespace, profileId, targetId, actorId, signals }, page?.next);
-    for (const row of page.rows) tally.add(row);
-  } while (!page.isLast);
-  return tally.of(entry.keyId).ballots?.get(voterOfEntry(entry).voterId) ?? [];
 }
 
 export async function removeUnloggedMass(unit: Unit, found: readonly Key[]): Promise<void> {
@@ -110,25 +95,34 @@ export async function removeUnloggedMass(unit: Unit, found: readonly Key[]): Pro
   await saveWhole(unit, keys);
 }
 
-/** Other people's votes stay, with no trace of the words of the person who asked. */
-export async function removeAskersQueries(unit: Unit, found: readonly KeyedEntry[]): Promise<void> {
-  const { keys } = await lockWhole(unit, found);
-  const eventIds = new Set(found.map(({ eventId }) => eventId));
-  const changes = await ballotChanges(unit, found, (before) =>
-    before.map((vote) =>
-      eventIds.has(vote.eventId) && isVote(vote.signal)
-        ? { ...vote, question: ERASED_QUESTION }
-        : vote,
+/**
+ * Other people's votes stay, with no trace of the person who asked. Each list has all the votes on
+ * one request. They get a new request id together, so that they still replace each other.
+ */
+export async function removeAskers(unit: Unit, requests: readonly KeyedEntry[][]): Promise<void> {
+  const found = requests.flat();
+  const changed = new Map(
+    requests.flatMap((votes) =>
+      votes.map(({ eventId, requestId, question }) => [
+        eventId,
+        {
+          eventId,
+          requestId: requestId && `erased:${votes[0]!.eventId}`,
+          question: question && ERASED_QUESTION,
+        },
+      ]),
     ),
   );
-  // This tells a `verify` or a `rebuild` beside it that rows which it has read have changed.
-  for (const [keyId, key] of keys)
-    keys.set(keyId, { ...key, state: { ...key.state, removals: key.state.removals + 1 } });
+  await unit.keys.lockWithRetired(distinctKeys(found).keys);
+  const changes = await ballotChanges(unit, found, (before) =>
+    before.map((vote) =>
+      changed.has(vote.eventId) ? { ...vote, ...changed.get(vote.eventId) } : vote,
+    ),
+  );
   await Promise.all([
-    unit.log.removeQueries([...eventIds]),
+    unit.log.removeAskers([...changed.values()]),
     unit.votes.save(changes),
     unit.queries.release(queryIdsOf(found)),
-    saveWhole(unit, keys),
   ]);
 }
 
@@ -138,15 +132,17 @@ export async function removeServes(
   requestRowIds: readonly number[],
   filter: RowFilter,
 ): Promise<number> {
-  const removed = await unit.serves.remove(await unit.serves.matching(requestRowIds, filter));
+  const [, matching] = await Promise.all([
+    unit.requests.lock(requestRowIds),
+    unit.serves.matching(requestRowIds, filter),
+  ]);
+  const removed = await unit.serves.remove(matching);
   const [ungraded, lost] = [new Map<number, number>(), new Map<number, number>()];
   for (const { requestRowId, grade } of removed) {
     lost.set(requestRowId, (lost.get(requestRowId) ?? 0) + 1);
     if (grade === undefined) ungraded.set(requestRowId, (ungraded.get(requestRowId) ?? 0) - 1);
   }
-  // Without the lock, two jobs could each see the other's serves as left, and keep an empty request.
-  const [, queryIds] = await Promise.all([
-    unit.requests.lock(requestRowIds),
+  const [queryIds] = await Promise.all([
     unit.requests.removeEmpty(requestRowIds),
     unit.requests.addUngraded(ungraded),
     unit.requests.addErased(lost),

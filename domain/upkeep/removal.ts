@@ -1,14 +1,18 @@
+import type { KeyedEntry } from '../gate/feedback-event';
+import { compositeId } from '../gate/key';
 import { IMPLICIT_SIGNALS } from '../gate/signal';
 import { MAX_CLOCK_SKEW_MS } from '../limits';
 import { isOneEvent, type RowFilter } from '../ports/row-filter';
 import { rowsOf, type Job } from './job';
 import {
-  removeAskersQueries,
+  removeAskers,
   removeEntries,
   removeServes,
   removeUnloggedMass,
   type Removal,
 } from './removal-units';
+
+const REQUESTS_PER_UNIT = 200;
 
 export interface PruneCounts {
   events: number;
@@ -65,14 +69,24 @@ async function eraseActor(job: Job, filter: RowFilter, dryRun: boolean): Promise
   const { actorId, ...place } = filter;
   const asked = { ...place, askerId: actorId };
   // Likewise this goes on until it finds no more.
-  for (let isClean = false; !isClean;) {
-    isClean = true;
-    for await (const found of rowsOf(job, 'queries', ({ log }, at) => log.page(asked, at))) {
-      await job.access.atomicUnit((unit) => removeAskersQueries(unit, found));
-      isClean = false;
+  for (let requests; (requests = await votesByRequest(job, asked)).length > 0;) {
+    while (requests.length > 0) {
+      const some = requests.splice(-REQUESTS_PER_UNIT);
+      await job.access.atomicUnit((unit) => removeAskers(unit, some));
     }
   }
   return counts;
+}
+
+async function votesByRequest(job: Job, filter: RowFilter): Promise<KeyedEntry[][]> {
+  const requests = new Map<string, KeyedEntry[]>();
+  for await (const found of rowsOf(job, 'queries', ({ log }, at) => log.page(filter, at))) {
+    for (const vote of found) {
+      const request = compositeId(vote.namespace, vote.requestId ?? '');
+      if (!requests.get(request)?.push(vote)) requests.set(request, [vote]);
+    }
+  }
+  return [...requests.values()];
 }
 
 /** Rows are found without a lock and removed in short units, each of which leaves the state exact. */

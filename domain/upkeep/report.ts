@@ -45,7 +45,8 @@ export async function report(job: Job, filter: RowFilter & { namespace: string }
 
 async function trustOf({ reads }: Job, profile: Profile): Promise<TrustReport> {
   const revision = await reads.read(({ examples }) => examples.revisionOf(profile));
-  return trustReport(await reads.trust(profile, revision), await reads.policy());
+  const policy = await reads.policy();
+  return trustReport(await reads.trust(profile, revision, policy), policy);
 }
 
 async function variantsOf(job: Job, filter: RowFilter): Promise<VariantReport[]> {

@@ -79,12 +79,11 @@ async function sliceOf(
   const suspects: Suspect[] = [];
   // The pass may have counted a row that has since been removed, or missed one that committed late.
   for (const check of checks) {
-    const { key, expected, hasWrongVotes } = check;
+    const { key, expected } = check;
     const now = revisionOf(key.state);
     const then = pass.revisions.get(key.keyId) ?? revisionOf(BLANK_STATE);
     if (now.removals !== then.removals) suspects.push({ key });
-    else if (!hasWrongVotes && countDifferences(key.state, expected).length === 0)
-      certain.push(check);
+    else if (countDifferences(key.state, expected).length === 0) certain.push(check);
     else suspects.push(now.rows === then.rows ? check : { key });
   }
   const recounted = await recount(reads, suspects, policy, (keys, check) =>

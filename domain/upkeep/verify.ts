@@ -6,6 +6,7 @@ import { walk, type Job } from './job';
 import { underOneHalfLife } from './key-check';
 import { clockProblems, differences, type Finding } from './problems';
 import { survey } from './survey';
+import { voteProblems } from './vote-check';
 
 /** The key is absent only with `keyMissing` and `linkBroken`. */
 export type Problem = Finding & Partial<ReturnType<typeof publicKey>>;
@@ -15,11 +16,6 @@ export interface Verification {
   /** The first 10,000. */
   readonly problems: Problem[];
 }
-
-const WRONG_VOTES: Finding = {
-  kind: 'stateDiffers',
-  message: 'the standing votes are not those of the log',
-};
 
 export async function verify(job: Job): Promise<Verification> {
   const problems = await underOneHalfLife(job, (policy) => problemsOfKeys(job, policy));
@@ -34,12 +30,16 @@ async function problemsOfKeys(job: Job, policy: Policy): Promise<Problem[]> {
   const problems: Problem[] = [];
   for await (const { checks, orphans } of survey(job, policy)) {
     const nowMs = job.clock.now();
-    for (const { key, expected, hasWrongVotes } of checks) {
+    const ofVotes = await voteProblems(
+      job.reads,
+      checks.map(({ key }) => key),
+    );
+    for (const { key, expected } of checks) {
       const findings = [
         ...differences(key.state, expected, policy),
         ...clockProblems(key.state, nowMs),
+        ...(ofVotes.get(key.keyId) ?? []),
       ];
-      if (hasWrongVotes) findings.push(WRONG_VOTES);
       problems.push(...findings.map((finding) => ({ ...publicKey(key), ...finding })));
     }
     for (const [keyId, { state }] of orphans) {

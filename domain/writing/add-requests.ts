@@ -13,21 +13,24 @@ export interface ServeCall extends NewRequest {
   readonly receivedAtMs: number;
 }
 
-/** Stores the requests that are new. Answers each with its serves, as they were first stored. */
-export async function addRequests(
-  unit: Unit,
-  calls: readonly ServeCall[],
-): Promise<(readonly Served[] | Refusal)[]> {
-  if (calls.length === 0) return [];
+/**
+ * Stores the requests that are new, and gives those by `requestIdentity`. Each call is `served` with
+ * its serves as they were first stored.
+ */
+export async function addRequests(unit: Unit, calls: readonly ServeCall[]) {
+  const served = new Map<ServeCall, readonly Served[] | Refusal>();
+  const added = new Map<string, ServeCall>();
+  if (calls.length === 0) return { served, added };
   const named = calls.filter(({ isNamed }) => isNamed);
-  const [ledger, { retainedFromMs }] = await Promise.all([
+  const [ledger, rowIds, reservedQueryIds, { retainedFromMs }] = await Promise.all([
     Ledger.lock(unit, named, []),
+    unit.requests.reserve(calls.length),
+    unit.queries.reserve(calls.filter(({ query }) => query !== undefined).length),
     unit.settings.get(),
   ]);
 
-  const added = new Map<string, ServeCall>();
-  const answers = calls.map((call) =>
-    orRefusal(() => {
+  for (const call of calls) {
+    const answer = orRefusal(() => {
       const earlier = added.get(requestIdentity(call)) ?? asServed(ledger, call);
       if (earlier) {
         if (!isRepeatOf(earlier, call)) throw requestIdTaken(call);
@@ -37,17 +40,20 @@ export async function addRequests(
       assertRetained(call, retainedFromMs);
       added.set(requestIdentity(call), call);
       return call.serves;
-    }),
-  );
+    });
+    served.set(call, answer);
+  }
 
   const requests = [...added.values()];
-  const queryIds = await unit.queries.add(
-    new Map(
-      requests.flatMap(({ query, question }) => (query === undefined ? [] : [[query, question]])),
-    ),
+  const questions = new Map(
+    requests.flatMap(({ query, question }) => (query === undefined ? [] : [[query, question]])),
   );
-  await unit.serves.add(requests, await unit.requests.add(requests, queryIds));
-  return answers;
+  const queryIds = await unit.queries.add(questions, reservedQueryIds);
+  await Promise.all([
+    unit.requests.add(requests, rowIds, queryIds),
+    unit.serves.add(requests, rowIds),
+  ]);
+  return { served, added };
 }
 
 /** A request that is sent again must be the same one. Its time and its texts may be restamped. */

@@ -1,6 +1,7 @@
 import { distinct } from '../distinct';
 import { compositeId } from '../gate/key';
 import type { Unit } from '../ports/sql-access';
+import type { Reaction } from '../requests/reactions';
 import {
   requestIdentity,
   type Grade,
@@ -29,15 +30,14 @@ export class Ledger {
     serveRefs: readonly ServeRef[],
   ): Promise<Ledger> {
     if (requestRefs.length + serveRefs.length === 0) return new Ledger([], []);
-    const [named, single] = await Promise.all([
-      unit.requests.find(distinct(requestRefs, requestIdentity)),
-      unit.serves.lock(distinct(serveRefs, serveIdentity)),
+    const named = distinct(requestRefs, requestIdentity);
+    const single = distinct(serveRefs, serveIdentity);
+    // The locks come first, so that the serves are read as their last writer left them.
+    const [requests, serves] = await Promise.all([
+      unit.requests.lockNamed(named, single),
+      unit.serves.find(named, single),
     ]);
-    const [whole, others] = await Promise.all([
-      unit.serves.lockOfRequests(named.map(({ rowId }) => rowId)),
-      unit.requests.get([...new Set(single.map(({ requestRowId }) => requestRowId))]),
-    ]);
-    return new Ledger([...named, ...others], [...whole, ...single]);
+    return new Ledger(requests, serves);
   }
 
   private constructor(requests: StoredRequest[], serves: StoredServe[]) {
@@ -73,11 +73,13 @@ export class Ledger {
         (this.ungradedChanges.get(requestRowId) ?? 0) + change,
       );
     serve.grade = grade;
-    this.markChanged(serve);
+    this.changed.add(serve);
   }
 
-  markChanged(serve: StoredServe): void {
-    this.changed.add(serve);
+  /** For a reaction whose event was written. */
+  note({ serve, grade, click }: Reaction): void {
+    if (serve && grade) this.setGrade(serve, grade);
+    if (serve && click) this.changed.add(Object.assign(serve, { click }));
   }
 
   get requestRowIds(): number[] {

@@ -1,8 +1,6 @@
 import { eventBytes, type FeedbackEvent } from '../gate/feedback-event';
-import { compositeId, keyIdentity } from '../gate/key';
 import { bytesOf, MAX_BYTES_PER_CALL } from '../limits';
 import type { GradeCall, UseCall, VoteCall } from '../requests/reactions';
-import { requestIdentity } from '../requests/request';
 import type { ServeCall } from './add-requests';
 
 export interface RecordCall {
@@ -35,13 +33,6 @@ export function loadOf(call: WriteCall): { size: number; bytes: number } {
       return { size, bytes: Math.min(size * bytesOf(call.metadata), MAX_BYTES_PER_CALL) };
     }
   }
-}
-
-/** Names what the call has to lock, beginning with its namespace. */
-export function locksOf(call: WriteCall): string[] {
-  if (call.kind === 'record') return [...new Set(call.events.map(keyIdentity))];
-  if (call.kind !== 'grade') return [requestIdentity(call)];
-  return call.grades.map(({ serveLedgerId }) => compositeId(call.namespace, serveLedgerId));
 }
 
 /** Whether sending the call twice has the same effect as sending it once. */

@@ -1,22 +1,22 @@
 import type { FeedbackEvent } from '../gate/feedback-event';
 import { GateOutcome } from '../gate/gate-outcome';
 import type { Signal } from '../gate/signal';
-import type { Unit } from '../ports/sql-access';
+import type { Blocked, Contention, Unit } from '../ports/sql-access';
 import { orRefusal, Refusal } from '../refusal';
 import {
   gradeOn,
+  isNews,
+  isOverruled,
   usesOf,
   votesOf,
   type GradeCall,
   type Reaction,
   type TargetOutcome,
-  type UseCall,
-  type VoteCall,
 } from '../requests/reactions';
-import { requestNotFound, servesNotFound, type Served } from '../requests/request';
+import { requestIdentity, requestNotFound, servesNotFound, type Served } from '../requests/request';
 import { newExamples } from '../trust/example';
 import { addRequests } from './add-requests';
-import { foldEvents } from './fold-events';
+import { foldEvents, type FoldCall } from './fold-events';
 import { Ledger } from './ledger';
 import type { WriteCall } from './write-call';
 
@@ -31,23 +31,31 @@ export interface Answers {
 
 export type Answer = Readonly<Answers[keyof Answers]> | Refusal;
 
-/** The events that a call comes to, and how their outcomes become its answer. */
+/** The events that a call may come to, and how it is answered when its turn comes. */
 interface Plan {
   readonly events: readonly FeedbackEvent[];
-  answer(outcomes: GateOutcome[]): Answer;
+  answer(fold: FoldCall): Answer | Blocked;
 }
 
-/** Writes the calls as one batch, in order. A call that is refused leaves the others as they are. */
-export function writeCalls(unit: Unit, calls: readonly WriteCall[]): Promise<Answer[]> {
-  if (!calls.every((call) => call.kind === 'record')) return writeWithRequests(unit, calls);
-  return foldEvents(
-    unit,
-    calls.map(({ events }) => events),
-  );
-}
+/**
+ * Writes the calls as one batch. Each is answered as if it had been written alone, after those before it.
+ *
+ * Three orders matter:
+ * 1. Serves are stored first, so that a reaction finds a request that came earlier in the batch.
+ * 2. Requests are locked before keys, each in sorted order. All writers do so, and cannot deadlock.
+ * 3. The ledger is saved after the answers, because only an event that was written changes its serve.
+ */
+export async function writeCalls(
+  unit: Unit,
+  calls: readonly WriteCall[],
+  contention?: Contention,
+): Promise<(Answer | Blocked)[]> {
+  if (calls.every((call) => call.kind === 'record')) {
+    const events = calls.map((call) => call.events);
+    return foldEvents(unit, events, (fold) => fold(), contention);
+  }
 
-async function writeWithRequests(unit: Unit, calls: readonly WriteCall[]): Promise<Answer[]> {
-  const served = await addRequests(
+  const { served, added } = await addRequests(
     unit,
     calls.filter((call) => call.kind === 'serve'),
   );
@@ -59,59 +67,50 @@ async function writeWithRequests(unit: Unit, calls: readonly WriteCall[]): Promi
       .flatMap(({ namespace, grades }) => grades.map((each) => ({ namespace, ...each }))),
   );
 
+  const notYetServed = new Map(added);
   const plans = calls.map((call): Plan => {
-    if (call.kind === 'record') return { events: call.events, answer: asGiven };
-    if (call.kind === 'serve') return answered(served.shift()!);
-    const plan = orRefusal(() =>
-      call.kind === 'grade' ? gradePlan(call, ledger) : requestPlan(call, ledger),
-    );
+    if (call.kind === 'record') return { events: call.events, answer: (fold) => fold() };
+    if (call.kind === 'serve') {
+      if (added.get(requestIdentity(call)) === call) notYetServed.delete(requestIdentity(call));
+      return answered(served.get(call)!);
+    }
+    const plan = orRefusal(() => {
+      if (call.kind === 'grade') return gradePlan(call, ledger);
+      const shown = ledger.find(call);
+      if (!shown || notYetServed.has(requestIdentity(call))) throw requestNotFound(call);
+      return requestPlan(call.kind === 'use' ? usesOf(call, shown) : votesOf(call, shown), ledger);
+    });
     return plan instanceof Refusal ? answered(plan) : plan;
   });
-  const [openings, folded] = await Promise.all([
+  const events = plans.map((plan) => plan.events);
+  const [openings, answers] = await Promise.all([
     unit.examples.openingsFor(ledger.requestRowIds),
-    foldEvents(
-      unit,
-      plans.map(({ events }) => events),
-    ),
+    foldEvents(unit, events, (fold, index) => plans[index]!.answer(fold), contention),
   ]);
-  const answers = folded.map((outcomes, index) =>
-    outcomes instanceof Refusal ? outcomes : plans[index]!.answer(outcomes),
-  );
-  // Only the answers tell the ledger which serves have changed, so these two come after them.
   const examples = newExamples(openings, (rowId) => ledger.usedPositionsIn(rowId));
   await Promise.all([ledger.save(unit), unit.examples.add(examples)]);
   return answers;
 }
 
-const asGiven = (outcomes: GateOutcome[]) => outcomes;
 const answered = (answer: Answer): Plan => ({ events: [], answer: () => answer });
 
-function noteWritten(
-  { serve, grade, click }: Reaction,
-  outcome: GateOutcome,
-  ledger: Ledger,
-): void {
-  if (outcome.kind === 'deduped' || !serve) return;
-  if (grade) ledger.setGrade(serve, grade);
-  if (click) ledger.markChanged(serve);
-}
-
-function requestPlan(call: UseCall | VoteCall, ledger: Ledger): Plan {
-  const shown = ledger.find(call);
-  if (!shown) throw requestNotFound(call);
-  const reactions = call.kind === 'use' ? usesOf(call, shown) : votesOf(call, shown);
-  // Set now, so that the same click later in this batch is a repeat.
-  for (const { serve, click } of reactions) if (serve) serve.click = click ?? serve.click;
+function requestPlan(reactions: readonly Reaction[], ledger: Ledger): Plan {
+  const planned = reactions.filter(isNews);
   return {
-    events: reactions.filter(({ isRepeat }) => !isRepeat).map(({ event }) => event),
-    answer(outcomes) {
+    events: planned.map(({ event }) => event),
+    answer(fold) {
+      // An earlier call in the batch may have made the same click since.
+      const outcomes = fold((position) => isNews(planned[position]!));
+      if (!Array.isArray(outcomes)) return outcomes;
       let next = 0;
-      return reactions.map((reaction) => {
-        const outcome = reaction.isRepeat ? GateOutcome.deduped() : outcomes[next++]!;
-        noteWritten(reaction, outcome, ledger);
-        const { targetId, signal } = reaction.event;
-        return Object.assign(outcome, { targetId, signal: signal as Signal });
-      });
+      return reactions
+        .filter((reaction) => !isOverruled(reaction))
+        .map((reaction) => {
+          const outcome = isNews(reaction) ? outcomes[next++]! : GateOutcome.deduped();
+          if (outcome.kind !== 'deduped') ledger.note(reaction);
+          const { targetId, signal } = reaction.event;
+          return { ...outcome, targetId, signal: signal as Signal };
+        });
     },
   };
 }
@@ -132,10 +131,12 @@ function gradePlan(call: GradeCall, ledger: Ledger): Plan {
   if (missing.size > 0) throw servesNotFound(namespace, [...missing]);
   return {
     events: inServedOrder.map(({ event }) => event),
-    answer(outcomes) {
+    answer(fold) {
+      const outcomes = fold();
+      if (!Array.isArray(outcomes)) return outcomes;
       const inGivenOrder = [...outcomes];
       inServedOrder.forEach((reaction, position) => {
-        noteWritten(reaction, outcomes[position]!, ledger);
+        if (outcomes[position]!.kind !== 'deduped') ledger.note(reaction);
         inGivenOrder[reaction.index] = outcomes[position]!;
       });
       return inGivenOrder;

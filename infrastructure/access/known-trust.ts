@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { compositeId, type Profile } from '../../domain/gate/key';
+import type { Policy } from '../../domain/gate/policy';
 import type { ReadAccess } from '../../domain/ports/read-access';
 import { checkpointOf, type SampleRevision } from '../../domain/trust/example';
 import { fitTrust, START_TRUST, type Trust } from '../../domain/trust/trust';
@@ -16,10 +17,9 @@ export const knownTrust = (): KnownTrust => new LRUCache({ max: MAX_PROFILES });
 export function trustReader(reads: Omit<ReadAccess, 'trust'>, known: KnownTrust) {
   const fitting = new Map<string, Promise<Trust>>();
 
-  return async (profile: Profile, revision: SampleRevision): Promise<Trust> => {
+  return async (profile: Profile, revision: SampleRevision, policy: Policy): Promise<Trust> => {
     const checkpoint = checkpointOf(revision);
     if (checkpoint === 0) return START_TRUST;
-    const policy = await reads.policy();
     const name = compositeId(profile.namespace, profile.profileId);
     const version = `${checkpoint} ${revision.removals} ${policy.actorShare}`;
     const entry = known.get(name);

@@ -1,18 +1,25 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Policy } from '../../domain/gate/policy';
 import type { ReadAccess, Readers } from '../../domain/ports/read-access';
-import { KnownCues } from '../repositories/known-cues';
+import { knownCues, type KnownCues } from '../repositories/known-cues';
 import { repositoriesOf } from '../repositories/repositories';
 import type { Mode } from '../sql/driver';
 import type { Transactions } from '../sql/transactions';
-import { trustReader, type KnownTrust } from './known-trust';
+import { knownTrust, trustReader, type KnownTrust } from './known-trust';
 
 /** SQLite answers without yielding, so a loop of awaited reads would starve the host's other work. */
 const READS_PER_TURN = 64;
 
-export function readAccess(transactions: Transactions, trusts: KnownTrust): ReadAccess {
+/** What a gate remembers between rankings. A host's transactions share it. */
+export interface Caches {
+  readonly trusts: KnownTrust;
+  readonly cues: KnownCues;
+}
+
+export const newCaches = (): Caches => ({ trusts: knownTrust(), cues: knownCues() });
+
+export function readAccess(transactions: Transactions, { trusts, cues }: Caches): ReadAccess {
   let reads = 0;
-  // What is read in a host's transaction may yet be rolled back.
-  const cues = transactions.driver.ownsTransactions ? new KnownCues() : undefined;
   const inMode =
     (mode: Mode) =>
     async <T>(work: (readers: Readers) => Promise<T>) => {
@@ -20,8 +27,10 @@ export function readAccess(transactions: Transactions, trusts: KnownTrust): Read
       return await transactions.run(mode, (session) => work(repositoriesOf(session, cues)));
     };
   const [read, snapshot, known] = [inMode('read'), inMode('snapshot'), transactions.knownPolicy];
-  const policy = async () =>
-    known.isFresh ? known.latest : (await read(({ settings }) => settings.get())).policy;
+  const policy = async (readers?: Readers): Promise<Policy> => {
+    if (known.isFresh) return known.latest;
+    return readers ? (await readers.settings.get()).policy : read(policy);
+  };
   const access = { read, snapshot, policy, pause: () => nextTurn() };
   return { ...access, trust: trustReader(access, trusts) };
 }

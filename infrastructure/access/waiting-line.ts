@@ -3,41 +3,53 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import { MAX_QUEUED_BYTES, MAX_QUEUED_EVENTS } from '../../domain/limits';
 import type { BatchReport } from '../../domain/ports/observer';
-import type { Share, Work } from '../../domain/ports/sql-access';
+import { Blocked, type Contention, type Share, type Work } from '../../domain/ports/sql-access';
 import { busy, closed } from '../sql/errors';
 import { pauseBeforeRetry, type Transactions } from '../sql/transactions';
-import { commitGroup, type GroupResult } from './group-commit';
+import { commitGroup, halvesOf, type GroupResult } from './group-commit';
 import { assertOutsideUnit } from './nesting';
-import { Patience } from './patience';
-import { locksOf, type Waiter } from './waiter';
+import type { Waiter } from './waiter';
 
 export type OnBatch = (batch: BatchReport) => void;
 
 const MAX_MS_WITHOUT_TURN = 2;
-const NO_LOCKS: ReadonlySet<string> = new Set();
+/** How long a unit waits for a lock before it takes that to be held. The side lanes share half of it. */
+const LOCK_WAIT_MS = 100;
+/** Once one lock is known to be held, its holder likely has more. */
+const LOCK_WAIT_BESIDE_HELD_MS = 20;
+const MIN_LOCK_WAIT_MS = 5;
+/** What is left of the longest recent wait after each further commit. */
+const FADING = 0.9;
+/** However short the deadline, a group gets this long to shed the calls that are not blocked. */
+const TIME_TO_HALVE_MS = 250;
+
+const heldLock = () => busy('another transaction holds a lock that the call needs');
 
 interface Lane {
   waiters: Waiter[];
-  /** When a unit of this lane last committed. Time in a lane that is moving does not count. */
+  /** When a call of this lane last committed. Time in a lane that is moving does not count. */
   movedAtMs: number;
-}
-
-interface SideLane extends Lane {
-  /** What its waiters need. At least one of these is held, though it is not known which. */
-  readonly lockNames: readonly string[];
+  /**
+   * `stuck`: its lock was held at the last try, so only its first call is tried.
+   * `unsure`: its calls were in a group that was blocked, and may need no held lock themselves.
+   */
+  state: 'moving' | 'stuck' | 'unsure';
 }
 
 /**
- * The bounded line in which units wait for the writer, first in, first out. Those that need a lock
- * which someone else holds move to a side lane for that lock, so that the rest need not wait.
+ * The bounded line in which units wait for the writer, first in, first out. A call that needs a key
+ * which someone else holds moves to a side lane for that key, so that the rest need not wait. A group
+ * that waits for any other lock moves aside whole, and is halved there until only its blocked calls are left.
  */
 export class WaitingLine {
-  private readonly main: Lane = { waiters: [], movedAtMs: 0 };
-  private readonly sideLanes = new Map<string, SideLane>();
+  private readonly main: Lane = { waiters: [], movedAtMs: 0, state: 'moving' };
+  /** By the key that their calls wait for, or by a symbol where the lock is not known. */
+  private readonly sideLanes = new Map<string | symbol, Lane>();
   private readonly load = { events: 0, bytes: 0 };
-  private readonly patience = new Patience();
   private servingMain: Promise<void> | undefined;
   private servingSides: Promise<void> | undefined;
+  /** Where many processes write the same keys, long waits are ordinary, and end well. */
+  private usualWaitMs = 0;
   private lastGroupLength = 0;
   private nextTurnMs = 0;
   private isClosed = false;
@@ -62,9 +74,8 @@ export class WaitingLine {
     return new Promise((resolve, reject) => {
       const joinedAtMs = performance.now();
       const waiter = { work, share, size, bytes, joinedAtMs, resolve, reject } as Waiter;
-      const sideLane = this.sideLanes.size > 0 ? this.sideLanes.get(locksOf(waiter).id) : undefined;
-      (sideLane ?? this.main).waiters.push(waiter);
-      if (!sideLane) this.servingMain ??= this.serveMain();
+      this.main.waiters.push(waiter);
+      this.servingMain ??= this.serveMain();
     });
   }
 
@@ -89,7 +100,9 @@ export class WaitingLine {
   private async serveMain(): Promise<void> {
     do {
       await this.giveWay();
-      await this.serveNext(this.main, this.patience.inMainLane(this.sideLanes.size));
+      await (this.sideLanes.size > 0
+        ? this.serveNext(this.main, LOCK_WAIT_BESIDE_HELD_MS, this.sideLanes)
+        : this.serveNext(this.main, LOCK_WAIT_MS));
     } while (this.main.waiters.length > 0);
     this.servingMain = undefined;
   }
@@ -98,9 +111,11 @@ export class WaitingLine {
   private async serveSides(): Promise<void> {
     do {
       await pauseBeforeRetry();
-      for (const [locks, lane] of [...this.sideLanes]) {
-        await this.serveNext(lane, this.patience.inSideLane(this.sideLanes.size));
-        if (lane.waiters.length === 0) this.sideLanes.delete(locks);
+      for (const [name, lane] of [...this.sideLanes]) {
+        const shareMs = lane.state === 'unsure' ? 0 : LOCK_WAIT_MS / 2 / this.sideLanes.size;
+        await this.serveNext(lane, Math.max(MIN_LOCK_WAIT_MS, shareMs));
+        if (lane.waiters.length === 0) this.sideLanes.delete(name);
+        for (const each of this.sideLanes.values()) this.rejectOverdue(each, heldLock);
       }
     } while (this.sideLanes.size > 0);
     this.servingSides = undefined;
@@ -117,61 +132,74 @@ export class WaitingLine {
     return nextTurn();
   }
 
-  private serveNext(lane: Lane, waitMs: number): Promise<void> | undefined {
+  private serveNext(lane: Lane, waitMs: number, heldKeys?: Contention['heldKeys']) {
     if (lane.waiters.length === 0) return undefined;
-    const group = lane.waiters.splice(0, (this.lastGroupLength = this.groupLength(lane.waiters)));
-    const waits = { waitMs, probeMs: this.patience.probeMs };
-    const isBesideHeld = lane === this.main && this.sideLanes.size > 0;
-    const doubtful = isBesideHeld ? this.locksOfSideLanes() : NO_LOCKS;
-    return commitGroup(this.transactions, group, waits, doubtful, (result) =>
-      this.settle(result, lane),
+    const length = lane.state === 'stuck' ? 1 : this.groupLength(lane.waiters);
+    const group = lane.waiters.splice(0, (this.lastGroupLength = length));
+    return commitGroup(
+      this.transactions,
+      group,
+      { waitMs: Math.max(waitMs, 2 * this.usualWaitMs), heldKeys },
+      (result) =>
+        result.kind === 'committed' ? this.answer(result, lane) : this.retryOrReject(result, lane),
     );
   }
 
-  private locksOfSideLanes(): Set<string> {
-    return new Set([...this.sideLanes.values()].flatMap(({ lockNames }) => lockNames));
+  private answer(result: GroupResult & { kind: 'committed' }, lane: Lane): void {
+    const stillBlocked: Waiter[] = [];
+    let [calls, events] = [0, 0];
+    result.waiters.forEach((waiter, index) => {
+      const answer = result.results[index];
+      if (answer instanceof Blocked) {
+        const next = this.sideLane(answer.key, 'stuck');
+        (next === lane ? stillBlocked : next.waiters).push(waiter);
+        return;
+      }
+      calls += 1;
+      events += waiter.share?.sizeOf?.(answer) ?? waiter.size;
+      this.leave(waiter).resolve(answer);
+    });
+    lane.state = stillBlocked.length > 0 ? 'stuck' : 'moving';
+    if (stillBlocked.length > 0) lane.waiters = stillBlocked.concat(lane.waiters);
+    if (calls === 0) return;
+    lane.movedAtMs = performance.now();
+    if (lane === this.main) this.usualWaitMs = Math.max(this.usualWaitMs, result.waitedMs) * FADING;
+    const { lockWaitMs, durationMs } = result;
+    this.onBatch?.({ calls, events, lockWaitMs, durationMs, queueDepth: this.load.events });
   }
 
-  private settle(result: GroupResult, lane: Lane): void {
-    const { kind, waiters } = result;
-    if (kind === 'committed') {
-      lane.movedAtMs = performance.now();
-      if (lane === this.main) this.patience.noteWait(result.waitedMs);
-      waiters.forEach((waiter, index) => this.leave(waiter).resolve(result.results[index]));
-      return this.onBatch?.({ ...result.report, queueDepth: this.load.events });
+  private retryOrReject(result: Exclude<GroupResult, { kind: 'committed' }>, lane: Lane): void {
+    const { kind, waiters, error } = result;
+    if (kind === 'held') {
+      const parts = lane === this.main || waiters.length === 1 ? [waiters] : halvesOf(waiters);
+      const state = waiters.length === 1 ? 'stuck' : 'unsure';
+      for (const part of parts) this.sideLane(Symbol(), state).waiters = part;
+      return;
     }
-    const { error } = result;
-    if (kind === 'held' && lane === this.main) return this.stepAside(waiters);
-    if (kind === 'held' || kind === 'busy') lane.waiters = waiters.concat(lane.waiters);
+    if (kind === 'busy') lane.waiters = waiters.concat(lane.waiters);
     else for (const waiter of waiters) this.leave(waiter).reject(error);
     if (kind === 'failed') return;
     // Those behind have not been tried, so their commit is not in doubt.
     const reason = hasCode(error, 'COMMIT_UNKNOWN') ? busy('it stopped answering', error) : error;
-    if (kind !== 'held') this.rejectOverdue(this.main, reason);
-    for (const each of this.sideLanes.values()) this.rejectOverdue(each, reason);
+    this.rejectOverdue(lane, () => reason);
   }
 
-  private stepAside(waiters: Waiter[]): void {
-    const { id: locks, names: lockNames } = locksOf(waiters[0]!);
-    const lane = this.sideLanes.get(locks) ?? {
-      waiters: [],
-      movedAtMs: this.main.movedAtMs,
-      lockNames,
-    };
-    // Those behind that need the same locks come along, so that they stay in order.
-    const needsSame = (waiter: Waiter) => locksOf(waiter).id === locks;
-    lane.waiters = lane.waiters.concat(waiters, this.main.waiters.filter(needsSame));
-    this.main.waiters = this.main.waiters.filter((waiter) => !needsSame(waiter));
-    this.sideLanes.set(locks, lane);
+  private sideLane(name: string | symbol, state: Lane['state']): Lane {
+    if (!this.sideLanes.has(name)) this.sideLanes.set(name, { waiters: [], movedAtMs: 0, state });
     this.servingSides ??= this.serveSides();
+    return this.sideLanes.get(name)!;
   }
 
-  private rejectOverdue(lane: Lane, error: unknown): void {
-    const overdueMs = performance.now() - this.transactions.lockTimeoutMs;
+  private rejectOverdue(lane: Lane, reasonOf: () => unknown): void {
+    const leastMs = lane.state === 'unsure' ? TIME_TO_HALVE_MS : 0;
+    const overdueMs = performance.now() - Math.max(this.transactions.lockTimeoutMs, leastMs);
     if (lane.movedAtMs > overdueMs) return;
-    const firstInTime = lane.waiters.findIndex(({ joinedAtMs }) => joinedAtMs > overdueMs);
-    for (const waiter of lane.waiters.splice(0, firstInTime === -1 ? Infinity : firstInTime))
-      this.leave(waiter).reject(error);
+    const sinceMs = (waiter: Waiter) =>
+      lane === this.main ? waiter.joinedAtMs : waiter.firstTriedAtMs!;
+    const firstInTime = lane.waiters.findIndex((waiter) => sinceMs(waiter) > overdueMs);
+    const overdue = lane.waiters.splice(0, firstInTime === -1 ? Infinity : firstInTime);
+    const reason = overdue.length > 0 && reasonOf();
+    for (const waiter of overdue) this.leave(waiter).reject(reason);
   }
 
   private leave(waiter: Waiter): Waiter {

@@ -50,7 +50,7 @@ export async function copy(
     destination.transactions.run('setUp', async (to) => {
       await assertEmpty(to);
       const settings = (await from.send(selectSettings))[0]!;
-      await to.send(saveSettings({ ...settings, rewriting_until_ms: 0 }));
+      await to.send(saveSettings(settings));
       const counts = [];
       for (const [step, table] of Object.entries(COPIED)) {
         counts.push([

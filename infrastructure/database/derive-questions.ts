@@ -73,7 +73,7 @@ async function* pagesOf<Row extends object>(
 
 /** Adds the votes to the stored ballots, so that only one page's voters are ever in memory. */
 async function castAll(votes: Votes, entries: readonly LogEntry[]): Promise<void> {
-  const voters = entries.map((entry) => voterOf(entry.keyId, entry, entry.eventId));
+  const voters = entries.map(voterOf);
   const stored = await votes.ballotsOf(voters);
   const changes = new Map<string, BallotChange>();
   voters.forEach((voter, index) => {

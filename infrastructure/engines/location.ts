@@ -13,7 +13,7 @@ import { HostTransactionDriver } from './host/transaction-driver';
 import { ClientConnection } from './postgres/connection';
 import { PostgresDriver } from './postgres/driver';
 import { postgres } from './postgres/engine';
-import { isPgClient, type PgClient, type PgPool } from './postgres/host-pg';
+import { assertNotNative, isPgClient, type PgClient, type PgPool } from './postgres/host-pg';
 import { hostPool, ownPool } from './postgres/pools';
 import { IN_MEMORY, SqliteDriver } from './sqlite/driver';
 import { sqlite } from './sqlite/engine';
@@ -87,9 +87,10 @@ export function onHost(
 ): Transactions {
   const { engine } = compiler;
   let driver: Driver;
-  if (!isKysely(host))
-    driver = new HostTransactionDriver(new ClientConnection(host, false), engine);
-  else if (!host.isTransaction) driver = new HostInstanceDriver(host, engine, lockTimeoutMs);
+  if (!isKysely(host)) {
+    assertNotNative(host);
+    driver = new HostTransactionDriver(new ClientConnection(host), engine);
+  } else if (!host.isTransaction) driver = new HostInstanceDriver(host, engine, lockTimeoutMs);
   else driver = new HostTransactionDriver(new HostConnection(host.withoutPlugins()), engine);
   return new Transactions(driver, compiler, lockTimeoutMs, knownPolicy);
 }

@@ -41,7 +41,7 @@ export class Claims implements ClaimRepository {
         at_ms: isBare ? event.atMs : null,
       });
     });
-    await this.session.send(insertClaims(rows));
+    await this.session.write(insertClaims(rows));
   }
 
   async release(claimants: readonly Claimant[]): Promise<number> {

@@ -95,7 +95,7 @@ export class Examples implements ExampleRepository {
       seq: example.requestRowId,
       profile_id: example.profileId,
     }));
-    await this.session.send(insertExamples(rows));
+    await this.session.write(insertExamples(rows));
   }
 
   async removeOf(requestRowIds: readonly number[]): Promise<void> {

@@ -6,6 +6,7 @@ import type { KeyState, RowCounts } from '../../domain/gate/key-state';
 import { MassAccumulator } from '../../domain/gate/mass-accumulator';
 import { SidedMass } from '../../domain/gate/sided-mass';
 import type { VoteCounts } from '../../domain/gate/signal';
+import type { Compiler } from '../sql/compiler';
 import type { Inputs } from '../sql/statements';
 import type { Tables } from '../sql/tables';
 
@@ -47,6 +48,7 @@ export const STORED_COLUMNS = [
   ...COUNT_COLUMNS,
   ...DEMAND_COLUMNS,
   'removals',
+  'revision',
 ] as const;
 type StoredColumn = (typeof STORED_COLUMNS)[number];
 
@@ -101,6 +103,15 @@ export const ofProfile = (
     .where('profile_id', '=', profile.profileId)
     .where('retired_by', '=', sql.lit(0));
 
+export const KEY_TYPES = { namespace: 'text', profile_id: 'text', target_id: 'text' } as const;
+export type KeyName = Having<typeof KEY_COLUMNS>;
+
+/** The number of the key in use that has this name. With it, a read need not wait for the key's lock to answer. */
+export const keySeqOf = ({ db }: Compiler, key: Inputs<KeyName>) =>
+  ofProfile(db.selectFrom('foldgate_keys'), { namespace: key.namespace, profileId: key.profile_id })
+    .where('target_id', '=', key.target_id)
+    .select('foldgate_keys.seq');
+
 export const byTarget = (targetIds: readonly string[]) =>
   targetIds.map((target_id) => ({ target_id }));
 
@@ -150,10 +161,14 @@ export function storedKeyOf(row: Having<typeof STORED_COLUMNS>) {
     demand,
     removals: row.removals,
   };
-  return { keyId: row.seq, state };
+  return { keyId: row.seq, state, revision: row.revision };
 }
 
-export function storedRow(keyId: number, state: KeyState): Having<typeof STORED_COLUMNS> {
+export function storedRow(
+  keyId: number,
+  state: KeyState,
+  revision: number,
+): Having<typeof STORED_COLUMNS> {
   const { votes, implicit, bare, counts, demand } = state;
   return {
     seq: keyId,
@@ -173,6 +188,7 @@ export function storedRow(keyId: number, state: KeyState): Having<typeof STORED_
     forced_zero: counts.forcedZero,
     superseded: counts.superseded,
     removals: state.removals,
+    revision,
     today_start_ms: demand.dayStartMs,
     positive_today: demand.today.positive,
     negative_today: demand.today.negative,

@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { performance } from 'node:perf_hooks';
 import { sql, type Expression, type SqlBool } from 'kysely';
 import type { Key, Profile } from '../../domain/gate/key';
@@ -10,10 +11,11 @@ import type {
 } from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
+import { busy } from '../sql/errors';
 import { memoized } from '../sql/memoized';
 import type { Session } from '../sql/session';
-import { bySeq, lookup, prepared, query, type Inputs } from '../sql/statements';
-import { insertMissing, insertNumbered, removal, update } from '../sql/writes';
+import { bySeq, lookup, prepared, query, type Inputs, type Statement } from '../sql/statements';
+import { insertMissing, insertMissingIfFree, insertNumbered, removal, update } from '../sql/writes';
 import {
   byTarget,
   changedParts,
@@ -33,6 +35,7 @@ import {
 import type { KnownCues } from './known-cues';
 import { mapPage, matches, pageOf, totalsOf, within } from './pages';
 import { recalledKeys } from './recall';
+import { guardPolicy } from './settings';
 
 const TABLE = 'foldgate_keys';
 
@@ -46,17 +49,26 @@ const liveRow = ({ namespace, profileId, targetId }: Key) => ({
 });
 
 type KeyColumns = ReturnType<typeof liveRow>;
+type Locked = ReturnType<typeof storedKeyOf>;
 type StoredRow = ReturnType<typeof storedRow>;
 
 const createKeys = insertNumbered(TABLE, KEY_COLUMNS);
 const createMissing = insertMissing(TABLE, LIVE_COLUMNS);
-const lockKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLUMNS), { lock: true });
-const lockNamed = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS), { lock: true });
+const lockKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLUMNS), {
+  lock: 'always',
+});
+const createIfFree = insertMissingIfFree(TABLE, LIVE_COLUMNS);
+const lockFreeKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLUMNS), {
+  lock: 'ifFree',
+});
+const lockNamed = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS), {
+  lock: 'always',
+});
 const lockTargets = lookup(
   TABLE,
   ['target_id'],
   (keys, _, profile: Inputs<Profile>) => ofProfile(keys, profile).select(STORED_COLUMNS),
-  { lock: true },
+  { lock: 'always' },
 );
 const selectKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLUMNS));
 const selectNamed = lookup(TABLE, KEY_COLUMNS, (keys) =>
@@ -67,7 +79,7 @@ const selectEvidence = lookup(TABLE, ['target_id'], (keys, _, profile: Inputs<Pr
   ofProfile(keys, profile).select(EVIDENCE_COLUMNS),
 );
 const updateParts = memoized((parts: number) => update(TABLE, columnsOfParts(parts)));
-const removeKeys = removal(TABLE, ['seq'], ['seq']);
+const removeKeys = removal(TABLE, ['seq'], []);
 
 function lockRows(rows: readonly KeyColumns[]) {
   const { namespace = '', profile_id: profileId = '' } = rows[0] ?? {};
@@ -109,8 +121,8 @@ function inOrder<Row extends { input: number }, Mapped>(
 }
 
 export class Keys implements KeyRepository {
-  /** The states as they were locked, so that `save` can leave out the columns that stay the same. */
-  private readonly locked = new Map<number, KeyState>();
+  /** The keys as they were locked, so that `save` can tell what stays the same. */
+  private readonly locked = new Map<number, Locked>();
 
   constructor(
     private readonly session: Session,
@@ -118,22 +130,38 @@ export class Keys implements KeyRepository {
   ) {}
 
   async lock(keys: readonly Key[]): Promise<StoredKey[]> {
+    const stored = await this.lockWith(keys, lockRows, (rows) => [createMissing(rows)]);
+    // Locking it now would come after the reads that were sent behind us, so the unit starts again.
+    if (!stored.every((key) => key !== undefined))
+      throw busy('a key was erased while it was locked');
+    return stored;
+  }
+
+  lockIfFree(keys: readonly Key[]): Promise<(StoredKey | undefined)[]> {
+    return this.lockWith(keys, lockFreeKeys, createIfFree);
+  }
+
+  private async lockWith(
+    keys: readonly Key[],
+    lock: typeof lockRows,
+    create: (rows: readonly KeyColumns[]) => Statement<unknown>[],
+  ) {
     const { session } = this;
-    const stored = await session.compiler.engine.lockOrCreate<KeyColumns, StoredKey>(
-      keys.map(liveRow),
-      {
-        lock: async (inputs) =>
-          inOrder(inputs.length, await session.send(lockRows(inputs)), storedKeyOf),
-        create: async (inputs) =>
-          (await session.send(createKeys(inputs))).map(({ seq }) => ({
-            keyId: seq,
-            state: BLANK_STATE,
-          })),
-        createMissing: (inputs) => session.send(createMissing(inputs)),
-      },
-    );
+    const locking = session.compiler.engine.lockOrCreate<KeyColumns, Locked>(keys.map(liveRow), {
+      lock: async (rows) => inOrder(rows.length, await session.send(lock(rows)), storedKeyOf),
+      create: async (rows) =>
+        (await session.send(createKeys(rows))).map(({ seq }) => ({
+          keyId: seq,
+          state: BLANK_STATE,
+          revision: 0,
+        })),
+      createMissing: (rows) => Promise.all(create(rows).map((each) => session.write(each))),
+    });
+    const [stored] = session.isInHostTransaction
+      ? await Promise.all([locking, guardPolicy(session, 'rely')])
+      : [await locking];
     session.lockedAtMs = performance.now();
-    for (const { keyId, state } of stored) this.locked.set(keyId, state);
+    for (const key of stored) if (key) this.locked.set(key.keyId, key);
     return stored;
   }
 
@@ -145,29 +173,34 @@ export class Keys implements KeyRepository {
 
   async retire(eventIdByKeyId: ReadonlyMap<number, number>): Promise<void> {
     const rows = Array.from(eventIdByKeyId, ([seq, retired_by]) => ({ seq, retired_by }));
-    await this.session.send(retireKeys(rows));
+    await this.session.write(retireKeys(rows));
   }
 
   async lockAll(): Promise<void> {
-    const { compiler } = this.session;
-    for (const statement of compiler.engine.lockTable(compiler.table(TABLE)))
-      await this.session.send(query(() => statement));
+    const { compiler, tableWaitMs } = this.session;
+    const statements = compiler.engine.lockTable(compiler.table(TABLE), tableWaitMs);
+    await Promise.all(statements.map((statement) => this.session.write(query(() => statement))));
   }
 
   async save(states: ReadonlyMap<number, KeyState>): Promise<void> {
     const rows: StoredRow[] = [];
     const blank: number[] = [];
+    // Random, because a count would come round again after a rollback or a restored backup.
+    const revision = randomInt(1, 2 ** 30);
     let parts = 0;
     states.forEach((state, keyId) => {
+      const old = this.locked.get(keyId);
+      const hasSameEvents =
+        old?.state.counts.folded === state.counts.folded && old.state.removals === state.removals;
       if (isBlank(state)) blank.push(keyId);
-      else rows.push(storedRow(keyId, state));
-      parts |= changedParts(this.locked.get(keyId), state);
+      else rows.push(storedRow(keyId, state, hasSameEvents ? old.revision : revision));
+      parts |= changedParts(old?.state, state);
     });
     // A second save in this unit then writes every column.
     this.locked.clear();
-    const updated = this.session.send(updateParts(parts)(rows));
+    const updated = this.session.write(updateParts(parts)(rows));
     await (blank.length > 0
-      ? Promise.all([updated, this.session.send(removeKeys(bySeq(blank)))])
+      ? Promise.all([updated, this.session.write(removeKeys(bySeq(blank)))])
       : updated);
   }
 

@@ -5,24 +5,10 @@ import type { Admitted } from '../../domain/ranking/uses';
 const MAX_EVENTS = 50_000;
 
 /**
- * The admitted events of the busy keys that were lately ranked. Such a key has the most to read,
- * and the gate seldom lets it have more. A `revision` names one state of one key's events.
+ * The admitted events of the keys that were lately ranked, by `keyIdentity`. They are the stored
+ * ones for as long as the key has the same revision.
  */
-export class KnownCues {
-  private readonly entries = new LRUCache<string, { sinceMs: number; admitted: Admitted[] }>({
-    maxSize: MAX_EVENTS,
-    sizeCalculation: ({ admitted }) => admitted.length + 1,
-  });
+export type KnownCues = LRUCache<string, { revision: number; admitted: Admitted[] }>;
 
-  get(revision: string, sinceMs: number): Admitted[] | undefined {
-    const entry = this.entries.get(revision);
-    if (!entry || entry.sinceMs > sinceMs) return undefined;
-    const { admitted } = entry;
-    const isAllRecent = (admitted.at(-1)?.atMs ?? sinceMs) >= sinceMs;
-    return isAllRecent ? admitted : admitted.filter(({ atMs }) => atMs >= sinceMs);
-  }
-
-  set(revision: string, sinceMs: number, admitted: Admitted[]): void {
-    this.entries.set(revision, { sinceMs, admitted });
-  }
-}
+export const knownCues = (): KnownCues =>
+  new LRUCache({ maxSize: MAX_EVENTS, sizeCalculation: ({ admitted }) => admitted.length + 1 });

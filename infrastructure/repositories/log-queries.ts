@@ -1,17 +1,11 @@
 import { sql, type Expression, type SelectQueryBuilder, type SqlBool } from 'kysely';
-import type { IdRange } from '../../domain/ports/feedback-repositories';
+import type { IdRange, VoterPlace } from '../../domain/ports/feedback-repositories';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Compiler } from '../sql/compiler';
+import { reservation } from '../sql/reservation';
 import { lookup, prepared, type Inputs } from '../sql/statements';
 import type { Tables } from '../sql/tables';
-import {
-  CLAIM_COLUMNS,
-  DETAIL_COLUMNS,
-  ENTRY_COLUMNS,
-  hasSignal,
-  IS_FOLDED,
-  IS_IMPLICIT,
-} from './log-rows';
+import { CLAIM_COLUMNS, DETAIL_COLUMNS, ENTRY_COLUMNS, hasSignal, type EntryRow } from './log-rows';
 import { inSegmentOf, matches, SEGMENT, SEGMENT_BITS, type Span } from './pages';
 import { queryText } from './queries';
 import { latestAdmitted } from './recall';
@@ -75,14 +69,13 @@ export function matchingEvents(compiler: Compiler, filter: RowFilter, span: Span
     .orderBy('seq');
 }
 
-export const reserveSeqs = prepared((compiler, { count }: Inputs<{ count: number }>) => {
-  const floor = compiler.db.selectFrom('foldgate_settings').select('last_removed_seq').$asScalar();
-  return compiler.engine.batch.reserve(compiler.table(LOG), compiler.nameOf(LOG), { count, floor });
-});
+export const reserveSeqs = reservation(LOG, ({ db }) =>
+  db.selectFrom('foldgate_settings').select('last_removed_seq').$asScalar(),
+);
 
 export const selectByIds = lookup(LOG, ['namespace', 'id'], keyedEntries);
 export const selectBySeqs = lookup(LOG, ['seq'], wholeRows);
-export const lockBySeqs = lookup(LOG, ['seq'], wholeRows, { lock: true });
+export const lockBySeqs = lookup(LOG, ['seq'], wholeRows, { lock: 'always' });
 export const selectCopies = lookup(LOG, ['origin_seq', 'key_seq'], (events) =>
   events.select('seq'),
 );
@@ -96,20 +89,34 @@ export const selectInIdRange = prepared((compiler, range: Inputs<IdRange>) =>
     .limit(range.limit),
 );
 
-export const selectHeld = lookup(
-  LOG,
-  ['key_seq', 'actor_id'],
-  (events, _, { sinceMs }: Inputs<{ sinceMs: number }>) =>
-    events
-      .select(['weight', 'at_ms'])
-      .where(IS_IMPLICIT)
-      .where(IS_FOLDED)
-      .where('at_ms', '>=', sinceMs),
+// Both are spelled exactly as in the index, or it would not be used.
+const VOTER = sql`coalesce('actor:' || actor_id, 'request:' || request_id, 'event:' || cast(seq as text))`;
+const IS_CAST = sql<SqlBool>`signal >= 2 and outcome = 0`;
+
+/** In two parts, because SQLite would search the index by the key alone if it compared all at once. */
+export const selectVotesByVoter = prepared(
+  ({ db }, input: Inputs<VoterPlace & Record<'lastKeyId' | 'limit', number>>) => {
+    const { keyId, voterId, eventId, lastKeyId, limit } = input;
+    const part = (condition: Expression<SqlBool>, order: Expression<unknown>) =>
+      db
+        .selectFrom(LOG)
+        .select([...ENTRY_COLUMNS, VOTER.as('voter')])
+        .where(IS_CAST)
+        .where(condition)
+        .orderBy(order)
+        .orderBy('seq')
+        .limit(limit);
+    const ofKey = sql<SqlBool>`key_seq = ${keyId} and ${VOTER} >= ${voterId} and (${VOTER} > ${voterId} or seq > ${eventId})`;
+    const ofLater = sql<SqlBool>`key_seq > ${keyId} and key_seq <= ${lastKeyId}`;
+    return sql<EntryRow>`select * from ${part(ofKey, VOTER)} as own union all select * from ${part(ofLater, sql`key_seq, ${VOTER}`)} as later order by key_seq, voter, seq limit ${limit}`;
+  },
 );
 
 export const selectAdmitted = prepared(
   (compiler, input: Inputs<Record<'keyId' | 'sinceMs', number>>) =>
-    latestAdmitted(compiler, input.keyId, input.sinceMs).select(['seq', 'cue']),
+    latestAdmitted(compiler, input.keyId)
+      .where('at_ms', '>=', input.sinceMs)
+      .select(['seq', 'cue']),
 );
 
 /**

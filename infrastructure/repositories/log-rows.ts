@@ -71,7 +71,7 @@ export const DETAIL_COLUMNS = [
   'origin_seq',
 ] as const;
 
-type EntryRow = Pick<EventRow, (typeof ENTRY_COLUMNS)[number]>;
+export type EntryRow = Pick<EventRow, (typeof ENTRY_COLUMNS)[number]>;
 type KeyedRow = EntryRow &
   Pick<EventRow, (typeof CLAIM_COLUMNS)[number] | 'query_seq'> &
   Record<'profile_id' | 'target_id', string | null>;
@@ -116,7 +116,7 @@ export function eventRow(
     metadata: metadata ?? null,
     request_id: event.requestId ?? null,
     query_seq: query?.text === undefined ? (query?.queryId ?? null) : queryIds.get(query.text)!,
-    asker_id: query?.askerId ?? null,
+    asker_id: event.askerId ?? null,
     cue,
     question,
     shared_by: event.sharedBy ?? null,

@@ -1,19 +1,22 @@
-import { sql } from 'kysely';
-import type { Holder } from '../../domain/gate/admission';
 import {
   eventIdentity,
   idInNamespace,
   type FeedbackEvent,
+  type LogEntry,
   type NewLogRow,
 } from '../../domain/gate/feedback-event';
-import type { IdRange, KeyRange, LogRepository } from '../../domain/ports/feedback-repositories';
+import type {
+  IdRange,
+  KeyRange,
+  LogRepository,
+  VoterPlace,
+} from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
-import { ERASED_QUESTION } from '../../domain/questions/question';
 import type { Session } from '../sql/session';
 import { bySeq, query } from '../sql/statements';
 import { namesOf } from '../sql/tables';
-import { insert, removal } from '../sql/writes';
+import { insert, removal, update } from '../sql/writes';
 import { admittedOf } from './cues';
 import {
   keyedEntries,
@@ -25,9 +28,9 @@ import {
   selectByIds,
   selectBySeqs,
   selectCopies,
-  selectHeld,
   selectInIdRange,
   selectNewest,
+  selectVotesByVoter,
   wholeRows,
 } from './log-queries';
 import { ENTRY_COLUMNS, entryOf, eventRow, keyedEntryOf, logRowOf } from './log-rows';
@@ -35,20 +38,18 @@ import { inSegmentOf, mapPage, pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } 
 import { noteRemoved } from './settings';
 
 const insertRows = insert(LOG, namesOf(LOG));
+const updateAskers = update(LOG, ['seq', 'request_id', 'question', 'query_seq', 'asker_id']);
 const removeRows = removal(LOG, ['seq'], ['seq']);
 
 export class Log implements LogRepository {
   constructor(private readonly session: Session) {}
 
-  async reserve(count: number): Promise<number[]> {
-    const eventIds: number[] = [];
-    for (const { first, last } of await this.session.send(reserveSeqs({ count })))
-      for (let seq = first; seq <= last; seq++) eventIds.push(seq);
-    return eventIds;
+  reserve(count: number): Promise<number[]> {
+    return reserveSeqs(this.session, count);
   }
 
   async append(rows: readonly NewLogRow[], queryIds: ReadonlyMap<string, number>): Promise<void> {
-    await this.session.send(insertRows(rows.map((row) => eventRow(row, queryIds))));
+    await this.session.write(insertRows(rows.map((row) => eventRow(row, queryIds))));
   }
 
   async identitiesOf(events: readonly Pick<FeedbackEvent, 'namespace' | 'id'>[]) {
@@ -62,16 +63,6 @@ export class Log implements LogRepository {
   async inIdRange(range: IdRange) {
     const rows = await this.session.send(selectInIdRange(range));
     return rows.map((row) => Object.assign(logRowOf(row), { id: row.id! }));
-  }
-
-  async heldBy(holders: readonly Holder[], sinceMs: number) {
-    const inputs = holders.map(({ keyId, actorId }) => ({ key_seq: keyId, actor_id: actorId }));
-    const rows = await this.session.send(selectHeld(inputs, { sinceMs }));
-    return rows.map((row) => ({
-      holder: holders[row.input]!,
-      weight: row.weight,
-      atMs: row.at_ms,
-    }));
   }
 
   async rowsOf(eventIds: readonly number[]) {
@@ -97,6 +88,12 @@ export class Log implements LogRepository {
   async admittedOf(keyId: number, sinceMs: number) {
     const rows = await this.session.send(selectAdmitted({ keyId, sinceMs }));
     return rows.map(({ seq, cue }) => ({ ...admittedOf(cue!), eventId: seq }));
+  }
+
+  async votesByVoter(after: VoterPlace, lastKeyId: number, limit: number) {
+    return (await this.session.send(selectVotesByVoter({ ...after, lastKeyId, limit }))).map(
+      entryOf,
+    );
   }
 
   async pageOfRows(filter: RowFilter, cursor?: Cursor) {
@@ -131,20 +128,19 @@ export class Log implements LogRepository {
     const [removed] = await Promise.all([
       this.session.send(removeRows(bySeq(eventIds))),
       // This keeps the number of a removed row from being given out again.
-      this.session.send(noteRemoved(Math.max(0, ...eventIds))),
+      this.session.write(noteRemoved(Math.max(0, ...eventIds))),
     ]);
     return removed.map(({ seq }) => seq);
   }
 
-  async removeQueries(eventIds: readonly number[]): Promise<void> {
-    const question = sql<string>`case when question is not null then ${ERASED_QUESTION} end`;
-    await this.session.send(
-      query(({ db }) =>
-        db
-          .updateTable(LOG)
-          .set({ query_seq: null, asker_id: null, question })
-          .where('seq', 'in', eventIds),
-      ),
-    );
+  async removeAskers(votes: readonly Pick<LogEntry, 'eventId' | 'requestId' | 'question'>[]) {
+    const rows = votes.map(({ eventId, requestId, question }) => ({
+      seq: eventId,
+      request_id: requestId ?? null,
+      question: question || null,
+      query_seq: null,
+      asker_id: null,
+    }));
+    await this.session.write(updateAskers(rows));
   }
 }

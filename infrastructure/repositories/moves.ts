@@ -21,10 +21,10 @@ const lockMoves = lookup(
   MOVES,
   ['namespace', 'id'],
   (moves) => moves.select(namesWithoutSeq(MOVES)),
-  { lock: true },
+  { lock: 'always' },
 );
 const insertMoves = insert(MOVES, namesWithoutSeq(MOVES));
-const removeMoves = removal(MOVES, ['namespace', 'id'], ['seq']);
+const removeMoves = removal(MOVES, ['namespace', 'id'], []);
 const saveChanges = upsert(CHANGES, KEY_COLUMNS, ['last_request_seq']);
 const selectChanges = lookup(CHANGES, KEY_COLUMNS, (changes) => changes.select('last_request_seq'));
 
@@ -51,11 +51,11 @@ export class Moves implements MoveRepository {
   }
 
   async add(move: MoveRecord): Promise<void> {
-    await this.session.send(insertMoves([{ ...move, profile_id: move.profileId ?? null }]));
+    await this.session.write(insertMoves([{ ...move, profile_id: move.profileId ?? null }]));
   }
 
   async setStage({ namespace, id }: MoveRecord, stage: MoveRecord['stage']): Promise<void> {
-    await this.session.send(
+    await this.session.write(
       query(({ db }) =>
         db
           .updateTable(MOVES)
@@ -66,7 +66,7 @@ export class Moves implements MoveRepository {
   }
 
   async remove({ namespace, id }: MoveRecord): Promise<void> {
-    await this.session.send(removeMoves([{ namespace, id }]));
+    await this.session.write(removeMoves([{ namespace, id }]));
   }
 
   async noteChanged({ namespace, profileId = EVERY_PROFILE }: Scope, targetIds: readonly string[]) {
@@ -76,7 +76,7 @@ export class Moves implements MoveRepository {
       ...keyRow({ namespace, profileId, targetId }),
       last_request_seq: last,
     }));
-    await this.session.send(saveChanges(rows));
+    await this.session.write(saveChanges(rows));
   }
 
   async lateAmong(reactions: readonly FeedbackEvent[]) {

@@ -2,9 +2,10 @@ import { sql, type SqlBool } from 'kysely';
 import type { QueryRepository } from '../../domain/ports/request-repositories';
 import type { Question } from '../../domain/questions/question';
 import type { Compiler } from '../sql/compiler';
+import { reservation } from '../sql/reservation';
 import type { Session } from '../sql/session';
 import { bySeq, lookup } from '../sql/statements';
-import { insertNumbered, removal } from '../sql/writes';
+import { insert, removal } from '../sql/writes';
 import { hasRow } from './pages';
 
 const TABLE = 'foldgate_queries';
@@ -22,25 +23,34 @@ export function isUnusedQuery(compiler: Compiler) {
   return sql<SqlBool>`${isUnusedBy('foldgate_requests')} and ${isUnusedBy('foldgate_events')}`;
 }
 
-const insertQueries = insertNumbered(TABLE, ['query', 'question']);
-const lockQueries = lookup(TABLE, ['seq'], (queries) => queries.select('seq'), { lock: true });
-const removeUnused = removal(TABLE, ['seq'], ['seq'], isUnusedQuery);
+const insertQueries = insert(TABLE, ['seq', 'query', 'question']);
+const reserveSeqs = reservation(TABLE);
+const lockQueries = lookup(TABLE, ['seq'], (queries) => queries.select('seq'), { lock: 'always' });
+const removeUnused = removal(TABLE, ['seq'], [], isUnusedQuery);
 
 export class Queries implements QueryRepository {
   constructor(private readonly session: Session) {}
 
-  async add(questionByText: ReadonlyMap<string, Question>) {
-    const rows = Array.from(questionByText, ([query, question]) => ({ query, question }));
-    const added = await this.session.send(insertQueries(rows));
-    return new Map(added.map(({ seq }, index) => [rows[index]!.query, seq]));
+  reserve(count: number): Promise<number[]> {
+    return reserveSeqs(this.session, count);
+  }
+
+  add(questionByText: ReadonlyMap<string, Question>, reserved: readonly number[]) {
+    const rows = Array.from(questionByText, ([query, question], index) => ({
+      seq: reserved[index]!,
+      query,
+      question,
+    }));
+    const queryIds = new Map(rows.map(({ query, seq }) => [query, seq]));
+    return this.session.write(insertQueries(rows)).then(() => queryIds);
   }
 
   async release(queryIds: readonly number[]): Promise<void> {
     const queries = bySeq([...new Set(queryIds)]);
     // Without the lock, two jobs could each see the other's rows as still using a query.
     await Promise.all([
-      this.session.send(lockQueries(queries)),
-      this.session.send(removeUnused(queries)),
+      this.session.write(lockQueries(queries)),
+      this.session.write(removeUnused(queries)),
     ]);
   }
 }

@@ -10,7 +10,7 @@ const TABLE = 'foldgate_remainders';
 
 const selectRemainders = lookup(TABLE, ['seq'], (rows) => rows.select(['seq', ...MASS_COLUMNS]));
 const upsertRemainders = upsert(TABLE, ['seq'], MASS_COLUMNS);
-const removeRemainders = removal(TABLE, ['seq'], ['seq']);
+const removeRemainders = removal(TABLE, ['seq'], []);
 
 export class Remainders implements RemainderRepository {
   constructor(private readonly session: Session) {}
@@ -32,8 +32,8 @@ export class Remainders implements RemainderRepository {
         negative_clock_ms: negative.clockMs,
       }));
     await Promise.all([
-      this.session.send(removeRemainders(bySeq(emptied))),
-      this.session.send(upsertRemainders(rows)),
+      this.session.write(removeRemainders(bySeq(emptied))),
+      this.session.write(upsertRemainders(rows)),
     ]);
   }
 }

@@ -2,6 +2,7 @@ import type { Unit } from '../../domain/ports/sql-access';
 import type { Session } from '../sql/session';
 import { Claims } from './claims';
 import { Examples } from './examples';
+import { Holdings } from './holdings';
 import { Keys } from './keys';
 import type { KnownCues } from './known-cues';
 import { Links } from './links';
@@ -19,6 +20,7 @@ export function repositoriesOf(session: Session, knownCues?: KnownCues): Unit {
   return {
     keys: new Keys(session, knownCues),
     log: new Log(session),
+    holdings: new Holdings(session),
     votes: new Votes(session),
     claims: new Claims(session),
     requests: new Requests(session),

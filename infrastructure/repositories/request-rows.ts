@@ -4,12 +4,14 @@ import type {
   Click,
   ExportedRequest,
   Grade,
+  RequestRef,
+  ServeRef,
   StoredRequest,
   StoredServe,
   UngradedRequest,
 } from '../../domain/requests/request';
 import type { Compiler } from '../sql/compiler';
-import { lookup, type RowOf } from '../sql/statements';
+import { lookup, type Inputs, type RowOf } from '../sql/statements';
 import { namesOf, type Tables } from '../sql/tables';
 import { hasRow, isOfKey, matches, type Span } from './pages';
 import { queryText, questionOfRow } from './queries';
@@ -25,8 +27,33 @@ const storedRequests = (requests: Requests, compiler: Compiler) =>
     .select([...ASKED_COLUMNS, 'query_seq', 'erased'])
     .select(questionOfRow(compiler).as('question'));
 
+/** Requests and serves are both named by these two. */
+export const NAME_TYPES = { namespace: 'text', id: 'text' } as const;
+export type NamedRow = Record<keyof typeof NAME_TYPES, string>;
+
+export const columnOf = (
+  compiler: Compiler,
+  table: typeof REQUESTS | typeof SERVES,
+  column: 'seq' | 'request_seq',
+  { namespace, id }: Inputs<NamedRow>,
+) =>
+  sql<number>`(select named.${sql.id(column)} from ${compiler.table(table)} as named where named.namespace = ${namespace} and named.id = ${id})`;
+
 export const selectRequestsByIds = lookup(REQUESTS, ['namespace', 'id'], storedRequests);
-export const selectRequestsBySeqs = lookup(REQUESTS, ['seq'], storedRequests);
+export const lockRequestsByIds = lookup(REQUESTS, ['namespace', 'id'], storedRequests, {
+  lock: 'always',
+});
+export const lockRequestsOfServes = lookup(
+  REQUESTS,
+  [],
+  (requests, compiler, serve: Inputs<NamedRow>) =>
+    storedRequests(requests, compiler).where(
+      'seq',
+      '=',
+      columnOf(compiler, SERVES, 'request_seq', serve),
+    ),
+  { lock: 'always', extra: NAME_TYPES },
+);
 
 export function storedRequestOf(row: RowOf<typeof selectRequestsByIds>): StoredRequest {
   return {
@@ -103,6 +130,12 @@ export function matchingRequests(compiler: Compiler, filter: RowFilter, span: Sp
     .where(matches(ownColumns, span))
     .where((where) => where.or([matchesItself, hasServe(compiler, isOfKey(filter))]));
 }
+
+export const requestName = ({ namespace, requestId }: RequestRef) => ({ namespace, id: requestId });
+export const serveName = ({ namespace, serveLedgerId }: ServeRef) => ({
+  namespace,
+  id: serveLedgerId,
+});
 
 export const byRequest = (rowIds: readonly number[]) => rowIds.map((seq) => ({ request_seq: seq }));
 

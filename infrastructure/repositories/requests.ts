@@ -5,23 +5,28 @@ import type { RowFilter } from '../../domain/ports/row-filter';
 import type {
   NewRequest,
   RequestRef,
+  ServeRef,
   StoredRequest,
   StoredServe,
 } from '../../domain/requests/request';
 import { slotOf } from '../../domain/trust/example';
+import { reservation } from '../sql/reservation';
 import type { Session } from '../sql/session';
 import { bySeq, lookup, query } from '../sql/statements';
-import { namesWithoutSeq } from '../sql/tables';
-import { insertNumbered, removal, update } from '../sql/writes';
+import { namesOf } from '../sql/tables';
+import { insert, removal, update } from '../sql/writes';
 import { mapPage, pageOf, WHOLE_ROWS_PER_PAGE, type Span } from './pages';
 import {
   byRequest,
   exportedRequestOf,
   hasServe,
+  lockRequestsByIds,
+  lockRequestsOfServes,
   matchingRequests,
+  requestName,
   REQUESTS,
   selectRequestsByIds,
-  selectRequestsBySeqs,
+  serveName,
   SERVE_COLUMNS,
   SERVES,
   storedRequestOf,
@@ -33,10 +38,11 @@ import {
 /** Removing a request also removes its serves, so a page holds fewer than a segment. */
 const REQUESTS_PER_PAGE = 1000;
 
-const insertRequests = insertNumbered(REQUESTS, namesWithoutSeq(REQUESTS));
+const insertRequests = insert(REQUESTS, namesOf(REQUESTS));
+const reserveSeqs = reservation(REQUESTS);
 const addToUngraded = update(REQUESTS, ['seq', 'ungraded'], 'add');
 const addToErased = update(REQUESTS, ['seq', 'erased'], 'add');
-const lockRequests = lookup(REQUESTS, ['seq'], (rows) => rows.select('seq'), { lock: true });
+const lockRequests = lookup(REQUESTS, ['seq'], (rows) => rows.select('seq'), { lock: 'always' });
 const removeEmpty = removal(
   REQUESTS,
   ['seq'],
@@ -48,8 +54,17 @@ const selectServes = lookup(SERVES, ['request_seq'], (serves) => serves.select(S
 export class Requests implements RequestRepository {
   constructor(private readonly session: Session) {}
 
-  async add(requests: readonly NewRequest[], queryIds: ReadonlyMap<string, number>) {
-    const rows = requests.map((request) => ({
+  reserve(count: number): Promise<number[]> {
+    return reserveSeqs(this.session, count);
+  }
+
+  async add(
+    requests: readonly NewRequest[],
+    rowIds: readonly number[],
+    queryIds: ReadonlyMap<string, number>,
+  ): Promise<void> {
+    const rows = requests.map((request, index) => ({
+      seq: rowIds[index]!,
       namespace: request.namespace,
       id: request.requestId,
       profile_id: request.profileId ?? null,
@@ -64,16 +79,20 @@ export class Requests implements RequestRepository {
       features: request.features ?? null,
       slot: request.features === undefined ? null : slotOf(request),
     }));
-    return (await this.session.send(insertRequests(rows))).map(({ seq }) => seq);
+    await this.session.write(insertRequests(rows));
   }
 
   async find(refs: readonly RequestRef[]) {
-    const inputs = refs.map(({ namespace, requestId }) => ({ namespace, id: requestId }));
-    return (await this.session.send(selectRequestsByIds(inputs))).map(storedRequestOf);
+    const rows = await this.session.send(selectRequestsByIds(refs.map(requestName)));
+    return rows.map(storedRequestOf);
   }
 
-  async get(rowIds: readonly number[]) {
-    return (await this.session.send(selectRequestsBySeqs(bySeq(rowIds)))).map(storedRequestOf);
+  async lockNamed(requests: readonly RequestRef[], serves: readonly ServeRef[]) {
+    const rows = await Promise.all([
+      this.session.send(lockRequestsByIds(requests.map(requestName))),
+      this.session.send(lockRequestsOfServes(serves.map(serveName))),
+    ]);
+    return rows.flat().map(storedRequestOf);
   }
 
   async namespacesOf(requestId: string, limit: number) {
@@ -124,17 +143,17 @@ export class Requests implements RequestRepository {
   }
 
   async lock(rowIds: readonly number[]): Promise<void> {
-    await this.session.send(lockRequests(bySeq(rowIds)));
+    await this.session.write(lockRequests(bySeq(rowIds)));
   }
 
   async addUngraded(changeByRowId: ReadonlyMap<number, number>): Promise<void> {
     const rows = Array.from(changeByRowId, ([seq, ungraded]) => ({ seq, ungraded }));
-    await this.session.send(addToUngraded(rows));
+    await this.session.write(addToUngraded(rows));
   }
 
   async addErased(countByRowId: ReadonlyMap<number, number>): Promise<void> {
     const rows = Array.from(countByRowId, ([seq, erased]) => ({ seq, erased }));
-    await this.session.send(addToErased(rows));
+    await this.session.write(addToErased(rows));
   }
 
   async removeEmpty(rowIds: readonly number[]): Promise<number[]> {

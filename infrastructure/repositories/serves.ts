@@ -3,6 +3,7 @@ import type { ServeRepository } from '../../domain/ports/request-repositories';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type {
   NewRequest,
+  RequestRef,
   ServeRef,
   StoredServe,
   UngradedServe,
@@ -15,24 +16,27 @@ import { totalsOf } from './pages';
 import {
   askedOf,
   byRequest,
+  columnOf,
+  NAME_TYPES,
+  requestName,
+  REQUESTS,
   selectListed,
+  serveName,
   SERVE_COLUMNS,
   SERVES,
   storedServeOf,
+  type NamedRow,
 } from './request-rows';
 
-const LOCK = { lock: true };
-const lockByIds = lookup(
+const selectByIds = lookup(SERVES, ['namespace', 'id'], (serves) => serves.select(SERVE_COLUMNS));
+const selectOfRequests = lookup(
   SERVES,
-  ['namespace', 'id'],
-  (serves) => serves.select(SERVE_COLUMNS),
-  LOCK,
-);
-const lockByRequests = lookup(
-  SERVES,
-  ['request_seq'],
-  (serves) => serves.select(SERVE_COLUMNS),
-  LOCK,
+  [],
+  (serves, compiler, request: Inputs<NamedRow>) =>
+    serves
+      .select(SERVE_COLUMNS)
+      .where('request_seq', '=', columnOf(compiler, REQUESTS, 'seq', request)),
+  { extra: NAME_TYPES },
 );
 const selectKeys = lookup(SERVES, ['request_seq'], (serves) =>
   serves.select(['seq', 'profile_id', 'target_id']),
@@ -69,16 +73,15 @@ export class Serves implements ServeRepository {
         click: null,
       })),
     );
-    await this.session.send(insertServes(rows));
+    await this.session.write(insertServes(rows));
   }
 
-  async lock(refs: readonly ServeRef[]): Promise<StoredServe[]> {
-    const inputs = refs.map(({ namespace, serveLedgerId }) => ({ namespace, id: serveLedgerId }));
-    return (await this.session.send(lockByIds(inputs))).map(storedServeOf);
-  }
-
-  async lockOfRequests(requestRowIds: readonly number[]): Promise<StoredServe[]> {
-    return (await this.session.send(lockByRequests(byRequest(requestRowIds)))).map(storedServeOf);
+  async find(requests: readonly RequestRef[], serves: readonly ServeRef[]) {
+    const rows = await Promise.all([
+      this.session.send(selectOfRequests(requests.map(requestName))),
+      this.session.send(selectByIds(serves.map(serveName))),
+    ]);
+    return rows.flat().map(storedServeOf);
   }
 
   async save(serves: readonly StoredServe[]): Promise<void> {
@@ -88,7 +91,7 @@ export class Serves implements ServeRepository {
       grade: grade ?? null,
       click: click ?? null,
     }));
-    await this.session.send(updateServes(rows));
+    await this.session.write(updateServes(rows));
   }
 
   async ungraded(namespace: string, afterId: string, limit: number): Promise<UngradedServe[]> {

@@ -21,19 +21,26 @@ export const noteRemoved = (seq: number) =>
     db.updateTable(TABLE).set('last_removed_seq', seq).where('last_removed_seq', '<', seq),
   );
 
+/** A host's transaction may have an old snapshot. If the policy has changed since, `'rely'` fails. */
+export function guardPolicy(session: Session, intent: 'rely' | 'change') {
+  const { compiler } = session;
+  const statements = compiler.engine.guardRow(compiler.table(TABLE), intent);
+  return Promise.all(statements.map((statement) => session.write(query(() => statement))));
+}
+
 export class Settings implements SettingsRepository {
   constructor(private readonly session: Session) {}
 
   async get(): Promise<StoredSettings> {
     const row = (await this.session.send(selectCurrent({})))[0]!;
     return {
-      policy: this.session.knownPolicy.see(row.policy),
+      policy: this.session.policyOf(row.policy),
       retainedFromMs: row.retained_from_ms,
     };
   }
 
   async retainFrom(cutMs: number, latestMs: number): Promise<void> {
-    await this.session.send(
+    await this.session.write(
       query(({ db }) =>
         db
           .updateTable(TABLE)
@@ -46,7 +53,8 @@ export class Settings implements SettingsRepository {
   }
 
   async savePolicy(policy: Policy): Promise<void> {
-    await this.session.send(saveSettings({ policy: JSON.stringify(policy) }));
+    await guardPolicy(this.session, 'change');
+    await this.session.write(saveSettings({ policy: JSON.stringify(policy) }));
   }
 
   /** Nothing, for a database without foldgate's tables. */
@@ -55,8 +63,6 @@ export class Settings implements SettingsRepository {
       query(({ engine, schema }) => engine.schema.findTable(TABLE, schema)),
     );
     const [row] = tables.length > 0 ? await this.session.send(selectVersion) : [];
-    return (
-      row && { schemaVersion: row.schema_version, policy: this.session.knownPolicy.see(row.policy) }
-    );
+    return row && { schemaVersion: row.schema_version, policy: this.session.policyOf(row.policy) };
   }
 }

@@ -13,7 +13,7 @@ const EVENT_ID_LENGTH = 8;
 const SHARED_BY_LENGTH = 3;
 const HEAD_LENGTH = EVENT_ID_LENGTH + SHARED_BY_LENGTH + 1;
 
-export function recalledText(ballot: Ballot): string | null {
+function recalledText(ballot: Ballot): string | null {
   const texts = recalledVotes(ballot).map(
     ({ eventId, sharedBy = 0, signal, question }) =>
       toDigits(eventId, EVENT_ID_LENGTH) +

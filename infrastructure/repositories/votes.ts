@@ -9,16 +9,17 @@ import {
   type Vote,
   type Voter,
 } from '../../domain/gate/ballot';
+import { compositeId, keyIdentity, type Key } from '../../domain/gate/key';
 import type { KeyRange, VoteRepository } from '../../domain/ports/feedback-repositories';
 import type { Question } from '../../domain/questions/question';
 import type { Session } from '../sql/session';
-import { bySeq, lookup, query } from '../sql/statements';
+import { bySeq, lookup, query, type Inputs } from '../sql/statements';
 import { insert, removal, upsert } from '../sql/writes';
 import { namesOf, type Tables } from '../sql/tables';
-import { VOTE_COLUMNS, votesOf } from './key-rows';
+import { KEY_TYPES, keyRow, keySeqOf, VOTE_COLUMNS, votesOf, type KeyName } from './key-rows';
 import { SIGNAL_CODES } from './log-rows';
 import { within } from './pages';
-import { recalledText, voteOf, voteRow, type VoteRow } from './vote-rows';
+import { voteOf, voteRow, type VoteRow } from './vote-rows';
 
 const VOTES = 'foldgate_votes';
 const COUNTS = 'foldgate_question_votes';
@@ -27,15 +28,22 @@ const QUESTION = ['key_seq', 'fingerprint'] as const;
 const COUNT_COLUMNS = [...QUESTION, ...VOTE_COLUMNS] as const;
 
 const selectBallots = lookup(VOTES, ['key_seq', 'voter_id'], (votes) => votes.select(COLUMNS));
+const selectBallotsByName = lookup(
+  VOTES,
+  ['voter_id'],
+  (votes, compiler, key: Inputs<KeyName>) =>
+    votes.select(COLUMNS).where('key_seq', '=', keySeqOf(compiler, key)),
+  { extra: KEY_TYPES },
+);
 const insertVotes = insert(VOTES, COLUMNS);
 const addToCounts = upsert(COUNTS, QUESTION, VOTE_COLUMNS, 'add');
-const removeVotes = removal(VOTES, ['seq'], ['seq']);
-const removeVotesOfKeys = removal(VOTES, ['key_seq'], ['seq']);
-const removeCountsOfKeys = removal(COUNTS, ['key_seq'], ['seq']);
+const removeVotes = removal(VOTES, ['seq'], []);
+const removeVotesOfKeys = removal(VOTES, ['key_seq'], []);
+const removeCountsOfKeys = removal(COUNTS, ['key_seq'], []);
 const removeZeroCounts = removal(
   COUNTS,
   QUESTION,
-  ['seq'],
+  [],
   () => sql`upvotes = 0 and downvotes = 0 and corrections = 0`,
 );
 
@@ -47,6 +55,15 @@ function grouped<Row extends VoteRow, Name>(rows: Row[], nameOf: (row: Row) => N
     groups.get(nameOf(row))!.push(row);
   }
   return groups;
+}
+
+const voterRow = ({ keyId, voterId }: Voter) => ({ key_seq: keyId, voter_id: voterId });
+
+function ballotsIn(rows: VoteRow[]): Map<string, Ballot> {
+  const byVoter = grouped(rows, (row) =>
+    voterIdentity({ keyId: row.key_seq, voterId: row.voter_id }),
+  );
+  return new Map(Array.from(byVoter, ([identity, own]) => [identity, own.map(voteOf)]));
 }
 
 const questionVotesOf = (row: Omit<Tables[typeof COUNTS], 'seq'>): QuestionVotes => ({
@@ -68,32 +85,52 @@ export class Votes implements VoteRepository {
 
   async ballotsOf(voters: readonly Voter[]) {
     const asked = distinct(voters, voterIdentity);
-    const rows = await this.session.send(
-      selectBallots(asked.map(({ keyId, voterId }) => ({ key_seq: keyId, voter_id: voterId }))),
-    );
-    const byVoter = grouped(rows, ({ input }) => voterIdentity(asked[input]!));
-    return new Map(Array.from(byVoter, ([identity, own]) => [identity, own.map(voteOf)]));
+    const rows = await this.session.send(selectBallots(asked.map(voterRow)));
+    return ballotsIn(rows);
   }
 
-  async ballotsOfKeys(keys: KeyRange) {
-    const rows = await this.session.send(
-      query(({ db }) => db.selectFrom(VOTES).select(COLUMNS).where(within(keys, 'key_seq'))),
-    );
-    const byKey = new Map<number, Map<string, Ballot>>();
-    for (const [keyId, ofKey] of grouped(rows, (row) => row.key_seq)) {
-      const ballots = new Map<string, Ballot>();
-      for (const [voterId, own] of grouped(ofKey, (row) => row.voter_id)) {
-        const ballot = own.map(voteOf);
-        ballots.set(voterId, own.at(-1)!.recalled === recalledText(ballot) ? ballot : []);
-      }
-      byKey.set(keyId, ballots);
-    }
-    return byKey;
+  async ballotsOn(voters: readonly { key: Key; voterId: string }[]) {
+    const asked = distinct(voters, ({ key, voterId }) => compositeId(keyIdentity(key), voterId));
+    const inputs = asked.map(({ key, voterId }) => ({ ...keyRow(key), voter_id: voterId }));
+    return ballotsIn(await this.session.send(selectBallotsByName(inputs)));
   }
 
-  async countsOfKeys(keys: KeyRange) {
+  async areStored(ballots: readonly BallotChange[]) {
+    const rows = await this.session.send(selectBallots(ballots.map(voterRow)));
+    const stored = grouped(rows, ({ input }) => input);
+    return ballots.map((ballot, index) =>
+      ballot.after.every((vote, place) => {
+        const [found, expected] = [stored.get(index)?.[place], voteRow(ballot, vote, ballot.after)];
+        return COLUMNS.every((column) => found?.[column] === expected[column]);
+      }),
+    );
+  }
+
+  async sizesOfKeys(keys: KeyRange) {
     const rows = await this.session.send(
-      query(({ db }) => db.selectFrom(COUNTS).select(COUNT_COLUMNS).where(within(keys, 'key_seq'))),
+      query(({ db }) =>
+        db
+          .selectFrom(VOTES)
+          .select(['key_seq', sql<number>`count(*)`.as('count')])
+          .where(within(keys, 'key_seq'))
+          .groupBy('key_seq'),
+      ),
+    );
+    return new Map(rows.map((row) => [row.key_seq, row.count]));
+  }
+
+  async countsAfter(after: Omit<QuestionVotes, 'votes'>, lastKeyId: number, limit: number) {
+    const rows = await this.session.send(
+      query(({ db }) =>
+        db
+          .selectFrom(COUNTS)
+          .select(COUNT_COLUMNS)
+          .where(sql<boolean>`(key_seq, fingerprint) > (${after.keyId}, ${after.fingerprint})`)
+          .where('key_seq', '<=', lastKeyId)
+          .orderBy('key_seq')
+          .orderBy('fingerprint')
+          .limit(limit),
+      ),
     );
     return rows.map(questionVotesOf);
   }
@@ -132,18 +169,18 @@ export class Votes implements VoteRepository {
     }));
     const lowered = counts.filter((row) => VOTE_COLUMNS.every((column) => row[column] <= 0));
     await Promise.all([
-      this.session.send(removeVotes(bySeq(gone.map(({ eventId }) => eventId)))),
-      this.session.send(insertVotes(added)),
-      this.session.send(addToCounts(counts)),
-      this.session.send(removeZeroCounts(lowered)),
+      this.session.write(removeVotes(bySeq(gone.map(({ eventId }) => eventId)))),
+      this.session.write(insertVotes(added)),
+      this.session.write(addToCounts(counts)),
+      this.session.write(removeZeroCounts(lowered)),
     ]);
   }
 
   async removeOfKeys(keyIds: readonly number[]): Promise<void> {
     const keys = keyIds.map((keyId) => ({ key_seq: keyId }));
     await Promise.all([
-      this.session.send(removeVotesOfKeys(keys)),
-      this.session.send(removeCountsOfKeys(keys)),
+      this.session.write(removeVotesOfKeys(keys)),
+      this.session.write(removeCountsOfKeys(keys)),
     ]);
   }
 }

@@ -13,6 +13,10 @@ export interface BoundSql {
 export interface Connection {
   /** Gives the rows of all runs, with every number as a number. */
   run(sql: BoundSql): object[] | Promise<object[]>;
+  /** Runs a statement that the COMMIT need not wait for. If it fails, so do later ones, and the COMMIT. */
+  defer?(sql: BoundSql): void;
+  /** Whether statements that are run without waiting in between share a round trip. */
+  readonly isPipelined?: boolean;
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Dialect, Expression, Kysely, RawBuilder, SelectQueryBuilder } from 'kysely';
 import type { FoldGateError } from '../../domain/fold-gate-error';
 import type { SchemaDialect } from '../../migrations/migration';
-import type { Connection, Mode } from './driver';
+import type { BoundSql, Connection, Mode } from './driver';
 import type { Column } from './tables';
 
 export type Values = Readonly<Record<string, unknown>>;
@@ -31,20 +31,29 @@ export interface Shape {
   readonly columns: readonly Column[];
 }
 
+export interface LookupOptions {
+  /** The rows stay as they are until the commit. `'ifFree'` leaves out those that someone else has locked. */
+  readonly lock?: 'always' | 'ifFree';
+  /** More values that each input has, and that no column has to equal. */
+  readonly extra?: readonly Column[];
+}
+
 export interface BatchSql {
   /**
    * Selects the table's rows that equal an input, each with that input's position as `input`.
-   * With `lock`, they stay as they are until the commit.
+   * `valueOf` gives one of the input's values by name.
    */
   lookup(
     shape: Shape,
-    select: (matching: AnySelect) => AnySelect,
-    options: { lock?: boolean; isOneInput?: boolean },
+    select: (matching: AnySelect, valueOf: (name: string) => Expression<unknown>) => AnySelect,
+    options: LookupOptions & { isOneInput?: boolean },
   ): Batch;
   /** An "on conflict" or "returning" clause may follow it. */
   insert(shape: Shape): Batch;
   /** Inserts those rows that the table lacks. The columns are a unique key. Only where `lockOrCreate` needs it. */
   insertMissing?(shape: Shape): Batch;
+  /** The same, but it leaves out a row that another transaction is inserting, and does not wait. */
+  insertMissingIfFree?(shape: Shape): [stage: Batch, insert: RawBuilder<unknown>];
   /** One of the columns is `seq`. `assign` makes a column's new value from its old and given ones. */
   update(
     shape: Shape,
@@ -84,8 +93,9 @@ export interface HostSql {
   begin(connection: Connection, mode: Mode, waitMs: number): Promise<unknown>;
   /** Whether a savepoint outside a transaction begins one, and so would commit without the host. */
   readonly savepointBeginsTransaction: boolean;
-  /** Runs first in a savepoint of the host's own transaction. */
-  beginSavepoint(connection: Connection): unknown;
+  /** These run first and last in the savepoint of a write in the host's own transaction. */
+  readonly beforeWrite: BoundSql[];
+  readonly afterWrite: BoundSql[];
 }
 
 /** All that differs between the databases. */
@@ -95,9 +105,14 @@ export interface Engine {
   readonly batch: BatchSql;
   readonly schema: SchemaSql;
   readonly host: HostSql;
-  /** Shuts other writers out of the keys' rows until the commit, and creates the missing ones. */
-  lockOrCreate<Key, Row>(keys: readonly Key[], steps: LockSteps<Key, Row>): Promise<Row[]>;
+  /** Locks the keys' rows until the commit, and creates the missing ones. A gap is one that it did not get. */
+  lockOrCreate<Key, Row>(
+    keys: readonly Key[],
+    steps: LockSteps<Key, Row>,
+  ): Promise<(Row | undefined)[]>;
   /** Waits for the table's writers, and shuts out new ones until the commit. Readers go on. */
-  lockTable(table: RawBuilder<unknown>): RawBuilder<unknown>[];
+  lockTable(table: RawBuilder<unknown>, waitMs: number): RawBuilder<unknown>[];
+  /** Each of these makes the other wait. The first also fails if its snapshot is older than a change. */
+  guardRow(table: RawBuilder<unknown>, intent: 'rely' | 'change'): RawBuilder<unknown>[];
   explain(error: unknown, wasCommitting?: boolean): FoldGateError;
 }

@@ -16,14 +16,16 @@ export class KnownPolicy {
     return performance.now() - this.seenAtMs < FRESH_MS;
   }
 
-  /** Takes the stored JSON. */
-  see(text: string): Policy {
-    if (text !== this.seen?.text) {
-      const policy = JSON.parse(text) as Policy;
-      Object.freeze(policy.prior);
-      this.seen = { text, policy: Object.freeze(policy) };
-    }
-    this.seenAtMs = performance.now();
-    return this.seen.policy;
+  /** Takes the stored JSON as it was at `asOfMs`. An older sight does not replace a newer one. */
+  see(text: string, asOfMs: number): Policy {
+    const seen = text === this.seen?.text ? this.seen : { text, policy: parsed(text) };
+    if (asOfMs >= this.seenAtMs) [this.seen, this.seenAtMs] = [seen, asOfMs];
+    return seen.policy;
   }
+}
+
+function parsed(text: string): Policy {
+  const policy = JSON.parse(text) as Policy;
+  Object.freeze(policy.prior);
+  return Object.freeze(policy);
 }

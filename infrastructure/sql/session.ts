@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { FoldGateError } from '../../domain/fold-gate-error';
+import type { Policy } from '../../domain/gate/policy';
 import type { Compiler } from './compiler';
 import type { Connection } from './driver';
 import type { KnownPolicy } from './known-policy';
@@ -12,8 +13,11 @@ const ignore = () => {};
  * SQLite may have ended the transaction and would commit the next one by itself.
  */
 export class Session {
+  private readonly beganAtMs = performance.now();
   /** When the transaction last got a lock that it had to ask for. */
-  lockedAtMs = performance.now();
+  lockedAtMs = this.beganAtMs;
+  /** How long it may wait for a lock on a whole table. */
+  tableWaitMs = 0;
   /** Called whenever the last statement in flight has been answered. */
   onIdle: (() => void) | undefined;
   private inFlight = 0;
@@ -24,19 +28,38 @@ export class Session {
   constructor(
     private readonly connection: Connection,
     readonly compiler: Compiler,
-    readonly knownPolicy: KnownPolicy,
+    private readonly knownPolicy: KnownPolicy,
+    readonly isInHostTransaction: boolean,
   ) {}
+
+  /** Takes the stored JSON. A host's transaction may see a snapshot of any age. */
+  policyOf(text: string): Policy {
+    return this.knownPolicy.see(text, this.isInHostTransaction ? -Infinity : this.beganAtMs);
+  }
 
   get isIdle(): boolean {
     return !this.hasEnded && this.inFlight === 0;
   }
 
-  /** The one way to run SQL. Statements run, and are answered, in the order of the calls. */
+  /** Statements run, and are answered, in the order of the calls. */
   send<Row>(statement: Statement<Row>): Promise<Row[]> {
     if (statement === NOTHING) return Promise.resolve([]);
     const answer = this.answer(statement, this.latest);
     if (this.inFlight > 0) this.latest = answer.then(ignore, ignore);
     return answer;
+  }
+
+  /**
+   * For a statement whose rows nobody needs. Where it can, it resolves at once, so that a unit's
+   * writes share a round trip. A failure then shows at the next statement, or at the unit's end.
+   */
+  write(statement: Statement<unknown>): Promise<unknown> {
+    const { connection } = this;
+    if (statement === NOTHING || !connection.isPipelined || this.failure || this.hasEnded)
+      return this.send(statement);
+    if (connection.defer) connection.defer(statement(this.compiler));
+    else this.send(statement).catch(ignore);
+    return Promise.resolve();
   }
 
   /** Resolves only if `work` and every statement that it sent have succeeded, awaited or not. */

@@ -1,8 +1,8 @@
 import { sql, type Expression, type SelectQueryBuilder } from 'kysely';
 import type { Compiler, MakeBatch, Query } from './compiler';
 import type { BoundSql } from './driver';
-import { Placeholder, type AnySelect, type Values } from './engine';
-import type { ColumnName, TableName, Tables } from './tables';
+import { Placeholder, type AnySelect, type LookupOptions, type Values } from './engine';
+import type { Column, ColumnName, TableName, Tables } from './tables';
 
 /** What a session sends, typed by the rows that come back. */
 export interface Statement<Row> {
@@ -23,8 +23,10 @@ export type Rows<Table extends TableName, Names extends ColumnName<Table>> = rea
   Pick<Tables[Table], Names>
 >[];
 
-const parameters = <Input>() =>
-  new Proxy({} as Inputs<Input>, { get: (_, name: string) => sql.val(new Placeholder(name)) });
+const parameters = <Input>(ownOf?: (name: string) => Expression<unknown> | undefined) =>
+  new Proxy({} as Inputs<Input>, {
+    get: (_, name: string) => ownOf?.(name) ?? sql.val(new Placeholder(name)),
+  });
 
 /** A statement that is built for one use. */
 export function query<Row>(build: (compiler: Compiler) => Query<Row>): Statement<Row> {
@@ -56,35 +58,42 @@ export function batched<Row>(
 /**
  * One statement that finds the rows equal to any of many inputs, in no particular order. Each comes
  * with the position of its `input`. `select` picks the columns, and may narrow the rows further.
+ * Its third argument has the `extra` values of each input, and those that all inputs share.
  */
 export function lookup<
   Table extends TableName,
   const Names extends ColumnName<Table>,
   Row,
-  Shared extends object = Record<never, never>,
+  Given extends object = Record<never, never>,
+  const Extra extends keyof Given & string = never,
 >(
   table: Table,
   by: readonly Names[],
   select: (
     matching: SelectQueryBuilder<Tables, Table, object>,
     compiler: Compiler,
-    shared: Inputs<Shared>,
+    given: Inputs<Given>,
   ) => SelectQueryBuilder<Tables, Table, Row>,
-  { lock = false } = {},
+  options: Pick<LookupOptions, 'lock'> & { extra?: Record<Extra, Column['type']> } = {},
 ) {
+  const types: Record<string, Column['type']> = options.extra ?? {};
+  const extra = Object.entries(types).map(([name, type]) => ({ name, type }));
   const [forOne, forMany] = [true, false].map(
     (isOneInput): MakeBatch =>
       (batch, compiler) =>
         batch.lookup(
           compiler.shapeOf(table, by),
-          (rows) => select(rows, compiler, parameters<Shared>()) as unknown as AnySelect,
-          { lock, isOneInput },
+          (rows, valueOf) => {
+            const given = parameters<Given>((name) => (name in types ? valueOf(name) : undefined));
+            return select(rows, compiler, given) as unknown as AnySelect;
+          },
+          { lock: options.lock, extra, isOneInput },
         ),
   );
-  return (inputs: Rows<Table, Names>, shared?: Shared) => {
-    const make = inputs.length === 1 ? forOne! : forMany!;
-    return batched<Row & { input: number }>(make, inputs, shared);
-  };
+  return (
+    inputs: readonly (Rows<Table, Names>[number] & Pick<Given, Extra>)[],
+    shared?: Omit<Given, Extra>,
+  ) => batched<Row & { input: number }>(inputs.length === 1 ? forOne! : forMany!, inputs, shared);
 }
 
 /**

@@ -47,10 +47,10 @@ export class Transactions {
     try {
       return await this.driver.transact(mode, Math.ceil(waitMs), async (connection) => {
         try {
-          const result = await new Session(connection, this.compiler, this.knownPolicy).complete(
-            work,
-          );
-          isCommitting = isWriting(mode) && this.driver.ownsTransactions;
+          const { compiler, knownPolicy, driver } = this;
+          const session = new Session(connection, compiler, knownPolicy, !driver.ownsTransactions);
+          const result = await session.complete(work);
+          isCommitting = isWriting(mode) && driver.ownsTransactions;
           return result;
         } catch (error) {
           failure = { error };

@@ -2,7 +2,7 @@ import { sql, type Expression, type RawBuilder, type SqlBool } from 'kysely';
 import type { Compiler, MakeBatch } from './compiler';
 import type { Batch, Values } from './engine';
 import { memoized } from './memoized';
-import { batched, type Rows } from './statements';
+import { batched, prepared, type Rows } from './statements';
 import type { ColumnName, TableName, Tables } from './tables';
 
 const followedBy = (batch: Batch, clause: RawBuilder<unknown>): Batch => ({
@@ -69,6 +69,18 @@ export function insertMissing<Table extends TableName, const Names extends Colum
   return (rows: Rows<Table, Names>) => batched<never>(make, rows);
 }
 
+/** Gives the statements to send, in order. */
+export function insertMissingIfFree<Table extends TableName, const Names extends ColumnName<Table>>(
+  table: Table,
+  key: readonly Names[],
+) {
+  const partsOf = (compiler: Compiler) =>
+    compiler.engine.batch.insertMissingIfFree!(compiler.shapeOf(table, key));
+  const stage: MakeBatch = (_, compiler) => partsOf(compiler)[0];
+  const insert = prepared((compiler) => partsOf(compiler)[1]);
+  return (rows: Rows<Table, Names>) => [batched<unknown>(stage, rows), insert({})];
+}
+
 /** How a column's new value follows from the one that it has and the one that is given. */
 const CHANGES = {
   set: (_: Expression<unknown>, given: Expression<unknown>) => given,
@@ -119,10 +131,10 @@ export function removal<
   const make: MakeBatch = (batch, compiler) => {
     const shape = compiler.shapeOf(table, by);
     const found = batch.lookup(shape, (rows) => rows.select('seq').where(where(compiler)), {});
-    const columns = sql.join(returning.map((name) => sql.id(name)));
+    const columns = returning.map((name) => sql.id(name));
     return {
       ...found,
-      sql: sql`delete from ${shape.quoted} where ${batch.isAmong('seq', sql`select seq from (${found.sql}) as found`)} returning ${columns}`,
+      sql: sql`delete from ${shape.quoted} where ${batch.isAmong('seq', sql`select seq from (${found.sql}) as found`)} ${columns.length > 0 ? sql`returning ${sql.join(columns)}` : sql``}`,
     };
   };
   return (inputs: Rows<Table, Names>) => batched<Pick<Tables[Table], Returned>>(make, inputs);

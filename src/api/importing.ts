@@ -17,7 +17,7 @@ import type { JobOptions } from './upkeep';
 export type ImportRow =
   | (EventInput &
       Pick<GatedEventInput, 'mode' | 'claim'> &
-      Pick<LoggedEvent, 'sharedBy' | 'queryErased'> & {
+      Pick<LoggedEvent, 'askerId' | 'sharedBy' | 'queryErased'> & {
         requestId?: string | undefined;
         line?: number | undefined;
         source?: ImportSource | undefined;

@@ -85,7 +85,7 @@ export function reading({ reads, clock }: Context): Reading {
       const ballot = await reads.snapshot(async ({ keys, votes }) => {
         const stored = await keys.find(key);
         if (!stored) return [];
-        const voter = voterOf(stored.keyId, { actorId });
+        const voter = voterOf({ keyId: stored.keyId, actorId });
         return (await votes.ballotsOf([voter])).get(voterIdentity(voter)) ?? [];
       });
       return (countedVote(ballot)?.signal as VoteSignal | undefined) ?? null;
@@ -107,13 +107,12 @@ export function reading({ reads, clock }: Context): Reading {
     async explain(input, options = {}) {
       const key = parse(oneKey, input);
       const { limit, query } = parse(explainOptions, options, ['options']);
-      const asked = {
-        question: questionOf(query),
-        nowMs: clock.now(),
-        policy: await reads.policy(),
-      };
-      const { nowMs, policy } = asked;
-      const { recalled, weights } = await recall(reads, key, [key.targetId], asked);
+      const [question, nowMs] = [questionOf(query), clock.now()];
+      const { recalled, weights, policy } = await recall(reads, key, [key.targetId], {
+        question,
+        nowMs,
+      });
+      const asked = { question, nowMs, policy };
       const alone = { item: key, targetId: key.targetId, baseScore: 1 };
       const [ranked] = rank([alone], recalled, { ...asked, weights, influence: DEFAULT_INFLUENCE });
       const found = await reads.snapshot(async (readers) => {

@@ -1,8 +1,8 @@
 import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import type { GateOutcome } from '../../domain/gate/gate-outcome';
-import type { SqlAccess } from '../../domain/ports/sql-access';
+import type { Blocked, SqlAccess } from '../../domain/ports/sql-access';
 import { Refusal } from '../../domain/refusal';
-import { isRepeatable, loadOf, locksOf, type WriteCall } from '../../domain/writing/write-call';
+import { isRepeatable, loadOf, type WriteCall } from '../../domain/writing/write-call';
 import { writeCalls, type Answer, type Answers } from '../../domain/writing/write-calls';
 
 /** Hands each write to the `SqlAccess` port, as a unit that may be shared with other callers. */
@@ -15,7 +15,7 @@ export class Writer {
   write<Call extends WriteCall>(call: Call): Promise<Answers[Call['kind']]> {
     const { size, bytes } = loadOf(call);
     if (size === 0) return Promise.resolve([]);
-    const share = { call, size, bytes, runTogether: writeCalls, locksOf };
+    const share = { call, size, bytes, sizeOf, runTogether: writeCalls };
     const answer = this.access.atomicUnit((unit) => writeCalls(unit, [call]).then(first), share);
     // Nothing may hold on to the call from here, or a flood that is refused would fill the heap.
     const onAnswer = call.kind === 'serve' ? unlessRefused : this.observed;
@@ -29,7 +29,9 @@ export class Writer {
   };
 }
 
-const first = (answers: Answer[]) => answers[0]!;
+/** Without contention, no call is blocked. */
+const first = (answers: (Answer | Blocked)[]) => answers[0] as Answer;
+const sizeOf = (answer: Answer) => (answer instanceof Refusal ? 0 : answer.length);
 
 function unlessRefused(answer: Answer) {
   if (answer instanceof Refusal) throw answer.error;

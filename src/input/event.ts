@@ -42,6 +42,7 @@ interface ParsedEvent extends Key {
   id?: string;
   actorId?: string;
   requestId?: string;
+  askerId?: string;
   query?: string;
   queryErased?: boolean;
   sharedBy?: number;
@@ -67,6 +68,8 @@ export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number)
       `is ${signal}, but queryErased and sharedBy are only for votes`,
     );
   }
+  if (isImplicit(signal) && input.askerId !== undefined)
+    throw invalid([...path, 'askerId'], `is only for votes, and signal is ${signal}`);
   // Only a late reaction to a request is a vote with no weight.
   const mayHaveMode = isImplicit(signal) || signal === 'reset' || input.requestId !== undefined;
   if ((!mayHaveMode && mode !== 'nominal') || (!isImplicit(signal) && claim)) {
@@ -87,6 +90,7 @@ export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number)
     id: input.id,
     actorId: input.actorId,
     requestId: input.requestId,
+    askerId: input.askerId,
     query: input.queryErased ? { question: ERASED_QUESTION } : eventQueryOf(input.query),
     sharedBy: input.sharedBy,
     moved: input.moved,

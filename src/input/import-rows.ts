@@ -27,6 +27,7 @@ const schema = fields({
   signal: oneOf([...SIGNALS, 'reset', 'moved']),
   moved: fields({ from: id, signal: oneOf(SIGNALS) }).optional(),
   requestId: id.optional(),
+  askerId: id.optional(),
   queryErased: flag.optional(),
   sharedBy: numberWhere(
     `a whole number up to ${MAX_ITEMS_PER_CALL}`,

@@ -1,4 +1,4 @@
-import { loadOf, locksOf } from '../../domain/writing/write-call';
+import { loadOf } from '../../domain/writing/write-call';
 import { times } from '../support/stores';
 
 const event = (targetId, more) => ({ namespace: 'n', profileId: 'p', targetId, ...more });
@@ -18,19 +18,4 @@ test.each([
   [{ kind: 'vote', targetIds: ['a', 'b', 'c'], metadata: 'no' }, 3, 6],
 ])('%j takes the room of %d events and %d bytes in the queue', (call, size, bytes) => {
   expect(loadOf(call)).toEqual({ size, bytes });
-});
-
-test('calls name the same lock only for the same key, request or serve, and begin it with their namespace', () => {
-  const calls = [
-    {
-      kind: 'record',
-      events: [event('a'), event('b'), event('a'), event('a', { profileId: 'q' })],
-    },
-    ...['serve', 'use', 'vote'].map((kind) => ({ kind, namespace: 'n', requestId: 'r' })),
-    { kind: 'use', namespace: 'n', requestId: 'other' },
-    { kind: 'grade', namespace: 'n', grades: [{ serveLedgerId: 's' }, { serveLedgerId: 't' }] },
-  ];
-  const names = calls.flatMap(locksOf);
-  expect(names.map((name) => names.indexOf(name))).toEqual([0, 1, 2, 3, 3, 3, 6, 7, 8]);
-  expect(names.filter((name) => !name.startsWith('n\0'))).toEqual([]);
 });

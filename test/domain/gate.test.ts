@@ -1,7 +1,7 @@
 import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import { quoted } from '../../domain/quoted';
 import { cast, countedVote, isSuperseded } from '../../domain/gate/ballot';
-import { fold } from '../../domain/gate/fold';
+import { Fold } from '../../domain/gate/fold';
 import { gateDecision } from '../../domain/gate/gate-decision';
 import { distinctKeys } from '../../domain/gate/key';
 import { BLANK_STATE } from '../../domain/gate/key-state';
@@ -35,12 +35,11 @@ const event = (signal, atMs, extra = {}) => ({
   atMs,
   ...extra,
 });
-const givenCalls = (calls, known = {}) =>
-  fold(
-    calls.map((events) => events.map((each) => ({ keyId: 1, event: each }))),
-    { ...NOTHING_KNOWN, ...known },
-    DEFAULT_POLICY,
-  );
+function givenCalls(calls, known = {}) {
+  const fold = new Fold({ ...NOTHING_KNOWN, ...known }, DEFAULT_POLICY);
+  const answers = calls.map((events) => fold.answer(events.map((event) => ({ keyId: 1, event }))));
+  return { answers, ...fold.folded };
+}
 const given = (events, known) => givenCalls([events], known);
 const refusalOf = (events, known) => given(events, known).answers[0].error;
 

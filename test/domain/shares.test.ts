@@ -1,4 +1,4 @@
-import { hasSay, holderOf } from '../../domain/gate/admission';
+import { hasSay, isHeld } from '../../domain/gate/admission';
 import { Demand } from '../../domain/gate/demand';
 import {
   BLANK_STATE,
@@ -16,12 +16,12 @@ const sides = (positive, negative = 0) => ({ positive, negative });
 const ROW = { signal: 'implicit_positive', kind: 'folded', weight: 0.1, atMs: START };
 
 test("an actor's share applies only to implicit events that may fold", () => {
-  const holderFor = (more) =>
-    holderOf(1, { ...ROW, mode: 'nominal', actorId: 'a', ...more }, POLICY);
-  expect([{}, { mode: 'forcedZero' }, { signal: 'correction' }].map(holderFor)).toEqual([
-    { keyId: 1, actorId: 'a' },
-    undefined,
-    undefined,
+  const events = [{}, { mode: 'forcedZero' }, { signal: 'correction' }, { actorId: undefined }];
+  expect(events.map((more) => isHeld({ ...ROW, mode: 'nominal', actorId: 'a', ...more }))).toEqual([
+    true,
+    false,
+    false,
+    false,
   ]);
 });
 

@@ -1,10 +1,21 @@
 import { openInside } from '../support/container';
-import { ADAPTERS, CLICK, DAY, failure, KEY, newStore, START, times } from '../support/stores';
+import { newProxy } from '../support/proxy';
+import {
+  ADAPTERS,
+  CLICK,
+  DAY,
+  describePostgres,
+  failure,
+  KEY,
+  newStore,
+  START,
+  times,
+} from '../support/stores';
 
 const claim = { scorerRunId: 'run', serveLedgerId: 'new' };
-const fault = (engine, code = 'ECONNRESET') =>
+const fault = (engine) =>
   Object.assign(new Error('injected'), {
-    code: engine === 'sqlite' ? 'SQLITE_IOERR' : code,
+    code: engine === 'sqlite' ? 'SQLITE_IOERR' : '54000',
   });
 
 /** One call for each kind of unit, on the database that `seed` leaves. */
@@ -17,6 +28,15 @@ const CALLS = {
   applyFoldGate: (gate) => gate.applyFoldGate({ ...KEY, claim }),
   applyFoldGateAndAppendEvent: (gate) => gate.applyFoldGateAndAppendEvent({ ...CLICK, claim }),
   serve: (gate) => gate.serve({ targetIds: ['a', 'b'], query: 'q' }),
+  async show(gate) {
+    const { error } = await gate.show(['a', 'b'], {
+      profileId: 'bot',
+      id: String,
+      query: 'q',
+      requestId: 'new',
+    });
+    if (error) throw error;
+  },
   grade: (gate, serveLedgerId) =>
     gate.grade({ scorerRunId: 'run', grades: [{ serveLedgerId, grade: 'used' }] }),
   used: (gate) => gate.used({ requestId: 'asked', targetIds: ['doc'] }),
@@ -39,26 +59,43 @@ async function seed(gate) {
   });
   await gate.applyFoldGate({ ...KEY, ...old, claim: { ...claim, serveLedgerId: 'bare' } });
   const asked = { requestId: 'asked', profileId: 'bot', actorId: 'asker', query: 'why' };
-  await gate.serve({ ...asked, targetIds: ['above', 'doc'] });
+  await gate.show(['above', 'doc'], { ...asked, id: String });
   await gate.vote({ requestId: 'asked', signal: 'explicit_positive', actorId: 'b' });
   return (await gate.serve({ targetIds: ['doc'], query: 'q', ...old }))[0].serveLedgerId;
 }
 
-/** How the chosen statement fails. */
+const refuse = (engine) => () => {
+  throw fault(engine);
+};
+const afterRunning = (sql) => (send, exec) => (exec(sql), send());
+
+/** How the chosen statement fails on each engine. */
 const FAULTS = {
-  'is refused': { fail: (error) => error },
-  // The connection lives on, and the server does not know that anything has failed.
-  'fails in the client': { fail: () => fault('postgres', '54000'), engine: 'postgres' },
-  'is refused, and so is the rollback': { fail: (error) => error, failsRollback: true },
-  // As SQLite does on a full disk or an I/O error.
-  'ends the transaction': {
-    fail: (error, exec) => (exec('rollback'), error),
-    engine: 'sqlite',
+  sqlite: {
+    'is refused': { fail: refuse('sqlite') },
+    'is refused, and so is the rollback': { fail: refuse('sqlite'), failsRollback: true },
+    // As SQLite does on a full disk or an I/O error.
+    'ends the transaction': {
+      fail: (_, exec, isBegin) => refuse('sqlite')(isBegin || exec('rollback')),
+    },
+  },
+  postgres: {
+    'is refused by the server': { fail: afterRunning("select concat('injected')::int") },
+    'is refused, and so is the rollback': {
+      fail: afterRunning("select concat('injected')::int"),
+      failsRollback: true,
+    },
+    // The server does not know that anything has failed.
+    'fails in the client': { fail: refuse('postgres') },
+    'loses its connection': {
+      fail: afterRunning('select pg_terminate_backend(pg_backend_pid()), pg_sleep(9)'),
+    },
   },
 };
+const INJECTED = expect.stringMatching(/injected|administrator command/);
 
 describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
-  const faults = Object.entries(FAULTS).filter(([, how]) => (how.engine ?? engine) === engine);
+  const faults = Object.values(FAULTS[engine]);
 
   test.each(Object.keys(CALLS))(
     '%s leaves every unit whole, whichever statement fails',
@@ -78,15 +115,15 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
       let [failAt, injected, isDone] = [0, 0, false];
       let before = await state();
       while (!isDone) {
-        for (const [, { fail, failsRollback }] of faults) {
+        for (const { fail, failsRollback } of faults) {
           let [position, commits, hasFailed] = [undefined, 0, false];
           inside.intercept = (sql, send, exec) => {
             if (sql === 'rollback' && failsRollback) throw new Error('the rollback failed');
-            if (/^begin (immediate|isolation.*synchronous_commit)/.test(sql)) position = 0;
+            if (/^begin (immediate|isolation level read committed)/.test(sql)) position = 0;
             if (position === undefined || hasFailed) return send();
             if (position++ === failAt) {
               hasFailed = true;
-              throw position === 1 ? fault(engine) : fail(fault(engine), exec);
+              return fail(send, exec, position === 1);
             }
             if (sql === 'commit') [position, commits] = [undefined, commits + 1];
             return send();
@@ -98,7 +135,7 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
           inside.intercept = (_, send) => send();
 
           isDone = !hasFailed;
-          expect(error?.message).toEqual(isDone ? undefined : expect.stringContaining('injected'));
+          expect(error?.message).toEqual(isDone ? undefined : INJECTED);
           if (isDone) break;
           injected += 1;
           const after = await state();
@@ -119,14 +156,12 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
 
   test('a commit whose answer is lost is whole, reported as unknown, and not repeated', async () => {
     const store = newStore(engine);
-    const inside = await openInside(store, { writerQueue });
-    const lose = () => {
-      throw fault(engine);
-    };
+    const proxy = engine === 'postgres' && (await newProxy());
+    const inside = await openInside(store, { writerQueue, ...(proxy && { database: proxy.url }) });
     inside.intercept = (sql, send) => {
+      if (sql === 'commit' && proxy) proxy.onCommit = (client) => client.destroy();
       const answer = send();
-      if (sql !== 'commit') return answer;
-      return engine === 'sqlite' ? lose() : answer.then(lose);
+      return sql === 'commit' && !proxy ? refuse(engine)() : answer;
     };
     const results = await Promise.allSettled(times(4, () => inside.gate.record(CLICK)));
     inside.intercept = (_, send) => send();
@@ -136,6 +171,45 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
     expect(await store.rowCounts()).toMatchObject({ events: 4 });
     expect(await inside.gate.verify()).toMatchObject({ ok: true });
   });
+});
+
+describePostgres("in a host's transaction, which the host then commits", () => {
+  test.each(['recordMany', 'show', 'scored', 'vote'])(
+    '%s is whole or absent, whichever statement fails',
+    async (name) => {
+      const store = newStore('postgres');
+      const pool = store.pool();
+      const inside = await openInside(store, { database: { pool } });
+      await seed(inside.gate);
+      const before = await store.dump();
+      let failAt = 0;
+      for (let isDone = false; !isDone; failAt++) {
+        for (const { fail, failsRollback } of Object.values(FAULTS.postgres)) {
+          const client = await pool.connect();
+          await client.query('begin');
+          let position = 0;
+          inside.intercept = (sql, send, exec) => {
+            if (failsRollback && sql.startsWith('rollback')) throw new Error('the rollback failed');
+            // Once the unit's cursor is closed, it is whole.
+            if (sql === 'close foldgate') position = Infinity;
+            return position++ === failAt ? fail(send, exec) : send();
+          };
+          const error = await CALLS[name](inside.gate.within(client)).then(
+            () => undefined,
+            (caught) => caught,
+          );
+          inside.intercept = (_, send) => send();
+          await client.query('commit').then(() => client.release(), client.release);
+          if ((isDone = !error)) break;
+          expect(error.message).toEqual(INJECTED);
+          expect(await store.dump()).toEqual(before);
+        }
+      }
+      expect(failAt).toBeGreaterThan(8);
+      expect(await store.dump()).not.toEqual(before);
+      expect(await inside.gate.verify()).toEqual({ ok: true, problems: [] });
+    },
+  );
 });
 
 test.each([true, false])(

@@ -1,5 +1,4 @@
-import { Client } from 'pg';
-import { createFoldGate } from '../../src';
+import { PostgresDriver } from '../../infrastructure/engines/postgres/driver';
 import {
   afterTest,
   DAY,
@@ -19,24 +18,15 @@ const PLACE = { namespace: 'default', profileId: 'p' };
 
 /** A gate that calls `between` before it begins each transaction, and waits for that. */
 async function pausingGate(store, between) {
-  const database = Object.assign(new URL(store.options.database), {
-    search: '?application_name=job',
-  });
-  const { query } = Client.prototype;
-  const spy = jest.spyOn(Client.prototype, 'query').mockImplementation(function (config, ...rest) {
-    if (this.connectionParameters.application_name !== 'job')
-      return query.call(this, config, ...rest);
-    if (config.text.startsWith('begin'))
-      this.pause = Promise.resolve(this.pause).then(() => between(config.text));
-    return this.pause.then(() => query.call(this, config, ...rest));
-  });
+  const { transact } = PostgresDriver.prototype;
+  const spy = jest.spyOn(PostgresDriver.prototype, 'transact');
   afterTest(() => spy.mockRestore());
-  const gate = await createFoldGate({
-    ...store.options,
-    database: database.href,
-    clock: store.clock,
+  const gate = await store.open();
+  const [own] = spy.mock.contexts;
+  spy.mockImplementation(async function (mode, ...rest) {
+    if (this === own) await between(mode);
+    return transact.call(this, mode, ...rest);
   });
-  afterTest(() => gate.close());
   return gate;
 }
 
@@ -94,11 +84,11 @@ describePostgres('upkeep between writers whose commits come out of order', () =>
       await pick(actions)(targetId);
     };
 
-    const job = await pausingGate(store, async (begin) => {
+    const job = await pausingGate(store, async (mode) => {
       for (let count = targetIds.length && next(3); count > 0; count--)
         await step([write, hold, erase, erase, move]);
       // A repair would wait for these locks.
-      if (begin.includes('idle_in_transaction')) await releaseAll();
+      if (mode === 'write') await releaseAll();
     });
 
     for (let round = 0; round < ROUNDS; round++) {

@@ -1,7 +1,18 @@
 import { join } from 'node:path';
 import { writeFileSync } from 'node:fs';
+import { openInside } from '../support/container';
 import { CLI, runNode } from '../support/processes';
-import { CLICK, ENGINES, newFolder, newStore } from '../support/stores';
+import {
+  CLICK,
+  DAY,
+  ENGINES,
+  KEY,
+  kindsOf,
+  newFolder,
+  newStore,
+  START,
+  times,
+} from '../support/stores';
 
 const HEAP_CAP = '--max-old-space-size=256';
 
@@ -82,6 +93,74 @@ test.each(ENGINES)(
     });
   },
 );
+
+test.each(ENGINES)('upkeep on %s takes a key with many voters in a 48 MB heap', async (engine) => {
+  const store = newStore(engine);
+  const gate = await store.open();
+  const vote = (index) => ({
+    ...KEY,
+    signal: 'correction',
+    actorId: `a${index}`,
+    query: `q${index}`,
+  });
+  for (let done = 0; done < 40_000; done += 10_000)
+    await gate.recordMany(times(10_000, (index) => vote(done + index)));
+  await gate.record(CLICK);
+  await store.query('delete from foldgate_votes where seq = 30000');
+
+  const program = `require('foldgate').createFoldGate(${JSON.stringify(store.options)}).then(async (gate) => {
+    await gate.setPolicy({ halfLifeMs: 1e9 });
+    console.log((await gate.verify()).ok, (await gate.rebuild()).repaired, (await gate.verify()).ok);
+  })`;
+  const env = { NO_COLOR: '1' };
+  expect(await runNode(['--max-old-space-size=48', '-e', program], { env })).toMatchObject({
+    stdout: 'false 1 true\n',
+  });
+});
+
+describe.each(ENGINES)('an actor with very many light events, on %s', (engine) => {
+  const light = { ...CLICK, actorId: 'a', weight: 0.0001 };
+
+  test.each([
+    ['nothing else', () => {}, 0],
+    ['one of them is erased', (gate) => gate.erase({ namespace: 'default', id: 'first' }), 1],
+    ['one of them is pruned', (gate) => gate.prune({ before: START }), 1],
+  ])('holds exactly their share after %s', async (_, change, room) => {
+    const gate = await newStore(engine).open();
+    await gate.record({ ...light, id: 'first', at: START - 1 });
+    for (const count of [999, 1000, 1000]) await gate.recordMany(times(count, light));
+    await change(gate);
+    const outcomes = await gate.recordMany(times(3, light));
+    expect(outcomes.map(({ reason }) => reason ?? 'folded')).toEqual(
+      times(3, (index) => (index < room ? 'folded' : 'actorShare')),
+    );
+  });
+
+  test('holds what the new half-life leaves of them', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.recordMany(times(1000, { ...light, at: START - DAY }));
+    await gate.record(light);
+    await gate.setPolicy({ halfLifeMs: DAY });
+    expect(kindsOf(await gate.recordMany(times(3000, light)))).toMatchObject({ folded: 2499 });
+  });
+});
+
+test("one more of an actor's light events reads no more as they grow", async () => {
+  const inside = await openInside(newStore());
+  const light = { ...CLICK, actorId: 'a', weight: 0.00001 };
+  async function bytesReadAfterAdding(count) {
+    await inside.gate.recordMany(times(count, light));
+    await inside.gate.record(light);
+    const answers = [];
+    inside.intercept = (_, send) => answers[answers.push(send()) - 1];
+    await inside.gate.record(light);
+    inside.intercept = (_, send) => send();
+    return JSON.stringify(answers).length;
+  }
+  const few = await bytesReadAfterAdding(200);
+  expect(await bytesReadAfterAdding(2000)).toBeLessThan(1.5 * few);
+});
 
 test.each([
   ['log.csv', 'profileId,targetId,signal\np,t,correction\np,"', 'x'],

@@ -7,11 +7,13 @@ import {
   ADAPTERS,
   afterTest,
   CLICK,
+  DAY,
   EMPTY,
   failure,
   KEY,
   kindsOf,
   newStore,
+  START,
   times,
 } from '../support/stores';
 
@@ -147,6 +149,36 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
       times(40, (index) => 39 - index),
     );
     expect(batches).toEqual(writerQueue ? [40] : times(40, 1));
+  });
+
+  test('answers calls on one request as if each came by itself', async () => {
+    const { gate, store } = await open();
+    const request = { profileId: 'bot', targetIds: ['a', 'b'] };
+    await gate.serve({ ...request, requestId: 'old', at: START - 2 * DAY });
+    await store.query(`update foldgate_settings set retained_from_ms = ${START - DAY}`);
+    const used = (requestId, targetId) => gate.used({ requestId, targetIds: [targetId] });
+    const answers = await Promise.allSettled([
+      ...times(2, () => used('old', 'a')),
+      used('new', 'a'),
+      gate.serve({ ...request, requestId: 'new' }).then(() => []),
+      ...['a', 'b', 'b'].map((targetId) => used('new', targetId)),
+    ]);
+    expect(answers.map(({ value, reason }) => reason?.code ?? kindsOf(value))).toEqual([
+      ...times(2, 'BEFORE_RETENTION'),
+      'NOT_FOUND',
+      {},
+      ...times(2, { folded: 1 }),
+      { deduped: 1 },
+    ]);
+  });
+
+  test('reports how many events each commit carried', async () => {
+    const counts = [];
+    const { gate } = await open({ observer: { onBatch: ({ events }) => counts.push(events) } });
+    await gate.serve({ requestId: 'r', profileId: 'bot', targetIds: times(7, String) });
+    await gate.used({ requestId: 'r', targetIds: ['1'] });
+    await gate.vote({ requestId: 'r', signal: 'correction' });
+    expect(counts).toEqual([7, 2, 7]);
   });
 
   test('finishes pending calls on close, and refuses later ones', async () => {

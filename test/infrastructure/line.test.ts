@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { FoldGateError } from '../../domain/fold-gate-error';
-import { Patience } from '../../infrastructure/access/patience';
+import { Blocked } from '../../domain/ports/sql-access';
 import { WriterQueueAccess } from '../../infrastructure/access/writer-queue';
 import { busy, commitUnknown } from '../../infrastructure/sql/errors';
 import { afterTest, failure, times } from '../support/stores';
@@ -24,20 +24,24 @@ function scripted({ lockTimeoutMs = 60_000, ownsTransactions = true } = {}) {
   const access = new WriterQueueAccess(transactions, (batch) => db.batches.push(batch));
   afterTest(() => (db.held.clear(), (db.refusal = undefined), access.close()));
 
-  async function runTogether(_, calls) {
-    const names = calls.map(({ name }) => name);
-    db.attempts.push({ names, waitMs });
-    for (const { delayMs, error, locks } of calls) {
+  /** A call needs its `keys`, which a unit can leave out, and its `lock`, which it cannot. */
+  async function runTogether(_, calls, { heldKeys = new Set(), skipsLocked } = {}) {
+    db.attempts.push({ names: calls.map(({ name }) => name), waitMs });
+    const results = [];
+    for (const { name, delayMs, error, keys, lock } of calls) {
       if (delayMs) await setTimeout(delayMs);
       if (error) throw error;
-      if (locks.some((lock) => db.held.has(lock))) throw busy('held');
+      const key = keys.find((each) => heldKeys.has(each) || (skipsLocked && db.held.has(each)));
+      if (!key && [...keys, lock].some((each) => db.held.has(each))) throw busy('held');
+      results.push(key ? new Blocked(key) : name);
     }
-    db.commits.push(names);
-    return names;
+    const names = results.filter((result) => !(result instanceof Blocked));
+    if (names.length > 0) db.commits.push(names);
+    return results;
   }
-  function write(name, { locks = [`own\0${name}`], size = 1, bytes, ...more } = {}) {
-    const call = { name, locks, ...more };
-    const share = { call, size, bytes, runTogether, locksOf: () => locks, ...more.share };
+  function write(name, { keys = [`own ${name}`], size = 1, bytes, ...more } = {}) {
+    const call = { name, keys, ...more };
+    const share = { call, size, bytes, runTogether, ...more.share };
     return access.atomicUnit(async (unit) => (await runTogether(unit, [call]))[0], share);
   }
   return { db, access, write };
@@ -100,7 +104,7 @@ describe('a group', () => {
 
   test("is not tried again in a host's transaction that is busy", async () => {
     const { db, write } = scripted({ ownsTransactions: false });
-    db.held.add('own\0a');
+    db.held.add('own a');
     expect(await codesOf([write('a')])).toEqual(['BUSY']);
   });
 });
@@ -162,10 +166,10 @@ describe('the line', () => {
 });
 
 describe('beside a held lock', () => {
-  const HELD = { locks: ['shop\0held'] };
+  const HELD = { keys: ['held'] };
   function holding(options) {
     const line = scripted(options);
-    line.db.held.add('shop\0held');
+    line.db.held.add('held');
     return line;
   }
 
@@ -183,28 +187,26 @@ describe('beside a held lock', () => {
     expect(db.commits.slice(3).flat()).toEqual(['a', 'b', 'c']);
   });
 
-  test('other namespaces are split off first, and only the first try waits long', async () => {
+  test('it is waited for once, however many calls need it', async () => {
     const { db, write } = holding();
-    void write('held', HELD);
-    const inShop = times(4, (index) => write(index, { locks: [`shop\0${index}`] }));
-    await Promise.all([...inShop, write('x'), write('y')]);
-    expect(db.commits[0]).toEqual(['x', 'y']);
-    expect(db.attempts[1].waitMs).toBeLessThan(db.attempts[0].waitMs / 10);
+    times(3, (index) => write(`held ${index}`, { ...HELD, size: 999 }));
+    await Promise.all([write(0), write(1, { size: 1000 })]);
+    const inMain = db.attempts.filter(({ names }) => names.join() !== 'held 0');
+    expect(inMain.map(({ names }) => names)).toEqual([['held 1'], ['held 2', 0], [1]]);
+    expect(db.attempts[1].waitMs).toBe(1);
   });
 
-  test('a later call that needs it and more is tried apart from its group', async () => {
+  test('a call that needs two held keys waits for each in turn', async () => {
     const { db, write } = holding();
-    // Its slow tries keep the side lane's only call in flight nearly all the time.
-    void write('held', { ...HELD, delayMs: 50 });
-    await write('first');
-    await setTimeout(70);
-    db.attempts.length = 0;
-    void write('both', { locks: ['shop\0more', ...HELD.locks] });
-    await Promise.all([write(0), write(1)]);
-    await write(2);
-    const tries = db.attempts.filter(({ names }) => !names.includes('held'));
-    expect(tries.slice(0, 2).map(({ names }) => names)).toEqual([[0, 1], ['both']]);
-    expect(tries[1].waitMs).toBeLessThan(tries[0].waitMs);
+    db.held.add('other');
+    const both = write('both', { keys: ['held', 'other'] });
+    const one = write('one', HELD);
+    await write(0);
+    db.held.delete('held');
+    await one;
+    db.held.delete('other');
+    await both;
+    expect(db.commits).toEqual([[0], ['one'], ['both']]);
   });
 
   test('its callers give up at their deadline, and the others go on', async () => {
@@ -216,27 +218,27 @@ describe('beside a held lock', () => {
     expect(db.commits.at(-1)).toEqual(['b', 1]);
   });
 
-  test('calls that do not name their locks do not wait for each other', async () => {
-    const { write } = holding();
-    const share = { locksOf: undefined };
-    void write('held', { ...HELD, share });
-    expect(await write('free', { share })).toBe('free');
+  test('a group that waits for something other than a key is halved aside', async () => {
+    const { db, write } = holding({ lockTimeoutMs: 0 });
+    const calls = times(8, (index) => write(index, { size: 125, lock: index === 5 && 'held' }));
+    expect(await codesOf([...calls, write('behind')])).toEqual([
+      0,
+      1,
+      2,
+      3,
+      4,
+      'BUSY',
+      6,
+      7,
+      'behind',
+    ]);
+    expect(db.commits[0]).toEqual(['behind']);
   });
-});
 
-test('patience grows with the waits that ended well, and fades again', () => {
-  const patience = new Patience();
-  const waits = () => [
-    ...[patience.inMainLane(0), patience.inMainLane(1)],
-    ...[patience.inSideLane(2), patience.inSideLane(1000), patience.probeMs],
-  ];
-  const usual = waits();
-  const [alone, besideHeld, fewLanes, manyLanes, probe] = usual;
-  expect([alone > besideHeld, fewLanes > manyLanes, manyLanes > probe]).toEqual([true, true, true]);
-
-  patience.noteWait(1000);
-  expect(Math.min(...waits())).toBeGreaterThan(800);
-  expect(patience.inMainLane(0)).toBeGreaterThan(1000);
-  times(100, () => patience.noteWait(0));
-  expect(waits()).toEqual(usual);
+  test('calls that all wait for such a lock end without being tried one by one', async () => {
+    const { db, write } = holding({ lockTimeoutMs: 0 });
+    const slow = { lock: 'held', delayMs: 1 };
+    expect(await codesOf(times(1000, (index) => write(index, slow)))).toEqual(times(1000, 'BUSY'));
+    expect(db.attempts.length).toBeLessThan(1000);
+  });
 });

@@ -94,6 +94,64 @@ describePostgres('locks on PostgreSQL', () => {
     expect(events.map(({ metadata }) => metadata)).toEqual(times(12, (index) => 23 - 2 * index));
   });
 
+  const REACTIONS = {
+    record: (gate, [{ targetId }]) => gate.recordMany([targetId, 'held'].map(click)),
+    used: (gate, [{ requestId }]) => gate.used({ requestId, targetIds: ['held'] }),
+    vote: (gate, [{ requestId }]) => gate.vote({ requestId, signal: 'correction' }),
+    grade: (gate, serves) =>
+      gate.grade({
+        scorerRunId: 'run',
+        grades: serves.map(({ serveLedgerId }) => ({ serveLedgerId, grade: 'used' })),
+      }),
+  };
+
+  test.each(Object.keys(REACTIONS).flatMap((kind) => ['old', 'new'].map((age) => [kind, age])))(
+    'many calls of %s on a held key that is %s take no transaction each, and the others go first',
+    async (kind, age) => {
+      const store = newStore('postgres');
+      const inside = await openInside(store, { lockTimeoutMs: 50_000 });
+      const { gate } = inside;
+      const requests = await Promise.all(
+        times(400, (index) => gate.serve({ profileId: 'bot', targetIds: [`t${index}`, 'held'] })),
+      );
+      if (age === 'old') await gate.record(click('held'));
+      const release = await hold(store, gate, click('held'));
+
+      let transactions = 0;
+      inside.intercept = (sql, send) => ((transactions += /^begin/.test(sql)), send());
+      const [held, others] = [[], []];
+      requests.forEach((serves, index) => {
+        held.push(REACTIONS[kind](gate, serves));
+        if (index % 10 === 9) others.push(gate.record(click(`t${index}`)));
+      });
+      const outcomes = await Promise.all(others).finally(release);
+      expect(kindsOf(outcomes)).toEqual({ folded: 40 });
+      expect(transactions).toBeLessThan(60);
+      await Promise.all(held);
+      expect(await gate.verify()).toMatchObject({ ok: true });
+    },
+  );
+
+  test('a call that waits for a request, an id or a table holds up no other', async () => {
+    const store = newStore('postgres');
+    const gate = await store.open({ lockTimeoutMs: 50_000 });
+    await gate.serve({ requestId: 'r', profileId: 'bot', targetIds: ['a', 'b'] });
+    const trx = await store.host().startTransaction().execute();
+    await gate.within(trx).used({ requestId: 'r', targetIds: [] });
+    await gate.within(trx).record({ ...click('c'), id: 'e' });
+    await store.query('lock table foldgate_votes in share mode', trx);
+
+    const held = [
+      gate.used({ requestId: 'r', targetIds: ['a'] }).then(([outcome]) => outcome),
+      gate.record({ ...click('d'), id: 'e' }),
+      gate.record({ ...KEY, signal: 'correction' }),
+    ].map(outcomeOf);
+    const others = await Promise.all(times(20, (index) => gate.record(click(`t${index}`))));
+    await trx.commit().execute();
+    expect(kindsOf(others)).toEqual({ folded: 20 });
+    expect(kindsOf(await Promise.all(held))).toEqual({ folded: 2, ID_CONFLICT: 1 });
+  });
+
   test('the deadline is for the call, however many locks it needs', async () => {
     const store = newStore('postgres');
     const gate = await store.open({ lockTimeoutMs: 400 });

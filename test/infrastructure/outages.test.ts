@@ -1,4 +1,5 @@
 import { Client } from 'pg';
+import { openInside } from '../support/container';
 import { errorResponse, newProxy } from '../support/proxy';
 import { CLICK, describePostgres, EMPTY, failure, KEY, newStore, times } from '../support/stores';
 
@@ -9,17 +10,13 @@ const reasonOf = (promise) => promise.catch((error) => error);
 describePostgres('when PostgreSQL fails', () => {
   test('a statement that fails inside the client leaves nothing', async () => {
     const store = newStore('postgres');
-    const gate = await store.open();
-    const { query } = Client.prototype;
-    const unsendable = {
-      toPostgres() {
+    const inside = await openInside(store);
+    const { gate } = inside;
+    inside.intercept = (sql, send) => {
+      if (/^insert into \S*foldgate_events/.test(sql))
         throw new RangeError('Invalid string length');
-      },
+      return send();
     };
-    jest.spyOn(Client.prototype, 'query').mockImplementation(function (config, ...rest) {
-      const isAppend = /^insert into \S*foldgate_events/.test(config.text);
-      return query.call(this, isAppend ? { ...config, values: [unsendable] } : config, ...rest);
-    });
     await expect(gate.record(CLICK)).rejects.toMatchObject(failure('STORAGE', /string length/));
     expect(await store.rowCounts()).toEqual(EMPTY);
   });
@@ -72,6 +69,10 @@ describePostgres('when PostgreSQL fails', () => {
     ];
     const kysely = store.host({ connectionString: proxy.url });
     const hosted = await store.open({ database: { kysely, engine: 'postgres' } });
+    // As on Neon's pool, cutting these connections fails no query that is waiting.
+    const pool = store.pool({ connectionString: proxy.url });
+    pool.on('connect', (client) => (client.connection.stream.destroy = () => {}));
+    const pooled = await store.open({ database: { pool } });
     await Promise.all(times(4, () => queue.posterior(KEY)));
     proxy.stall();
 
@@ -80,13 +81,14 @@ describePostgres('when PostgreSQL fails', () => {
       ...times(8, () => manual.record(CLICK)),
       queue.posterior(KEY),
       hosted.record(CLICK),
+      pooled.record(CLICK),
       closing.record(CLICK),
     ].map(reasonOf);
     await Promise.all([closing.close(), idle.close()]);
     expect(await Promise.all(calls)).toMatchObject(times(calls.length, { retryable: true }));
-    for (const gate of [queue, manual, hosted])
+    for (const gate of [queue, manual, hosted, pooled])
       expect(await gate.record(CLICK)).toMatchObject({ kind: 'folded' });
-    expect(await store.rowCounts()).toMatchObject({ events: 3 });
+    expect(await store.rowCounts()).toMatchObject({ events: 4 });
     proxy.end();
   });
 });

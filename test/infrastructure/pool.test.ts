@@ -29,13 +29,13 @@ describePostgres("the host's pg pool", () => {
     return client;
   }
 
-  test('gets one statement at a time, and is left open and as it was', async () => {
+  test('gets one query at a time, and is left open and as it was', async () => {
     const { pool, gate } = await open({ max: 1 });
     const { query } = Client.prototype;
-    let [inFlight, most] = [0, 0];
+    let most = 0;
     const spy = jest.spyOn(Client.prototype, 'query').mockImplementation(function (...args) {
-      most = Math.max(most, ++inFlight);
-      return query.apply(this, args).finally(() => (inFlight -= 1));
+      most = Math.max(most, 1 + this._queryQueue.length + Number(!this.readyForQuery));
+      return query.apply(this, args);
     });
     afterTest(() => spy.mockRestore());
     expect(kindsOf(await Promise.all(times(20, () => gate.record(CLICK))))).toEqual({
@@ -74,6 +74,29 @@ describePostgres("the host's pg pool", () => {
     expect(() => gate.within(pool)).toThrow(/pg client inside a transaction/);
     const onSqlite = await newStore().open();
     expect(() => onSqlite.within(client)).toThrow(/on PostgreSQL a pg client/);
+  });
+
+  test.each([{ binary: true }, { pipeline: true }])('works with %j', async (options) => {
+    const { pool, gate } = await open(options);
+    await gate.record(CLICK);
+    const client = await clientOf(pool);
+    await client.query('begin');
+    await gate.within(client).record(CLICK);
+    await client.query('commit');
+    expect(await gate.posterior(KEY)).toMatchObject({ alpha: 1.2 });
+  });
+
+  test('refuses pg-native by name', async () => {
+    // Its clients have a `native` connection, and not the one that speaks the protocol.
+    const client = { native: {}, query() {}, escapeIdentifier() {}, release: jest.fn() };
+    const pool = { totalCount: 0, connect: async () => client };
+    const store = newStore('postgres');
+    await expect(store.open({ database: { pool } })).rejects.toMatchObject(
+      failure('INVALID_CONFIG', /pg-native/),
+    );
+    expect(client.release).toHaveBeenCalledTimes(1);
+    const gate = await store.open();
+    expect(() => gate.within(client)).toThrow(/pg-native/);
   });
 
   test('names within() instead of hanging when the host holds the last client', async () => {

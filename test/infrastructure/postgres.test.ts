@@ -3,7 +3,6 @@ import { inspect } from 'node:util';
 import { Client } from 'pg';
 import { RECALLED_VOTERS } from '../../domain/ranking/votes';
 import { createFoldGate } from '../../src';
-import { openInside } from '../support/container';
 import { PASSWORD, postgresBin, startCluster } from '../support/postgres-cluster';
 import {
   afterTest,
@@ -84,24 +83,20 @@ describePostgres('PostgreSQL', () => {
 
   test("reads no more of a target's votes to rank it as they grow", async () => {
     const store = newStore('postgres');
-    const inside = await openInside(store);
-    const index = `'${store.options.schema}.foldgate_votes_recalled'::regclass`;
-    const soFar = `select pg_stat_get_xact_tuples_returned(${index}) as count`;
+    const gate = await store.open();
+    const clients = jest.spyOn(Client.prototype, 'query');
+    afterTest(() => clients.mockRestore());
+    async function votesReadSoFar() {
+      for (const client of new Set(clients.mock.contexts))
+        await client.query('select pg_stat_force_next_flush()');
+      const index = `'${store.options.schema}.foldgate_votes_recalled'::regclass`;
+      return (await store.query(`select pg_stat_get_tuples_returned(${index}) as count`))[0].count;
+    }
     async function votesReadAfterAdding(count) {
-      const vote = { ...KEY, signal: 'explicit_positive', query: 'how' };
-      await inside.gate.recordMany(times(count, vote));
-      const counts = [];
-      inside.intercept = (sql, send, exec) => {
-        if (sql !== 'rollback' && counts.length > 0) return send();
-        // The first count is taken after the transaction has begun, and the second before its end.
-        const begun = counts.length === 0 && send();
-        counts.push(exec(soFar));
-        return begun || send();
-      };
-      await inside.gate.rank(['doc'], { profileId: 'bot', query: 'how', id: String });
-      inside.intercept = (_, send) => send();
-      const [before, after] = (await Promise.all(counts)).map(({ rows }) => rows[0].count);
-      return after - before;
+      await gate.recordMany(times(count, { ...KEY, signal: 'explicit_positive', query: 'how' }));
+      const before = await votesReadSoFar();
+      await gate.rank(['doc'], { profileId: 'bot', query: 'how', id: String });
+      return (await votesReadSoFar()) - before;
     }
 
     // The server makes its plan now, while there are few, and keeps it.
@@ -123,7 +118,9 @@ describePostgres('PostgreSQL', () => {
     const gate = await newStore('postgres').open();
     const query = jest.spyOn(Client.prototype, 'query');
     afterTest(() => query.mockRestore());
-    query.mockRejectedValue(Object.assign(new Error(message), { code }));
+    query.mockImplementation(({ callback }) =>
+      callback(Object.assign(new Error(message), { code })),
+    );
     await expect(gate.record(CLICK)).rejects.toMatchObject({
       ...failure('STORAGE', remedy),
       retryable: false,

@@ -1,8 +1,10 @@
-import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
-import { cli, runNode } from '../support/processes';
+import { cli, ROOT, runNode } from '../support/processes';
 import { afterTest, CLICK, failure, KEY, newFolder, newStore, times } from '../support/stores';
 
 test.each([
@@ -98,25 +100,119 @@ test.each(['file:dev.db', 'sqlite:dev.db'])(
   },
 );
 
-test('an erase announces that it rewrites the file, and writers outwait that', async () => {
-  const store = newStore();
-  const [gate, writer] = [await store.open(), await store.open({ lockTimeoutMs: 0 })];
-  const other = new Sqlite(store.options.database);
-  afterTest(() => other.close());
-  const leftMs = () =>
-    other.prepare('select rewriting_until_ms from foldgate_settings').pluck().get() - Date.now();
-  const exec = jest.spyOn(Sqlite.prototype, 'exec');
-  afterTest(() => exec.mockRestore());
+describe('a reader that cannot write the folder', () => {
+  /** Gives a function that asks it how many events there are. */
+  function readerOf(database) {
+    const program = `const { createFoldGate } = require('foldgate');
+      createFoldGate({ database: ':memory:' }).then(() => {
+        if (process.getuid() === 0) process.setuid('nobody');
+        let gate;
+        process.on('message', () => (gate ??= createFoldGate(${JSON.stringify({ database })}))
+          .then((open) => open.stats()).then(({ events }) => events, String).then((answer) => process.send(answer)));
+      })`;
+    const child = spawn(process.execPath, ['-e', program], { cwd: ROOT, stdio: [0, 1, 2, 'ipc'] });
+    afterTest(() => child.kill());
+    return async () => (child.send('count'), (await once(child, 'message'))[0]);
+  }
+  function seal(folder) {
+    chmodSync(folder, 0o555);
+    afterTest(() => chmodSync(folder, 0o700));
+  }
 
-  // This holds the lock in place of a VACUUM that takes long.
-  let write;
-  exec.mockImplementationOnce(() => {
-    expect(leftMs()).toBeGreaterThan(60_000);
-    other.exec('begin immediate');
-    write = writer.record(CLICK);
-    void setTimeout(200).then(() => other.exec('commit'));
+  test('follows a writer that was down when it opened', async () => {
+    const store = newStore();
+    const folder = dirname(store.options.database);
+    const write = async (count) => {
+      chmodSync(folder, 0o755);
+      const gate = await store.open();
+      await gate.recordMany(times(count, CLICK));
+      seal(folder);
+      return gate;
+    };
+    const close = (gate) => (chmodSync(folder, 0o755), gate.close().then(() => seal(folder)));
+    await close(await write(1));
+    const count = readerOf(store.options.database);
+    expect(await count()).toBe(1);
+    await close(await write(9));
+    expect(await count()).toBe(10);
+    await write(40);
+    expect(await count()).toBe(50);
   });
-  await gate.erase({ namespace: 'default', actorId: 'a' });
-  expect(await write).toMatchObject({ kind: 'folded' });
-  expect(leftMs()).toBeLessThan(60_000);
+
+  test.each(['backup.db', 'link.db'])('reads all of a backup with a -wal, as %s', async (name) => {
+    const [store, folder] = [newStore(), newFolder()];
+    await (await store.open()).close();
+    await (await store.open()).recordMany(times(50, CLICK));
+    for (const ending of ['', '-wal'])
+      execFileSync('cp', [store.options.database + ending, join(folder, `backup.db${ending}`)]);
+    symlinkSync(join(folder, 'backup.db'), join(folder, 'link.db'));
+    seal(folder);
+    expect(await readerOf(join(folder, name))()).toBe(50);
+  });
+});
+
+test('before SQLite 3.51, where a "noop" checkpoint is a real one, none is asked for', async () => {
+  const current = await newStore().open();
+  const asked = [];
+  const { pragma, prepare } = Sqlite.prototype;
+  jest.spyOn(Sqlite.prototype, 'prepare').mockImplementation(function (sql) {
+    return prepare.call(this, sql.replace('sqlite_version()', "'3.9.2'"));
+  });
+  jest.spyOn(Sqlite.prototype, 'pragma').mockImplementation(function (...args) {
+    return (asked.push(args[0]), pragma.apply(this, args));
+  });
+  afterTest(() => jest.restoreAllMocks());
+  const older = await newStore().open();
+  await setTimeout(20);
+  await older.record(CLICK);
+  const checkpoints = () => asked.filter((text) => text.includes('wal_checkpoint('));
+  expect(checkpoints()).toEqual([]);
+  await current.record(CLICK);
+  expect(checkpoints()).toHaveLength(1);
+});
+
+describe('while an erase rewrites the file', () => {
+  /** Its VACUUM holds the write lock until the process is told to go on. */
+  async function startErase(store) {
+    const program = `const Sqlite = require('better-sqlite3');
+      const { exec } = Sqlite.prototype;
+      Sqlite.prototype.exec = function (sql) {
+        if (sql !== 'vacuum') return exec.call(this, sql);
+        exec.call(this, 'begin immediate');
+        require('fs').writeSync(1, 'rewriting');
+        require('fs').readFileSync(0);
+        return exec.call(this, 'commit; vacuum');
+      };
+      require('foldgate').createFoldGate(${JSON.stringify(store.options)})
+        .then((gate) => gate.erase({ namespace: 'default', actorId: 'a' }));`;
+    const child = spawn(process.execPath, ['-e', program], { cwd: ROOT });
+    afterTest(() => child.kill('SIGKILL'));
+    await once(child.stdout, 'data');
+    return child;
+  }
+
+  test('writers outwait it', async () => {
+    const store = newStore();
+    const writer = await store.open({ lockTimeoutMs: 0 });
+    const erase = await startErase(store);
+    const write = writer.record(CLICK);
+    await setTimeout(200);
+    await once((erase.stdin.end(), erase), 'exit');
+    expect(await write).toMatchObject({ kind: 'folded' });
+    expect(readdirSync(dirname(store.options.database)).join()).not.toMatch(/erasing/);
+  });
+
+  test('Ctrl-C leaves their deadline as it was', async () => {
+    const store = newStore();
+    const writer = await store.open({ lockTimeoutMs: 0 });
+    const erase = await startErase(store);
+    await once((erase.kill('SIGINT'), erase), 'exit');
+    const rival = new Sqlite(store.options.database).exec('begin immediate');
+    const answer = await Promise.race([
+      writer.record(CLICK).catch((error) => error),
+      setTimeout(10_000, 'still waiting', { ref: false }),
+    ]);
+    rival.close();
+    expect(answer).toMatchObject(failure('BUSY'));
+  });
 });

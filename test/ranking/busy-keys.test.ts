@@ -54,6 +54,26 @@ describe.each(ENGINES)('on %s, a gate that has ranked a busy key before', (engin
     expect(after).toEqual(await scoresOf(await store.open()));
   });
 
+  test('ranks with what is stored after a backup was restored under it', async () => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    await gate.recordMany(clicks(10, 'reset password'));
+    const tables = ['keys', 'events', 'queries'];
+    for (const name of tables)
+      await store.query(`create table backup_${name} as select * from foldgate_${name}`);
+    const last = { ...CLICK, query: 'something else' };
+    await gate.recordMany([...clicks(3, 'reset password', { actorId: 'a' }), last]);
+    await scoresOf(gate);
+
+    for (const name of tables) {
+      await store.query(`delete from foldgate_${name}`);
+      await store.query(`insert into foldgate_${name} select * from backup_${name}`);
+    }
+    if (engine === 'postgres') await store.query("select setval('foldgate_events_seq_seq', 10)");
+    await gate.recordMany([...clicks(3, 'late parcel'), last]);
+    expect(await scoresOf(gate)).toEqual(await scoresOf(await store.open()));
+  });
+
   test('remembers further back once the half-life is longer', async () => {
     const store = newStore(engine);
     const gate = await store.open();

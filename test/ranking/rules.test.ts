@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { openInside } from '../support/container';
+import { Session } from '../../infrastructure/sql/session';
 import {
   crowd,
   DOWN,
@@ -256,7 +256,7 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
 test.each(ENGINES)(
   '6: ranking on %s reads no more of a key with ten times the feedback',
   async (engine) => {
-    const inside = await openInside(newStore(engine));
+    const gate = await newStore(engine).open();
     const bytesRead = [];
     for (const [targetId, count] of [
       ['a', 300],
@@ -269,21 +269,15 @@ test.each(ENGINES)(
         query: `q${1e4 + index}`,
         ...extra,
       });
-      await inside.gate.recordMany([
+      await gate.recordMany([
         ...times(count, event('implicit_positive', { weight: 1e-4 })),
         ...times(count, event('correction')),
       ]);
-      const answers = [];
-      inside.intercept = (_, send) => (answers.push(send()), answers.at(-1));
-      await inside.gate.rank([targetId], { profileId: 'bot', id: String, query: 'q10000' });
-      inside.intercept = (_, send) => send();
-      bytesRead.push(
-        JSON.stringify(
-          (await Promise.all(answers)).map(
-            (answer) => answer.rows ?? answer.flat?.().filter((each) => !each?.command),
-          ),
-        ).length,
-      );
+      const send = jest.spyOn(Session.prototype, 'send');
+      await gate.rank([targetId], { profileId: 'bot', id: String, query: 'q10000' });
+      const answers = await Promise.all(send.mock.results.map(({ value }) => value));
+      send.mockRestore();
+      bytesRead.push(JSON.stringify(answers).length);
     }
     expect(bytesRead[0]).toBeGreaterThan(2000);
     expect(bytesRead[1]).toBeLessThan(1.1 * bytesRead[0]);

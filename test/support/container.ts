@@ -1,8 +1,16 @@
 import Sqlite from 'better-sqlite3';
 import { Container, ContainerModule } from 'inversify';
-import { Client } from 'pg';
+import { Connection } from 'pg';
 import { foldGateBindings, TOKENS } from '../../src';
 import { afterTest } from './stores';
+
+/** The text of each statement that `pg` has prepared, by its name. */
+const texts = new Map();
+const { parse } = Connection.prototype;
+Connection.prototype.parse = function (query) {
+  texts.set(query.name, query.text);
+  return parse.call(this, query);
+};
 
 export async function containerFor(store, options = {}) {
   const container = new Container();
@@ -39,9 +47,13 @@ export async function openInside(store, options) {
     );
   }
   scratch.close();
-  const { query } = Client.prototype;
-  patch(Client.prototype, 'query', async (client, [config], send) =>
-    inside.intercept(config.text ?? config, send, (sql) => query.call(client, sql)),
+  const { bind } = Connection.prototype;
+  patch(Connection.prototype, 'bind', (connection, [{ statement }], send) =>
+    inside.intercept(texts.get(statement), send, (text) => {
+      connection.parse({ text });
+      bind.call(connection, {});
+      connection.execute({});
+    }),
   );
   return inside;
 }

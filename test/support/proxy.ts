@@ -1,6 +1,10 @@
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { afterTest, POSTGRES_URL } from './stores';
+
+/** As its text, or as the name under which it is prepared. */
+const COMMIT = ['commit\0', hash('sha1', 'commit')];
 
 /**
  * Forwards to the test server. `onCommit` lets the next COMMIT through, and is then given the
@@ -19,7 +23,7 @@ export async function newProxy() {
     links.push(link);
     let answer = (data) => client.write(data);
     client.on('data', (data) => {
-      if (proxy.onCommit && data.includes('commit\0')) {
+      if (proxy.onCommit && COMMIT.some((bytes) => data.includes(bytes))) {
         const { onCommit } = proxy;
         [answer, proxy.onCommit] = [() => onCommit(client), undefined];
       }

@@ -35,6 +35,7 @@ export const TABLES = [
   'serves',
   'queries',
   'remainders',
+  'holdings',
   'examples',
   'moves',
   'changes',
@@ -92,6 +93,8 @@ export function newStore(engine = 'sqlite', url = POSTGRES_URL) {
     const tables = {};
     for (const table of TABLES)
       tables[table] = await query(`select * from foldgate_${table} order by seq`, db);
+    // It is random.
+    for (const key of tables.keys) delete key.revision;
     return tables;
   };
 

@@ -1,4 +1,4 @@
-import { runNode } from '../support/processes';
+import { cliJson, runNode } from '../support/processes';
 import {
   CLICK,
   collect,
@@ -250,6 +250,39 @@ describe.each(ENGINES)('on %s', (engine) => {
       expect(await each.verify()).toMatchObject({ ok: true });
     }
   });
+
+  test.each(['as stored', 'exported and imported', 'through CSV'])(
+    "erasing an asker leaves nothing of their requests on a reviewer's votes, %s",
+    async (way) => {
+      const [first, second] = [newStore(engine), newStore(engine)];
+      const gate = await first.open();
+      const asked = { profileId: 'bot', actorId: 'secret-person', targetIds: ['doc'] };
+      await gate.serve({ ...asked, requestId: 'secret-1', query: 'my secret illness' });
+      await gate.serve({ ...asked, requestId: 'secret-2' });
+      for (const [requestId, signal] of [
+        ['secret-1', 'correction'],
+        ['secret-2', 'explicit_positive'],
+        ['secret-2', 'retraction'],
+      ])
+        await gate.vote({ requestId, signal, actorId: 'reviewer' });
+
+      const store = way === 'as stored' ? first : second;
+      const kept = await store.open();
+      if (way === 'exported and imported')
+        await kept.importEvents(gate.exportEvents({ namespace }));
+      if (way === 'through CSV') {
+        const events = await collect(gate.exportEvents({ namespace }));
+        const names = [...new Set(events.flatMap(Object.keys))];
+        const input = [names, ...events.map((each) => names.map((name) => each[name]))].join('\n');
+        await cliJson(['import', '-', ...second.cliFlags], { input });
+      }
+      await kept.erase({ namespace, actorId: 'secret-person' });
+
+      expect(JSON.stringify(await store.dump())).not.toContain('secret');
+      expect(await kept.voteOf({ ...KEY, actorId: 'reviewer' })).toBe('correction');
+      expect(await kept.verify()).toEqual({ ok: true, problems: [] });
+    },
+  );
 
   test('two erasures at once leave neither the request nor its query', async () => {
     const store = newStore(engine);

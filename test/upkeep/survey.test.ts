@@ -2,7 +2,7 @@ import { rangeOf } from '../../domain/upkeep/key-check';
 import { rebuild } from '../../domain/upkeep/rebuild';
 import { verify } from '../../domain/upkeep/verify';
 import { ManualTransactionAccess } from '../../infrastructure/access/manual-transaction';
-import { readAccess } from '../../infrastructure/access/reads';
+import { newCaches, readAccess } from '../../infrastructure/access/reads';
 import { Database } from '../../infrastructure/database/database';
 import { parseOptions } from '../../src/input/options';
 import { afterTest, CLICK, DAY, KEY, newStore, START, times } from '../support/stores';
@@ -21,7 +21,7 @@ async function watched(events) {
   const { transactions } = database;
   const watch = { reads: 0, rowsRead: 0, keysRead: [], before() {}, isVisible: () => true };
 
-  const real = readAccess(transactions);
+  const real = readAccess(transactions, newCaches());
   const spied = (mode) => async (work) => {
     await watch.before(watch.reads++);
     return real[mode]((readers) => {
@@ -107,7 +107,8 @@ test('no transaction compares more than 1,000 keys', async () => {
     times(2100, (index) => ({ ...CLICK, targetId: `t${index}` })),
   );
   expect(await rebuild(job)).toEqual({ keys: 2100, repaired: 0 });
-  expect(watch.keysRead).toEqual([1000, 1000, 100]);
+  // Once for their masses, and once for their votes.
+  expect(watch.keysRead).toEqual([1000, 1000, 1000, 1000, 100, 100]);
 });
 
 test('a failed read ends the job', async () => {

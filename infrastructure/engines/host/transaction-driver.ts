@@ -1,5 +1,12 @@
 import { FoldGateError } from '../../../domain/fold-gate-error';
-import { isWriting, plainSql, type Connection, type Driver, type Mode } from '../../sql/driver';
+import {
+  isWriting,
+  plainSql,
+  type BoundSql,
+  type Connection,
+  type Driver,
+  type Mode,
+} from '../../sql/driver';
 import type { Engine } from '../../sql/engine';
 import { Turns } from '../../sql/turns';
 
@@ -28,18 +35,26 @@ export class HostTransactionDriver implements Driver {
         );
       }
       if (!isWriting(mode)) return work(connection);
-      await connection.run(SAVEPOINT);
+      const { beforeWrite, afterWrite } = this.engine.host;
+      const [before, after] = mode === 'write' ? [beforeWrite, afterWrite] : [[], []];
+      const runAll = (statements: BoundSql[]) =>
+        Promise.all(statements.map(async (sql) => connection.run(sql)));
+
+      const saved = runAll([SAVEPOINT]);
+      const begun = Promise.all([saved, runAll(before)]);
+      let result: T;
       try {
-        if (mode === 'write') await this.engine.host.beginSavepoint(connection);
-        const result = await work(connection);
-        await connection.run(RELEASE);
-        return result;
+        if (!connection.isPipelined) await begun;
+        begun.catch(() => {});
+        result = await work(connection);
+        await begun;
       } catch (error) {
-        await Promise.all([connection.run(ROLL_BACK), connection.run(RELEASE)]).catch(
-          () => (this.hasEnded = true),
-        );
+        // Rolling back to a savepoint that was never made would end the host's transaction.
+        await saved.then(() => runAll([ROLL_BACK, RELEASE])).catch(() => (this.hasEnded = true));
         throw error;
       }
+      await runAll([...after, RELEASE]);
+      return result;
     });
   }
 

@@ -44,13 +44,16 @@ const matching = ({ db, table, columns }: Shape) =>
     .offset(sql.lit(0));
 
 export const batchSql: BatchSql = {
-  lookup(shape, select, { lock }) {
+  lookup(shape, select, { lock, extra = [] }) {
+    const all = { ...shape, columns: [...shape.columns, ...extra] };
+    const rows = select(matching(shape), (name) => sql.id('given', name));
+    const locked = lock === 'ifFree' ? rows.forUpdate().skipLocked() : rows.forUpdate();
     const [inputs, found] = lock
-      ? [sql`${numbered(shape)} ${inLockOrder(shape)}`, select(matching(shape)).forUpdate()]
-      : [numbered(shape), select(matching(shape))];
+      ? [sql`${numbered(all)} ${inLockOrder(all)}`, locked]
+      : [numbered(all), rows];
     return {
       sql: sql`select given.input, found.* from (${inputs}) as given, lateral ${found} as found`,
-      runsOf: byColumn(shape),
+      runsOf: byColumn(all),
     };
   },
 
@@ -64,6 +67,20 @@ export const batchSql: BatchSql = {
     sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select * from ${given(shape)} where not exists ${matching(shape).select('seq')} ${inLockOrder(shape)} on conflict (${namesOf(shape)}) do nothing`,
     runsOf: byColumn(shape),
   }),
+
+  // INSERT has no SKIP LOCKED, so a block tries each row and catches its lock timeout. A block takes
+  // no parameters, so the rows are handed to it in a setting.
+  insertMissingIfFree(shape) {
+    const missing = sql`select * from ${given(shape)} where not exists ${matching(shape).select('seq')} ${inLockOrder(shape)}`;
+    const names = namesOf(shape);
+    return [
+      {
+        sql: sql`select set_config('foldgate.missing', coalesce(json_agg(missing), '[]')::text, true) is null from (${missing}) as missing`,
+        runsOf: byColumn(shape),
+      },
+      sql`do $$ declare missing json; begin for missing in select json_array_elements(current_setting('foldgate.missing')::json) loop begin insert into ${shape.quoted} (${names}) select ${names} from json_populate_record(null::${shape.quoted}, missing) on conflict do nothing; exception when lock_not_available then null; end; end loop; end $$`,
+    ];
+  },
 
   update(shape, assign) {
     const assignments = shape.columns

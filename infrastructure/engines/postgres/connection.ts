@@ -1,45 +1,65 @@
-import { hash } from 'node:crypto';
-import type { Client, QueryResult } from 'pg';
+import type { Client } from 'pg';
 import type { BoundSql, Connection } from '../../sql/driver';
-import { memoized } from '../../sql/memoized';
-import { Turns } from '../../sql/turns';
+import { explain } from './errors';
 import type { PgClient } from './host-pg';
+import { pipeline, type PipelineResult } from './pipeline';
 
-/** int8, int4, float8 and numeric. Stated for each query, since the global parsers are the host's. */
-const NUMBER_TYPES = new Set([20, 23, 701, 1700]);
-const types = {
-  getTypeParser: (type: number) => (NUMBER_TYPES.has(type) ? Number : String),
-};
+// Taken now, because a host's fake timers replace it later.
+const nextTick = process.nextTick.bind(process);
 
-/** Named after its text, so that a name means the same on every connection behind a pooler. */
-const nameOf = memoized((sql: string) => `foldgate_${hash('sha1', sql)}`);
+interface Pending {
+  readonly sql: BoundSql;
+  readonly resolve: (rows: object[]) => void;
+  readonly reject: (error: unknown) => void;
+}
 
-/** A `pg` client. One in pipeline mode gets statements without waiting in between. */
+/** A `pg` client. The statements that are run before the process next waits share one round trip. */
 export class ClientConnection implements Connection {
-  private readonly client: Client & { pipeline?: boolean };
-  private readonly turns = new Turns();
+  readonly isPipelined = true;
+  private readonly client: Client;
+  private unsent: Pending[] = [];
+  private sent: Pending[] = [];
 
-  /** On a host's client nothing stays prepared, since its pooler may not allow that. */
   constructor(
     client: PgClient,
-    private readonly prepares: boolean,
+    private readonly prepared?: Set<string>,
   ) {
     this.client = client as Client;
   }
 
-  run(sql: BoundSql): Promise<object[]> {
-    return this.client.pipeline ? this.send(sql) : this.turns.take(() => this.send(sql));
+  /** Whether the next statement would be the first of its round trip. */
+  get startsRoundTrip(): boolean {
+    return this.unsent.length === 0;
   }
 
-  private async send({ text, runs: [values = []] }: BoundSql): Promise<object[]> {
-    const name = this.prepares && values.length > 0 ? nameOf(text) : undefined;
-    // Text with several statements gives a list of results, and no caller wants their rows.
-    const { rows = [] }: Partial<QueryResult<object>> = await this.client.query({
-      name,
-      text,
-      values: values as unknown[],
-      types,
+  run(sql: BoundSql): Promise<object[]> {
+    return new Promise((resolve, reject) => {
+      if (this.unsent.push({ sql, resolve, reject }) === 1) nextTick(this.flush);
     });
-    return rows;
+  }
+
+  /** Fails all statements that wait for an answer. The connection is of no use afterwards. */
+  abort(error: Error): void {
+    this.settle({ answers: [], failure: { error, certain: false } });
+  }
+
+  private readonly flush = (): void => {
+    if (this.sent.length > 0 || this.unsent.length === 0) return;
+    [this.sent, this.unsent] = [this.unsent, []];
+    const statements = this.sent.map(({ sql }) => sql);
+    pipeline(this.client, statements, this.prepared).then(
+      (result) => this.settle(result),
+      (error: Error) => this.abort(error),
+    );
+  };
+
+  /** A statement that is known not to have run gets an error that cannot be taken for a lost COMMIT. */
+  private settle({ answers, failure }: PipelineResult): void {
+    const sent = this.sent.splice(0);
+    sent.splice(0, answers.length).forEach(({ resolve }, index) => resolve(answers[index]!));
+    if (!failure) return this.flush();
+    for (const { reject } of sent.splice(0, failure.certain ? 1 : Infinity)) reject(failure.error);
+    const explained = explain(failure.error);
+    for (const { reject } of [...sent, ...this.unsent.splice(0)]) reject(explained);
   }
 }

@@ -6,7 +6,6 @@ import {
   sql,
 } from 'kysely';
 import type { Engine } from '../../sql/engine';
-import { busy } from '../../sql/errors';
 import { batchSql } from './batch-sql';
 import { explain } from './errors';
 import { hostSql } from './host-sql';
@@ -23,13 +22,20 @@ export const postgres: Engine = {
   schema: schemaSql,
   host: hostSql,
   explain,
-  lockTable: (table) => [sql`lock table ${table} in share row exclusive mode`],
+  lockTable: (table, waitMs) => [
+    sql`select set_config('lock_timeout', ${String(Math.ceil(waitMs))}, true)`,
+    sql`lock table ${table} in share row exclusive mode`,
+  ],
+  // KEY SHARE conflicts only with an update that came after FOR UPDATE, so others are unaffected.
+  guardRow: (table, intent) => [
+    intent === 'change'
+      ? sql`select from ${table} for update`
+      : sql`select from ${table} where current_setting('transaction_isolation') <> 'read committed' for key share`,
+  ],
 
   // FOR UPDATE locks nothing where there is no row, so the missing ones are inserted first.
   async lockOrCreate(keys, steps) {
     const [, rows] = await Promise.all([steps.createMissing(keys), steps.lock(keys)]);
-    // Locking it now would come after the reads that were sent behind us, so the unit starts again.
-    if (!rows.every((row) => row !== undefined)) throw busy('a key was erased while it was locked');
     return rows;
   },
 };

@@ -19,6 +19,7 @@ const ENCODING = 'The database cannot hold this text. Use one whose encoding is 
 const REMEDIES: [RegExp, string][] = [
   [/^(42P05|26000)/, POOLER],
   [/^(22P05|22021)/, ENCODING],
+  [/^42P03/, 'An earlier write in this transaction was cut short. Roll it back, and begin again.'],
   [/^(28|3D000)/, 'Check the user, the password, the database and the sslmode in the URL.'],
   [
     /^42501/,
@@ -29,6 +30,11 @@ const REMEDIES: [RegExp, string][] = [
 function isDisconnected(error: unknown): boolean {
   const { code } = driverError(error);
   return !SQLSTATE.test(code) || DISCONNECTED.test(code);
+}
+
+/** Whether the server may have run more statements than it has answered. */
+export function mayHaveGoneOn(error: unknown): boolean {
+  return isDisconnected(error) || (error as { severity?: string }).severity === 'PANIC';
 }
 
 /** After a failover, a connection to the old primary stays read-only for as long as it lasts. */

@@ -3,7 +3,7 @@ import { FoldGateError } from '../../../domain/fold-gate-error';
 import { STALL_MS } from '../../sql/driver';
 import { busy, driverError } from '../../sql/errors';
 import { Watchdog } from '../../sql/watchdog';
-import type { PgPool } from './host-pg';
+import { assertNotNative, type PgPool } from './host-pg';
 
 /** Even with no patience for locks, a new connection takes a moment. */
 const MIN_CONNECT_MS = 1000;
@@ -18,13 +18,15 @@ export interface Clients {
 export function ownPool(url: string): Clients {
   // The driver would take the rest of such a password for a port or a database, and report it.
   if (/^[^/]*\/\/[^/?#]*[/?#].*@/s.test(url)) throw invalidUrl();
-  const pool = new (loadPg().Pool)({
+  const { Pool, Client } = loadPg();
+  // An environment variable can make pg-native the default.
+  assertNotNative(new Client());
+  const pool = new Pool({
     connectionString: url,
     connectionTimeoutMillis: STALL_MS,
     keepAlive: true,
     keepAliveInitialDelayMillis: STALL_MS,
     allowExitOnIdle: true,
-    pipeline: true,
   });
   // With no listener, an idle connection that drops would crash the host.
   pool.on('error', () => {});
@@ -44,7 +46,7 @@ export function ownPool(url: string): Clients {
 
 /** A host that calls the gate while its own transaction holds the last client would hang. */
 export function hostPool(pool: PgPool, lockTimeoutMs: number): Clients {
-  const connect = () =>
+  const borrow = () =>
     new Promise<PoolClient>((resolve, reject) => {
       const asked = (pool as Pool).connect();
       const watchdog = new Watchdog(Math.max(lockTimeoutMs, MIN_CONNECT_MS), () => {
@@ -56,7 +58,20 @@ export function hostPool(pool: PgPool, lockTimeoutMs: number): Clients {
       });
       void asked.then(resolve, reject).finally(() => watchdog.stop());
     });
-  return { isOwn: false, connect, close: () => Promise.resolve() };
+  return {
+    isOwn: false,
+    async connect() {
+      const client = await borrow();
+      try {
+        assertNotNative(client);
+      } catch (error) {
+        client.release();
+        throw error;
+      }
+      return client;
+    },
+    close: () => Promise.resolve(),
+  };
 }
 
 function loadPg(): typeof import('pg') {

@@ -1,21 +1,33 @@
-import { isWriting, STALL_MS, type Mode } from '../../sql/driver';
+import { isWriting, STALL_MS, type BoundSql, type Durability, type Mode } from '../../sql/driver';
 
 /** In a write, each statement has to see what was committed while the unit waited for its locks. */
 export function isolationOf(mode: Mode) {
   return mode === 'snapshot' ? 'repeatable read' : 'read committed';
 }
 
+const COMMIT_LEVELS: Record<Durability, string> = {
+  // The server's own level may also wait for replicas, so it is kept unless it is not durable.
+  full: "coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on')",
+  normal: "'off'",
+};
+
 /** For this transaction only: behind a pooler, the next may run on another server connection. */
-export function localSettings(mode: Mode, waitMs: number): Record<string, string | number> {
-  if (mode === 'setUp') return { lock_timeout: waitMs };
-  return {
-    lock_timeout: waitMs,
-    // A plan made while a table was small would otherwise go on scanning it as it grows.
-    enable_seqscan: 'off',
-    // Without these two, the server would plan each batch anew, and now and then compile it.
-    plan_cache_mode: 'force_generic_plan',
-    jit: 'off',
+export function localSettings(mode: Mode, waitMs: number, durability?: Durability): BoundSql {
+  const settings = {
+    lock_timeout: '$1',
+    ...(mode !== 'setUp' && {
+      // A plan made while a table was small would otherwise go on scanning it as it grows.
+      enable_seqscan: "'off'",
+      // Without these two, the server would plan each batch anew, and now and then compile it.
+      plan_cache_mode: "'force_generic_plan'",
+      jit: "'off'",
+    }),
     // If the connection stalls, the server lets go of the locks when we give up on it.
-    ...(isWriting(mode) && { idle_in_transaction_session_timeout: STALL_MS }),
+    ...(mode === 'write' && { idle_in_transaction_session_timeout: `'${STALL_MS}'` }),
+    ...(isWriting(mode) && durability && { synchronous_commit: COMMIT_LEVELS[durability] }),
   };
+  const calls = Object.entries(settings).map(
+    ([name, value]) => `set_config('${name}', ${value}, true)`,
+  );
+  return { text: `select ${calls.join(', ')}`, runs: [[String(waitMs)]] };
 }

@@ -30,24 +30,23 @@ const oneByOne = (rows: readonly Values[]) => rows;
 
 export const batchSql: BatchSql = {
   // A unit holds the whole database, so no row needs a lock of its own.
-  lookup(shape, select, { isOneInput }) {
+  lookup(shape, select, { isOneInput, extra = [] }) {
     const { db, table, columns } = shape;
+    const all = { ...shape, columns: [...columns, ...extra] };
+    const names = all.columns.map(({ name }) => name);
+    const valueOf = (name: string) =>
+      isOneInput ? placeholder(name) : inputAt(all, names.indexOf(name));
     const from = isOneInput
       ? db.selectFrom(table).select(sql.lit(0).as('input'))
       : db.selectFrom(inputs).crossJoin(table).select('input');
     const matching = columns.reduce(
-      (query, { name }, index) =>
-        query.where(
-          sql.ref(`${table}.${name}`),
-          '=',
-          isOneInput ? placeholder(name) : inputAt(shape, index),
-        ),
+      (query, { name }) => query.where(sql.ref(`${table}.${name}`), '=', valueOf(name)),
       from as AnySelect,
     );
     // A subquery comes in brackets, which a whole statement may not.
     return {
-      sql: sql`select * from ${select(matching)}`,
-      runsOf: isOneInput ? oneByOne : asJson(shape),
+      sql: sql`select * from ${select(matching, valueOf)}`,
+      runsOf: isOneInput ? oneByOne : asJson(all),
     };
   },
 
@@ -66,8 +65,10 @@ export const batchSql: BatchSql = {
     };
   },
 
-  reserve: (table, _, { count, floor }) =>
-    sql`select used + 1 as first, used + ${count} as last from (select max(${floor}, coalesce((select max(seq) from ${table}), 0)) as used)`,
+  reserve(table, name, { count, floor }) {
+    const ever = sql`select seq from sqlite_sequence where name = ${sql.lit(name.replaceAll('"', ''))}`;
+    return sql`select used + 1 as first, used + ${count} as last from (select max(${floor}, coalesce((${ever}), (select max(seq) from ${table}), 0)) as used)`;
+  },
 
   isAmong: (column, select) => sql`${sql.id(column)} in (${select})`,
   joined: (value) => sql`group_concat(${value})`,

@@ -5,8 +5,7 @@ import type Sqlite from 'better-sqlite3';
 const CHECKPOINT_BYTES = 40 * 1024 * 1024;
 /** Here SQLite makes a checkpoint itself. A log that a long reader has made grow is cut back to this. */
 const MAX_LOG_BYTES = 1.5 * CHECKPOINT_BYTES;
-const MIN_MS_BETWEEN_LOOKS = 10;
-const MAX_PART_SPENT_LOOKING = 0.05;
+const MS_BETWEEN_LOOKS = 10;
 
 /**
  * A checkpoint copies the write-ahead log into the file, and takes longer than any commit. SQLite
@@ -21,27 +20,24 @@ export class Checkpoints {
     this.duePages = CHECKPOINT_BYTES / pageBytes;
     db.pragma(`wal_autocheckpoint = ${MAX_LOG_BYTES / pageBytes}`);
     db.pragma(`journal_size_limit = ${MAX_LOG_BYTES}`);
+    // Before 3.51, asking how long the log is makes a checkpoint, and each is a chance for that
+    // version's corruption bug. There, SQLite is left to make its own.
+    const version = db.prepare<[], string>('select sqlite_version()').pluck().get()!;
+    if (Number(version.split('.')[1]) < 51) this.nextLookMs = Infinity;
   }
 
   /** Whether it made one. */
   makeIfDue(): boolean {
     if (performance.now() < this.nextLookMs) return false;
+    this.nextLookMs = performance.now() + MS_BETWEEN_LOOKS;
     try {
-      if (!this.isDue()) return false;
+      const [wal] = this.db.pragma('wal_checkpoint(noop)') as Record<string, number>[];
+      if (wal!.log! < this.duePages || wal!.checkpointed === wal!.log) return false;
       this.db.pragma('wal_checkpoint(passive)');
       return true;
     } catch {
       // The pages stay safe in the log, so this is no reason to fail a write.
       return false;
     }
-  }
-
-  private isDue(): boolean {
-    const startMs = performance.now();
-    const [wal] = this.db.pragma('wal_checkpoint(noop)') as Record<string, number>[];
-    // SQLite before 3.51 answers by making a checkpoint, so a slow look is not soon repeated.
-    const lookMs = performance.now() - startMs;
-    this.nextLookMs = startMs + MIN_MS_BETWEEN_LOOKS + lookMs / MAX_PART_SPENT_LOOKING;
-    return wal!.log! >= this.duePages && wal!.checkpointed! < wal!.log!;
   }
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { performance } from 'node:perf_hooks';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type Sqlite from 'better-sqlite3';
 import { FoldGateError } from '../../../domain/fold-gate-error';
@@ -16,7 +17,7 @@ import { driverError } from '../../sql/errors';
 import { memoized } from '../../sql/memoized';
 import { Turns } from '../../sql/turns';
 import { Checkpoints } from './checkpoints';
-import { openFile } from './open-file';
+import { openFile, type OpenFile } from './open-file';
 import { runnerFor } from './runners';
 import { isBeingRewritten, scrub } from './scrub';
 
@@ -30,12 +31,19 @@ const ROLLBACK = plainSql('rollback');
 
 const REWRITING = Symbol('An erase is rewriting the file');
 const REWRITE_POLL_MS = 5;
+const MAX_REWRITE_MS = 10 * 60_000;
+/** Time for every waiting writer to get its turn after a rewrite. */
+const GRACE_MS = 2000;
 
 class SqliteConnection implements Connection {
   private readonly runnerOf = memoized((text: string) => runnerFor(this.db, text));
   private checkpoints: Checkpoints | undefined;
 
-  constructor(readonly db: Sqlite.Database) {}
+  readonly db: Sqlite.Database;
+
+  constructor(readonly file: OpenFile) {
+    this.db = file.db;
+  }
 
   run({ text, runs }: BoundSql): object[] {
     return this.runnerOf(text)(runs);
@@ -65,6 +73,7 @@ export class SqliteDriver implements Driver {
   private readonly turns = new Turns();
   private readonly path: string;
   private held: SqliteConnection | undefined;
+  private rewritingAtMs = -Infinity;
 
   constructor(
     path: string,
@@ -86,8 +95,9 @@ export class SqliteDriver implements Driver {
     _: number,
     work: (connection: Connection) => Promise<T>,
   ): Promise<T> {
+    const startMs = performance.now();
     for (; ; await sleep(REWRITE_POLL_MS)) {
-      const result = await this.turns.take(() => this.attempt(mode, work));
+      const result = await this.turns.take(() => this.attempt(mode, work, startMs));
       if (result !== REWRITING) return result;
     }
   }
@@ -101,7 +111,11 @@ export class SqliteDriver implements Driver {
     return this.turns.take(() => void this.held?.db.close());
   }
 
-  private async attempt<T>(mode: Mode, work: (connection: Connection) => Promise<T>) {
+  private async attempt<T>(
+    mode: Mode,
+    work: (connection: Connection) => Promise<T>,
+    startMs: number,
+  ) {
     const connection = this.connection();
     if (mode === 'read') return work(connection);
     if (isWriting(mode) && connection.prepareToWrite().makeIfDue()) await nextTurn();
@@ -109,7 +123,7 @@ export class SqliteDriver implements Driver {
       connection.run(isWriting(mode) ? BEGIN_WRITE : BEGIN_SNAPSHOT);
     } catch (error) {
       const isLocked = mode === 'write' && driverError(error).code === 'SQLITE_BUSY';
-      if (isLocked && isBeingRewritten(connection)) return REWRITING;
+      if (isLocked && this.outwaitsRewrite(startMs)) return REWRITING;
       throw error;
     }
     try {
@@ -122,7 +136,14 @@ export class SqliteDriver implements Driver {
     }
   }
 
+  private outwaitsRewrite(startMs: number): boolean {
+    const nowMs = performance.now();
+    if (isBeingRewritten(this.path)) this.rewritingAtMs = nowMs;
+    return nowMs < Math.min(this.rewritingAtMs + GRACE_MS, startMs + MAX_REWRITE_MS);
+  }
+
   private connection(): SqliteConnection {
+    if (this.held?.file.isOutdated?.()) this.held.db.close();
     if (this.held?.db.open) return this.held;
     const create = this.options.create && !this.held;
     return (this.held = new SqliteConnection(openFile(this.path, { ...this.options, create })));

@@ -17,6 +17,7 @@ export const sqlite: Engine = {
   host: hostSql,
   explain,
   lockTable: () => [],
+  guardRow: () => [],
 
   // The unit holds the whole database, so a row that is missing now cannot appear.
   async lockOrCreate(keys, steps) {

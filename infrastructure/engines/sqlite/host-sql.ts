@@ -22,5 +22,6 @@ export const hostSql: HostSql = {
   },
 
   savepointBeginsTransaction: true,
-  beginSavepoint: (connection) => connection.run(TAKE_LOCK),
+  beforeWrite: [TAKE_LOCK],
+  afterWrite: [],
 };

@@ -1,19 +1,34 @@
-import { accessSync, constants, copyFileSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import type { Durability } from '../../sql/driver';
-import { driverError } from '../../sql/errors';
+import { busy, driverError } from '../../sql/errors';
 import { sqliteAddon } from './addon';
 
 /** Enough for about 300,000 keys, so that a busy one is not read from the file again and again. */
 const CACHE_KIB = 48 * 1024;
 
+export interface OpenFile {
+  readonly db: Sqlite.Database;
+  /** Only where `db` is a copy: whether the original has changed since. */
+  isOutdated?(): boolean;
+}
+
 /** Sets only what lasts as long as the connection, so that reading leaves the file as it is. */
 export function openFile(
   path: string,
   { durability, create }: { durability: Durability; create: boolean },
-): Sqlite.Database {
+): OpenFile {
   // With no timeout the driver never sleeps. Callers wait for a lock off the event loop.
   const db = new (sqliteAddon())(path, { timeout: 0, fileMustExist: !create });
   try {
@@ -22,19 +37,20 @@ export function openFile(
     db.pragma(`fullfsync = ${durability === 'full'}`);
     db.pragma('secure_delete = on');
     db.pragma(`cache_size = -${CACHE_KIB}`);
-    return db;
+    return { db };
   } catch (error) {
     db.close();
-    if (isSealedBackup(path, error)) return openCopyOf(path);
+    // SQLite keeps its side files beside the target of a symbolic link.
+    if (isSealed(realpathSync(path), error)) return openCopyOf(realpathSync(path));
     throw error;
   }
 }
 
 /** SQLite reads a file in WAL mode only if it can make side files beside it. */
-function isSealedBackup(path: string, error: unknown): boolean {
+function isSealed(path: string, error: unknown): boolean {
   if (!/^SQLITE_(READONLY|CANTOPEN)/.test(driverError(error).code)) return false;
-  // Without a WAL the file is whole, and no connection has a lock that copying it could drop.
-  if (existsSync(`${path}-wal`)) return false;
+  // Without this side file no connection is open, so none has a lock that copying could drop.
+  if (existsSync(`${path}-shm`)) return false;
   try {
     accessSync(dirname(path), constants.W_OK);
     return false;
@@ -43,15 +59,27 @@ function isSealedBackup(path: string, error: unknown): boolean {
   }
 }
 
+/** It changes when a writer opens the file, and when one has written to it. */
+function versionOf(path: string): string {
+  const stats = ['', '-wal', '-shm'].map((ending) =>
+    statSync(path + ending, { bigint: true, throwIfNoEntry: false }),
+  );
+  return stats.map((each) => each && `${each.ino} ${each.size} ${each.mtimeNs}`).join();
+}
+
 /** The copy is unlinked once it is open, so that not even a crash leaves it behind. */
-function openCopyOf(path: string): Sqlite.Database {
+function openCopyOf(path: string): OpenFile {
+  const version = versionOf(path);
+  const isOutdated = () => versionOf(path) !== version;
   const folder = mkdtempSync(join(tmpdir(), 'foldgate-'));
   try {
     const copy = join(folder, 'backup.db');
-    copyFileSync(path, copy);
+    for (const ending of ['', '-wal'])
+      if (existsSync(path + ending)) copyFileSync(path + ending, copy + ending);
+    if (isOutdated()) throw busy('it changed while it was copied to be read');
     const db = new (sqliteAddon())(copy, { readonly: true });
     db.pragma('schema_version');
-    return db;
+    return { db, isOutdated };
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -1,24 +1,47 @@
+import { existsSync, realpathSync, rmSync } from 'node:fs';
 import type Sqlite from 'better-sqlite3';
-import { plainSql, type BoundSql } from '../../sql/driver';
-import { busy } from '../../sql/errors';
-import type { Tables } from '../../sql/tables';
+import { busy, driverError } from '../../sql/errors';
+import { sqliteAddon } from './addon';
 
-// Rewriting a large file can take longer than writers wait for a lock. So it is announced in the
-// file itself, and they wait on for as long as that says.
+// Rewriting a large file can take longer than writers wait for a lock. So an erase holds a lock on an
+// empty file beside it, and they wait on while it does. The system drops that lock if the erase is killed.
 
-const MAX_REWRITE_MS = 10 * 60_000;
-/** Time for every waiting writer to get its turn afterwards. */
-const GRACE_MS = 2000;
+const markerOf = (path: string) => `${realpathSync(path)}-erasing`;
 
-const announce = (forMs: number) => (db: Sqlite.Database) =>
-  void db.prepare('update foldgate_settings set rewriting_until_ms = ?').run(Date.now() + forMs);
-
-const SELECT_END = plainSql('select rewriting_until_ms from foldgate_settings');
-
-export function isBeingRewritten(connection: { run(sql: BoundSql): object[] }): boolean {
-  const [settings] = connection.run(SELECT_END) as Tables['foldgate_settings'][];
-  return Date.now() < settings!.rewriting_until_ms;
+export function isBeingRewritten(path: string): boolean {
+  if (!existsSync(markerOf(path))) return false;
+  let marker: Sqlite.Database | undefined;
+  try {
+    marker = new (sqliteAddon())(markerOf(path), { readonly: true, timeout: 0 });
+    marker.pragma('schema_version');
+    return false;
+  } catch (error) {
+    return driverError(error).code === 'SQLITE_BUSY';
+  } finally {
+    marker?.close();
+  }
 }
+
+function lockMarker(path: string): Sqlite.Database {
+  const marker = new (sqliteAddon())(markerOf(path), { timeout: 0 });
+  try {
+    return marker.exec('pragma journal_mode = memory; begin exclusive');
+  } catch (error) {
+    marker.close();
+    throw error;
+  }
+}
+
+/** Runs a step with the marker locked. It is let go between tries, so that two erases cannot block each other. */
+const marked = (step: (db: Sqlite.Database) => void) => (db: Sqlite.Database) => {
+  const marker = lockMarker(db.name);
+  try {
+    step(db);
+  } finally {
+    marker.close();
+    rmSync(marker.name, { force: true });
+  }
+};
 
 /** Overwriting a deleted row is not enough: moving it between pages has left copies behind. */
 function rewriteFile(db: Sqlite.Database): void {
@@ -32,12 +55,6 @@ function emptyWal(db: Sqlite.Database): void {
 
 /** Clears deleted content out of the file and its write-ahead log. */
 export async function scrub(run: (step: (db: Sqlite.Database) => void) => Promise<void>) {
-  await run(announce(MAX_REWRITE_MS));
-  try {
-    await run(rewriteFile);
-    await run(emptyWal);
-  } finally {
-    // If this fails too, the announcement runs out by itself.
-    await run(announce(GRACE_MS)).catch(() => {});
-  }
+  await run(marked(rewriteFile));
+  await run(marked(emptyWal));
 }

@@ -5,7 +5,7 @@ import { UNDECODABLE, UNDECODABLE_PROBLEM } from './source';
 
 /** How databases and spreadsheets write "nobody". As an id, it would merge all such rows into one. */
 const NO_VALUE = new Set(['NULL', 'null', '\\N', 'NA', 'N/A', 'n/a', '#N/A', 'NaN', 'nan', 'None']);
-const OPTIONAL_TEXTS = new Set<Field>(['id', 'actorId', 'requestId', 'query']);
+const OPTIONAL_TEXTS = new Set<Field>(['id', 'actorId', 'requestId', 'askerId', 'query']);
 const MAY_BE_NUMBERS = new Set<Field>(['query', 'signal', 'weight']);
 const ROUNDED_NUMBER = /^-?\d[.,]\d+E\+\d+$/;
 

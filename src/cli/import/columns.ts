@@ -14,6 +14,7 @@ const FIELDS = [
   'actorId',
   'query',
   'requestId',
+  'askerId',
   'metadata',
   'mode',
   'weight',

@@ -130,6 +130,8 @@ export class RowMapper {
       actorId: idOf(valueOf('actorId')),
       query: idOf(valueOf('query')),
       requestId: idOf(valueOf('requestId')),
+      // In any other log than an export, a column of this name may mean something else.
+      askerId: values.has('mode') ? idOf(valueOf('askerId')) : undefined,
       metadata: valueOf('metadata'),
       mode: textOf(valueOf('mode')),
       weight: ownWeight === undefined ? weight : numberIn(ownWeight),

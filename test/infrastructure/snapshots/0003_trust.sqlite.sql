@@ -113,4 +113,11 @@ create table "foldgate_moves" ("seq" integer primary key, "namespace" text not n
 create unique index "foldgate_moves_id" on "foldgate_moves" ("namespace", "id");
 create table "foldgate_changes" ("seq" integer primary key, "namespace" text not null, "profile_id" text not null, "target_id" text not null, "last_request_seq" integer not null) strict;
 create unique index "foldgate_changes_key" on "foldgate_changes" ("namespace", "profile_id", "target_id");
+alter table "foldgate_keys" add column "revision" integer default 0 not null;
+update "foldgate_keys" set revision = (positive_clock_ms + negative_clock_ms + folded) % 1000000000;
+create table "foldgate_holdings" ("seq" integer primary key, "key_seq" integer not null, "actor_id" text not null, "mass" real not null, "clock_ms" integer not null) strict;
+create unique index "foldgate_holdings_holder" on "foldgate_holdings" ("key_seq", "actor_id");
+create index "foldgate_events_voter" on "foldgate_events" (key_seq, (coalesce('actor:' || actor_id, 'request:' || request_id, 'event:' || cast(seq as text))), seq) where signal >= 2 and outcome = 0;
+alter table "foldgate_settings" drop column "rewriting_until_ms";
+update "foldgate_events" as event set asker_id = request.actor_id from "foldgate_requests" as request where event.asker_id is null and signal >= 2 and request.id = event.request_id and request.namespace = event.namespace and request.actor_id <> event.actor_id;
 update "foldgate_settings" set "schema_version" = 3 where "seq" = 1;

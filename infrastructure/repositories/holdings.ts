@@ -1,0 +1,81 @@
+import { sql } from 'kysely';
+import { holderIdentity } from '../../domain/gate/admission';
+import type { Key } from '../../domain/gate/key';
+import { MassAccumulator } from '../../domain/gate/mass-accumulator';
+import type { Holding, HoldingRepository } from '../../domain/ports/feedback-repositories';
+import type { Session } from '../sql/session';
+import { lookup, query, type Inputs } from '../sql/statements';
+import { removal, upsert } from '../sql/writes';
+import { KEY_COLUMNS } from './key-rows';
+import { LOG } from './log-queries';
+import { IS_FOLDED, IS_IMPLICIT } from './log-rows';
+
+const TABLE = 'foldgate_holdings';
+
+const selectParts = lookup(
+  'foldgate_keys',
+  KEY_COLUMNS,
+  (keys, { db, engine }, { actor }: Inputs<{ actor: string }>) => {
+    const ofHolder = sql<boolean>`key_seq = foldgate_keys.seq and actor_id = ${actor}`;
+    const sum = db
+      .selectFrom(TABLE)
+      .select(sql`'=' || mass || ' ' || clock_ms`.as('sum'))
+      .where(ofHolder);
+    const events = db
+      .selectFrom(LOG)
+      .select(engine.batch.joined(sql`(weight || ' ' || at_ms)`).as('events'))
+      .where(ofHolder)
+      .where(IS_IMPLICIT)
+      .where(IS_FOLDED);
+    return keys
+      .select(['seq', sql<string | null>`coalesce(${sum}, ${events})`.as('parts')])
+      .where('retired_by', '=', sql.lit(0))
+      .where('folded', '>', sql.lit(0));
+  },
+  { extra: { actor: 'text' } },
+);
+const saveSums = upsert(TABLE, ['key_seq', 'actor_id'], ['mass', 'clock_ms']);
+const removeOfKeys = removal(TABLE, ['key_seq'], []);
+
+export class Holdings implements HoldingRepository {
+  constructor(private readonly session: Session) {}
+
+  async of(holders: readonly (Key & { actorId?: string })[]) {
+    const inputs = holders.map(({ namespace, profileId, targetId, actorId }) => ({
+      namespace,
+      profile_id: profileId,
+      target_id: targetId,
+      actor: actorId!,
+    }));
+    const holdings = new Map<string, Holding>();
+    for (const { input, seq, parts } of await this.session.send(selectParts(inputs))) {
+      if (parts === null) continue;
+      const holder = { keyId: seq, actorId: inputs[input]!.actor };
+      const isSummed = parts.startsWith('=');
+      const weights = parts
+        .slice(Number(isSummed))
+        .split(',')
+        .map((part) => new MassAccumulator(...(part.split(' ').map(Number) as [number, number])));
+      holdings.set(holderIdentity(holder), { holder, parts: weights, isSummed });
+    }
+    return holdings;
+  }
+
+  async saveSums(sums: Parameters<HoldingRepository['saveSums']>[0]): Promise<void> {
+    const rows = sums.map(({ holder, sum }) => ({
+      key_seq: holder.keyId,
+      actor_id: holder.actorId,
+      mass: sum.mass,
+      clock_ms: sum.clockMs,
+    }));
+    await this.session.write(saveSums(rows));
+  }
+
+  async forgetSums(keyIds?: readonly number[]): Promise<void> {
+    await this.session.write(
+      keyIds
+        ? removeOfKeys(keyIds.map((keyId) => ({ key_seq: keyId })))
+        : query(({ db }) => db.deleteFrom(TABLE)),
+    );
+  }
+}
