@@ -85,7 +85,8 @@ function examples(context: MigrationContext) {
       .addColumn('used', integer, required)
       .addColumn('features', text, required),
     index('foldgate_examples', 'number').columns(['namespace', 'profile_id', 'number', 'seq']),
-    index('foldgate_examples', 'slot').columns(['namespace', 'profile_id', 'slot']),
+    // Led by the profile, PostgreSQL would take it for the index above while the table is empty.
+    index('foldgate_examples', 'slot').columns(['slot', 'namespace', 'profile_id']),
   ];
 }
 
@@ -128,11 +129,12 @@ function moves(context: MigrationContext) {
   ];
 }
 
-function boundedReads(context: MigrationContext) {
+function speed(context: MigrationContext) {
   const { text, integer, real, quoted, table, index, addColumns } = helpers(context);
   return [
     ...addColumns('foldgate_keys', integer, ['revision'], zero),
     sql`update ${quoted('foldgate_keys')} set revision = (positive_clock_ms + negative_clock_ms + folded) % 1000000000`,
+    ...context.dialect.leaveRoomForChanges(context.nameOf('foldgate_serves'), 70),
     table('foldgate_holdings')
       .addColumn('seq', integer, context.dialect.serial)
       .addColumn('key_seq', integer, required)
@@ -160,7 +162,7 @@ function erasure(context: MigrationContext) {
 export const trust: Migration = {
   name: '0003_trust',
   statements: (context) =>
-    [questions, answerVotes, ballots, examples, moves, boundedReads, erasure].flatMap(
+    [questions, answerVotes, ballots, examples, moves, speed, erasure].flatMap(
       (part): ReturnType<Migration['statements']> => part(context),
     ),
 };

@@ -10,7 +10,7 @@ export interface SchemaDialect {
   lastingSerial(this: void, column: ColumnDefinitionBuilder): ColumnDefinitionBuilder;
   readonly tableOptions: Expression<unknown>;
   /** For a table whose rows are changed again and again. */
-  leaveRoomForChanges(quotedTable: string): RawBuilder<unknown>[];
+  leaveRoomForChanges(quotedTable: string, fillPercent?: number): RawBuilder<unknown>[];
   /** Runs after rows were inserted with their own `seq`. New numbers will be above those and `floor`. */
   resumeSerial(quotedTable: string, floor: number): RawBuilder<unknown>[];
 }

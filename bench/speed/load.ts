@@ -6,7 +6,9 @@ import { createFoldGate } from 'foldgate';
 import { sum } from 'simple-statistics';
 import { printTable, times, whole } from '../report';
 import type { Load, Stage } from './load-worker';
+import { forCalls, rate } from './measure';
 import { newPlace, type Place, type Settings } from './places';
+import { searches, traffic } from './whole-loop';
 import { WORKLOADS } from './workloads';
 
 async function underLoad(
@@ -100,6 +102,19 @@ export async function storage(settings: Settings): Promise<void> {
     rows.push(row);
   }
   await printTable('Bytes per event, with keys and indexes', rows);
+
+  const row = ['five targets and a click'];
+  for (const engine of settings.engines) {
+    await using place = await newPlace(engine, settings);
+    const gate = await createFoldGate(place.options);
+    await rate(64, searches(gate, traffic(settings.seed)), forCalls(events / 10));
+    await gate.close();
+    row.push(whole((await bytesIn(place)) / (events / 10)));
+  }
+  await printTable('Bytes per request', [
+    [`${whole(events / 10)} requests`, ...settings.engines],
+    row,
+  ]);
 }
 
 async function bytesIn({ options, pool }: Place): Promise<number> {

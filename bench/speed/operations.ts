@@ -99,6 +99,10 @@ export async function startUp({ isQuick }: Settings): Promise<void> {
       '-e',
       "require('foldgate').createFoldGate({ database: ':memory:' })",
     ],
+    'the same, and a first `show`': [
+      '-e',
+      "require('foldgate').createFoldGate({ database: ':memory:' }).then((gate) => gate.show(['a', 'b'], { profileId: 'p', query: 'how', id: String }))",
+    ],
   };
   const medians = await interleaved(
     isQuick ? 3 : 9,

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createFoldGate, DEFAULT_POLICY } from 'foldgate';
+import { createFoldGate, DEFAULT_POLICY, type FoldGate } from 'foldgate';
 import { seeded, zipf } from '../random';
 import { printTable, ratio, times, whole } from '../report';
 import { DAY } from './command-line';
@@ -13,7 +13,7 @@ const [CANDIDATES, SHOWN] = [20, 5];
 const HISTORY_MS = 60 * DAY;
 const EVENTS_PER_CALL = 1000;
 
-function traffic(seed: number) {
+export function traffic(seed: number) {
   const random = seeded(seed);
   const [target, word] = [zipf(TARGETS, 1, random), zipf(5000, 1, random)];
   return {
@@ -30,8 +30,23 @@ function traffic(seed: number) {
   };
 }
 
+/** Gives one loop: a `show`, and a click on one of its results. */
+export const searches = (gate: FoldGate, next: ReturnType<typeof traffic>) => async () => {
+  const hits = next.candidates().map((id, place) => ({ id, score: -place }));
+  const { requestId, ranked, error } = await gate.show(hits, {
+    profileId: PROFILE,
+    actorId: next.actor(),
+    query: next.query(),
+    id: ({ id }) => id,
+    score: ({ score }) => score,
+    limit: SHOWN,
+  });
+  if (error) throw error;
+  await gate.used({ requestId, targetIds: [ranked[next.clickedPlace()]!.targetId] });
+};
+
 /** Loops per second for foldgate and for the hand-written table, which hold the same events. */
-async function contest(engine: Engine, events: number, settings: Settings): Promise<number[]> {
+async function contest(engine: Engine, events: number, callers: number[], settings: Settings) {
   await using ownPlace = await newPlace(engine, settings);
   await using tablePlace = await newPlace(engine, settings);
   await using gate = await createFoldGate(ownPlace.options);
@@ -61,42 +76,35 @@ async function contest(engine: Engine, events: number, settings: Settings): Prom
   if (engine === 'postgres')
     await ownPlace.pool.query('vacuum analyze foldgate_events, foldgate_keys');
 
-  async function withFoldgate() {
-    const hits = next.candidates().map((id, place) => ({ id, score: -place }));
-    const { requestId, ranked, error } = await gate.show(hits, {
-      profileId: PROFILE,
-      actorId: next.actor(),
-      query: next.query(),
-      id: ({ id }) => id,
-      score: ({ score }) => score,
-      limit: SHOWN,
-    });
-    if (error) throw error;
-    await gate.used({ requestId, targetIds: [ranked[next.clickedPlace()]!.targetId] });
-  }
   async function withTable() {
     const [requestId, actorId] = [randomUUID(), next.actor()];
     const shown = (await table.rank(next.candidates())).slice(0, SHOWN);
     await table.serve(requestId, actorId, shown);
     await table.used(requestId, actorId, shown, next.clickedPlace());
   }
-  const rounds = [withFoldgate, withTable].map(
-    (loop) => () => rate(LOOP_CALLERS, loop, forMs(2000)),
-  );
-  return await interleaved(5, rounds, 1);
+  const results = [];
+  for (const count of callers) {
+    const rounds = [searches(gate, next), withTable].map(
+      (loop) => () => rate(count, loop, forMs(2000)),
+    );
+    results.push([count, ...(await interleaved(5, rounds, 1))]);
+  }
+  return results;
 }
 
 export async function wholeLoop(settings: Settings): Promise<void> {
-  const rows = [[`${LOOP_CALLERS} callers`, 'foldgate', 'hand-written', 'ratio']];
+  const rows = [['', 'foldgate', 'hand-written', 'ratio']];
   for (const engine of settings.engines) {
-    for (const events of [10_000, 1_000_000]) {
-      const [own, table] = await contest(engine, events, settings);
-      rows.push([
-        `${engine}, ${whole(events)} events stored`,
-        whole(own!),
-        whole(table!),
-        ratio(own!, table!),
-      ]);
+    // The rounds add events, so each young database has only one number of callers.
+    for (const [events, callers] of [
+      [10_000, [LOOP_CALLERS]],
+      [10_000, [1]],
+      [1_000_000, [LOOP_CALLERS, 1]],
+    ] as [number, number[]][]) {
+      for (const [count, own, table] of await contest(engine, events, callers, settings)) {
+        const name = `${engine}, ${whole(events)} events stored, ${count} at a time`;
+        rows.push([name, whole(own!), whole(table!), ratio(own!, table!)]);
+      }
     }
   }
   await printTable('Whole loops per second', rows);

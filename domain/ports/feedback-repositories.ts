@@ -93,7 +93,7 @@ export interface LogReader {
   /** It stops looking once it has found `limit` rows. */
   newestOfKey(keyId: number, limit: number, beforeEventId?: number): Promise<LogRow[]>;
   /** The admitted events that `keys.recall` gives, from `sinceMs` on. */
-  admittedOf(keyId: number, sinceMs: number): Promise<(Admitted & { eventId: number })[]>;
+  admittedOf(keyId: number, sinceMs: number): Promise<Admitted & { eventIds: number[] }>;
   /** The next explicit events that were folded: by key, then by voter, then in order of arrival. */
   votesByVoter(after: VoterPlace, lastKeyId: number, limit: number): Promise<LogEntry[]>;
   /** In these three, each key's rows come in order of arrival. */

@@ -32,6 +32,8 @@ export interface Readers {
 /** Reads take no write lock and see only committed rows. */
 export interface ReadAccess {
   read<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
+  /** For a short read. Those that begin together share a connection, and fail together. */
+  readShared<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
   /** As `read`, but all statements see the same moment. */
   snapshot<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
   /** The stored policy, as it was at most a second ago. Inside a read, give its `readers`. */

@@ -1,6 +1,6 @@
-import { DIGIT_BASE, FIRST_DIGIT } from '../digits';
-import { FINGERPRINT_LENGTH, type Question } from './question';
-import { CODE_COUNT, CODE_LENGTH, FIRST_SHORT_CODE } from './terms';
+import { FIRST_CODE, NEXT, packed, type PackedQuestions } from './packed-questions';
+import type { Question } from './question';
+import { CODE_COUNT, FIRST_SHORT_CODE } from './terms';
 
 /** Short words tend to be the commonest in any language, which helps until there are statistics. */
 const SHORT_TERM_PART = 0.4;
@@ -8,71 +8,99 @@ const SHORT_TERM_PART = 0.4;
 /** As if this many more questions were known, so that the first few do not make their terms look common. */
 const UNSEEN_QUESTIONS = 8;
 
-/** What the bytes of the code 0 come to. */
-const ZERO_CODE = (FIRST_DIGIT * DIGIT_BASE + FIRST_DIGIT) * DIGIT_BASE + FIRST_DIGIT;
-
-/** Numbers each code from 1, and is all zero between calls. A Map would be several times slower. */
-const numberOfCode = new Uint32Array(CODE_COUNT);
+/** In place of a likeness of 1, for the very same question. Another can have the same terms. */
+export const SAME = Infinity;
 
 /**
- * How like the asked question each of the others is, from 0 to 1: the cosine of their terms. A term
+ * For each code, twice the number of questions that have it, plus 1 if the asked one does. It is all
+ * zero between calls. A ranking looks up thousands of codes, and a Map would be several times slower.
+ */
+const marks = new Uint32Array(CODE_COUNT);
+
+/**
+ * How like the asked question each one in the lists is, from 0 to 1: the cosine of their terms. A term
  * matters less the more of the `background` questions have it, so no language needs a stop list.
- * Questions that share no term with it are left out.
  */
 export function likenesses(
-  asked: Question,
-  background: ReadonlySet<Question>,
-  others: Iterable<Question>,
-): Map<Question, number> {
-  const questions = [asked, ...background, ...others];
-  const { terms, starts, codes } = numbered(questions);
+  question: Question,
+  background: readonly PackedQuestions[],
+  others: PackedQuestions,
+): number[][] {
+  const asked = packed([question]).numbers;
+  const marked = [...asked.subarray(FIRST_CODE)];
+  for (const code of marked) marks[code] = 1;
+  const perQuestion = 1 / (markDistinct(background, asked, marked) + UNSEEN_QUESTIONS);
 
-  const weights = new Float64Array(codes.length);
-  for (let index = starts[1]!; index < starts[background.size + 1]!; index++)
-    weights[terms[index]!]! += 1;
-  for (let term = 1; term < codes.length; term++) {
-    // A term that half of the questions have counts an eighth. All rare ones count about the same.
-    const lacking = 1 - weights[term]! / (background.size + UNSEEN_QUESTIONS);
-    const rarity = lacking * lacking * lacking;
-    weights[term] = codes[term]! < FIRST_SHORT_CODE ? rarity : rarity * SHORT_TERM_PART;
-  }
-
-  const askedWeights = new Float64Array(codes.length);
   let askedWeight = 0;
-  for (const term of terms.subarray(0, starts[1]))
-    askedWeight += askedWeights[term] = weights[term]!;
+  for (const code of asked.subarray(FIRST_CODE)) askedWeight += weightOf(code, perQuestion);
+  const results = [...background, others].map((list) =>
+    cosines(list, asked, askedWeight, perQuestion),
+  );
+  for (const code of marked) marks[code] = 0;
+  return results;
+}
 
-  const results = new Map([[asked, 1]]);
-  for (let place = 1; place < questions.length; place++) {
+/** A term that half of the questions have counts an eighth. All rare ones count about the same. */
+function weightOf(code: number, perQuestion: number): number {
+  const lacking = 1 - (marks[code]! >>> 1) * perQuestion;
+  return lacking * lacking * lacking * (code < FIRST_SHORT_CODE ? 1 : SHORT_TERM_PART);
+}
+
+function cosines(
+  { count, numbers }: PackedQuestions,
+  asked: Int32Array,
+  askedWeight: number,
+  perQuestion: number,
+): number[] {
+  const results: number[] = [];
+  for (let at = 0; results.length < count; at = numbers[at + NEXT]!) {
     let weight = 0;
     let shared = 0;
-    for (let index = starts[place]!, end = starts[place + 1]!; index < end; index++) {
-      weight += weights[terms[index]!]!;
-      shared += askedWeights[terms[index]!]!;
+    for (let index = at + FIRST_CODE, end = numbers[at + NEXT]!; index < end; index++) {
+      const code = numbers[index]!;
+      const ofTerm = weightOf(code, perQuestion);
+      weight += ofTerm;
+      shared += ofTerm * (marks[code]! & 1);
     }
-    if (shared > 0)
-      results.set(questions[place]!, Math.min(1, shared / Math.sqrt(weight * askedWeight)));
+    const isSame = numbers[at] === asked[0] && numbers[at + 1] === asked[1];
+    results.push(isSame ? SAME : shared && Math.min(1, shared / Math.sqrt(weight * askedWeight)));
   }
   return results;
 }
 
-/** The questions' terms in one list, as numbers into `codes`, and where each question's start. */
-function numbered(questions: readonly Question[]) {
-  // Ranking decodes thousands at a time, and bytes are read faster than a text's characters.
-  const bytes = Buffer.from(questions.join(''), 'latin1');
-  const terms = new Uint32Array(Math.ceil(bytes.length / CODE_LENGTH));
-  const [starts, codes] = [[0], [0]];
-  let count = 0;
-  let end = 0;
-  for (const { length } of questions) {
-    let byte = end + FINGERPRINT_LENGTH;
-    for (end += length; byte < end; byte += CODE_LENGTH) {
-      const code =
-        (bytes[byte]! * DIGIT_BASE + bytes[byte + 1]!) * DIGIT_BASE + bytes[byte + 2]! - ZERO_CODE;
-      terms[count++] = numberOfCode[code] ||= codes.push(code) - 1;
+/** Counts the terms of each distinct question in `marks`, and gives how many questions that was. */
+function markDistinct(lists: readonly PackedQuestions[], asked: Int32Array, marked: number[]) {
+  const seen = new Fingerprints(lists.reduce((sum, { count }) => sum + count, 1));
+  // Otherwise one more reaction to the asked question would change how all others are weighed.
+  seen.add(asked[0]!, asked[1]!);
+  let distinct = 0;
+  for (const { count, numbers } of lists) {
+    for (let at = 0, left = count; left > 0; at = numbers[at + NEXT]!, left--) {
+      if (!seen.add(numbers[at]!, numbers[at + 1]!)) continue;
+      distinct += 1;
+      for (let index = at + FIRST_CODE, end = numbers[at + NEXT]!; index < end; index++)
+        if ((marks[numbers[index]!]! += 2) === 2) marked.push(numbers[index]!);
     }
-    starts.push(count);
   }
-  for (const code of codes) numberOfCode[code] = 0;
-  return { terms, starts, codes };
+  return distinct;
+}
+
+/** A hash set with open addressing. A fingerprint is a hash already, and has no negative half. */
+class Fingerprints {
+  private readonly halves: Int32Array;
+
+  constructor(most: number) {
+    this.halves = new Int32Array(4 * 2 ** Math.ceil(Math.log2(most))).fill(-1);
+  }
+
+  /** Whether it was new. */
+  add(first: number, second: number): boolean {
+    const { halves } = this;
+    let slot = (2 * first) & (halves.length - 1);
+    for (; halves[slot] !== -1; slot = (slot + 2) & (halves.length - 1))
+      if (halves[slot] === first && halves[slot + 1] === second) return false;
+    halves[slot] = first;
+    halves[slot + 1] = second;
+    return true;
+  }
 }

@@ -4,6 +4,7 @@ import { BLANK_STATE } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import { NO_VOTES } from '../gate/signal';
 import { likenesses } from '../questions/likeness';
+import { packed } from '../questions/packed-questions';
 import { NO_QUESTION, type Question } from '../questions/question';
 import {
   IMPLICIT_FEATURES,
@@ -13,19 +14,19 @@ import {
   type ImplicitFeatures,
   type VoteFeatures,
 } from './features';
-import { implicitFeatures, type Admitted } from './uses';
+import { implicitFeatures, NONE_ADMITTED, type Admitted } from './uses';
 import { voteFeatures, type RecalledVotes } from './votes';
 
 /** What is read of one target. */
 export interface Recalled extends RecalledVotes {
   readonly evidence: Evidence;
-  /** Newest first. None are read where there is no query. */
-  readonly admitted: readonly Admitted[];
+  /** None are read where there is no query. */
+  readonly admitted: Admitted;
 }
 
 export const UNRATED: Recalled = {
   evidence: BLANK_STATE,
-  admitted: [],
+  admitted: NONE_ADMITTED,
   sameVotes: NO_VOTES,
   generalVotes: NO_VOTES,
   voters: [],
@@ -39,20 +40,17 @@ export interface Feedback {
   readonly balance: number;
 }
 
-/** The question, and how like it each of those that are stored with the targets is. */
+/** How like the question the stored ones are: those of the votes, and those of each target's events. */
 export function askedOf(question: Question, targets: readonly Recalled[]) {
-  const [background, voted] = [new Set<Question>(), new Set<Question>()];
-  for (const { admitted, voters } of targets) {
-    for (const event of admitted) background.add(event.question);
-    for (const votes of voters) for (const vote of votes) voted.add(vote.question);
-  }
-  // Otherwise one more reaction to this question would change how all others are weighed.
-  background.delete(question);
-  const likeness =
-    question === NO_QUESTION
-      ? new Map<Question, number>()
-      : likenesses(question, background, voted);
-  return { question, likeness };
+  const likeness = new Map([[question, 1]]);
+  if (question === NO_QUESTION) return { question, likeness, ofEvents: [] };
+  for (const { voters } of targets)
+    for (const votes of voters) for (const vote of votes) likeness.set(vote.question, 0);
+  const voted = [...likeness.keys()];
+  const background = targets.map(({ admitted }) => admitted.questions);
+  const ofEvents = likenesses(question, background, packed(voted));
+  ofEvents.pop()!.forEach((each, index) => likeness.set(voted[index]!, Math.min(1, each)));
+  return { question, likeness, ofEvents };
 }
 
 export function feedbackOn(
@@ -62,9 +60,10 @@ export function feedbackOn(
   policy: Policy,
 ): Feedback[] {
   const asked = askedOf(question, targets);
-  return targets.map((target) => {
+  return targets.map((target, index) => {
     const { features, balance, similarBalance } = voteFeatures(target, asked, policy);
-    const implicit = implicitFeatures(target, asked, similarBalance, nowMs, policy);
+    const likeness = asked.ofEvents[index] ?? [];
+    const implicit = implicitFeatures(target, likeness, similarBalance, nowMs, policy);
     return { implicit, votes: features, balance };
   });
 }

@@ -1,7 +1,8 @@
 import { massOf, type Evidence } from '../gate/evidence';
 import { capOf, type Policy } from '../gate/policy';
 import type { Side } from '../gate/signal';
-import type { Question } from '../questions/question';
+import { SAME } from '../questions/likeness';
+import { packed, type PackedQuestions } from '../questions/packed-questions';
 import type { ImplicitFeatures } from './features';
 import { ANONYMOUS, IN_REQUEST } from './voice';
 
@@ -15,27 +16,37 @@ export const USES_PER_CAP = 15;
 /** Anonymous events that are closer than this may have one sender, and count as one. */
 const BURST_MS = 10 * 60_000;
 
-/** An admitted implicit event that had a question. */
+/**
+ * A key's admitted implicit events that had a question, newest first. There is a list for each field,
+ * which takes a quarter of the memory of an object for each event. Only the first `questions.count` count.
+ */
 export interface Admitted {
   /** Negative for an event against the target. */
-  readonly weight: number;
-  readonly atMs: number;
-  readonly question: Question;
-  readonly voice: number;
+  readonly weights: readonly number[];
+  readonly timesMs: readonly number[];
+  readonly voices: readonly number[];
+  readonly questions: PackedQuestions;
 }
 
+export const NONE_ADMITTED: Admitted = {
+  weights: [],
+  timesMs: [],
+  voices: [],
+  questions: packed([]),
+};
+
 /** How much of an event or a vote reaches a question of this likeness. */
-export const reachOf = (likeness = 0) => likeness * likeness * likeness;
+export const reachOf = (likeness: number) => Math.min(1, likeness * likeness * likeness);
 
 export function rememberedSince(nowMs: number, policy: Policy): number {
   return Math.max(0, Math.ceil(nowMs - REMEMBERED_HALF_LIVES * policy.halfLifeMs));
 }
 
 /** How many uses an event is still worth. It fades more slowly than the mass that it took up. */
-export function usesIn(event: Pick<Admitted, 'weight' | 'atMs'>, nowMs: number, policy: Policy) {
+export function usesIn(weight: number, atMs: number, nowMs: number, policy: Policy) {
   const lifeMs = REMEMBERED_HALF_LIVES * policy.halfLifeMs;
-  const age = Math.min(1, Math.max(0, nowMs - event.atMs) / lifeMs);
-  return USES_PER_CAP * Math.min(1, Math.abs(event.weight) / capOf(policy)) * (1 - age * age * age);
+  const age = Math.min(1, Math.max(0, nowMs - atMs) / lifeMs);
+  return USES_PER_CAP * Math.min(1, Math.abs(weight) / capOf(policy)) * (1 - age * age * age);
 }
 
 /** The first few events say the most. Each divisor is how many it takes to come to ln 2. */
@@ -55,10 +66,10 @@ const FULL = { positive: USES_PER_CAP, negative: 0 };
 /** The features of a target whose cap is filled with uses. */
 export const FULL_USES = featuresOf(FULL, FULL, FULL);
 
-/** `admitted` has the newest first. `votes` is the balance of those on this and similar questions. */
+/** `likeness` has a number for each event. `votes` is the balance of those on this and similar questions. */
 export function implicitFeatures(
-  { evidence, admitted }: { evidence: Evidence; admitted: readonly Admitted[] },
-  { question, likeness }: { question: Question; likeness: ReadonlyMap<Question, number> },
+  { evidence, admitted }: { evidence: Evidence; admitted: Admitted },
+  likeness: readonly number[],
   votes: number,
   nowMs: number,
   policy: Policy,
@@ -70,14 +81,17 @@ export function implicitFeatures(
   const general = { positive: mass.positive, negative: mass.negative };
 
   const decayRate = Math.LN2 / policy.halfLifeMs;
-  for (const event of admitted) {
-    const side = event.weight > 0 ? 'positive' : 'negative';
-    general[side] -= Math.abs(event.weight) * Math.exp((event.atMs - mass.atMs) * decayRate);
-    const reach = reachOf(likeness.get(event.question));
+  for (let index = 0; index < likeness.length; index++) {
+    const [weight, atMs] = [admitted.weights[index]!, admitted.timesMs[index]!];
+    const left = Math.abs(weight) * Math.exp((atMs - mass.atMs) * decayRate);
+    if (weight > 0) general.positive -= left;
+    else general.negative -= left;
+    const reach = reachOf(likeness[index]!);
     if (reach === 0) continue;
-    const uses = usesIn(event, nowMs, policy);
-    similar[side].add(event, uses * reach);
-    if (event.question === question) same[side].add(event, uses);
+    const [voice, uses] = [admitted.voices[index]!, usesIn(weight, atMs, nowMs, policy)];
+    (weight > 0 ? similar.positive : similar.negative).add(voice, atMs, uses * reach);
+    if (likeness[index] === SAME)
+      (weight > 0 ? same.positive : same.negative).add(voice, atMs, uses);
   }
 
   // The mass that is left had no question, unless it is only a trace of events too old to be read.
@@ -103,7 +117,7 @@ class VoiceSum {
 
   constructor(private readonly actorLimit: number) {}
 
-  add({ voice, atMs }: Admitted, uses: number): void {
+  add(voice: number, atMs: number, uses: number): void {
     if (voice === IN_REQUEST) this.total += uses;
     else if (voice === ANONYMOUS) this.addAnonymous(atMs, uses);
     else this.addOfActor(voice, uses);

@@ -12,7 +12,7 @@ export async function recall(
   { question, nowMs }: { question: Question; nowMs: number },
 ) {
   const profile = { namespace, profileId };
-  const [found, revision, policy] = await reads.read((readers) =>
+  const [found, revision, policy] = await reads.readShared((readers) =>
     Promise.all([
       readers.keys.recall({ ...profile, question }, targetIds),
       readers.examples.revisionOf(profile),
@@ -29,7 +29,8 @@ export async function recall(
 }
 
 function since(sinceMs: number, recalled: Recalled): Recalled {
-  const count = recalled.admitted.findLastIndex(({ atMs }) => atMs >= sinceMs) + 1;
-  if (count === recalled.admitted.length) return recalled;
-  return { ...recalled, admitted: recalled.admitted.slice(0, count) };
+  const { admitted } = recalled;
+  const count = admitted.timesMs.findLastIndex((atMs) => atMs >= sinceMs) + 1;
+  if (count === admitted.questions.count) return recalled;
+  return { ...recalled, admitted: { ...admitted, questions: { ...admitted.questions, count } } };
 }

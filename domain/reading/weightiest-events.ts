@@ -23,12 +23,12 @@ export async function weightiestEvents(
     votes.latestFor(keyId, question, limit),
     votes.latestFor(keyId, NO_QUESTION, limit),
   ]);
-  const asked = askedOf(question, [recalled]);
+  const asked = askedOf(question, [{ ...recalled, admitted }]);
   const heaviest = [
-    ...admitted.map((event) => {
-      const likeness = asked.likeness.get(event.question) ?? 0;
-      const weight = (usesIn(event, nowMs, policy) * reachOf(likeness)) / USES_PER_CAP;
-      return { eventId: event.eventId, likeness, weight };
+    ...asked.ofEvents[0]!.map((likeness, index) => {
+      const uses = usesIn(admitted.weights[index]!, admitted.timesMs[index]!, nowMs, policy);
+      const weight = (uses * reachOf(likeness)) / USES_PER_CAP;
+      return { eventId: admitted.eventIds[index]!, likeness: Math.min(1, likeness), weight };
     }),
     ...[...same, ...general, ...voicesOf(recalled, asked).others].map((vote) => ({
       eventId: vote.eventId,

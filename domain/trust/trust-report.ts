@@ -1,6 +1,7 @@
 import { BLANK_STATE, withRow } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
 import { NO_VOTES } from '../gate/signal';
+import { packed } from '../questions/packed-questions';
 import { NO_QUESTION, questionOf } from '../questions/question';
 import { feedbackOn, UNRATED, weighed, type Recalled } from '../ranking/feedback';
 import { IN_REQUEST } from '../ranking/voice';
@@ -23,7 +24,7 @@ export function trustReport(trust: Trust, policy: Policy): TrustReport {
     const [found] = feedbackOn([{ ...UNRATED, ...feedback }], question, 0, policy);
     return Math.abs(weighed(found!, trust.weights).total) / lead;
   };
-  const event = { weight, atMs: 0, question, voice: IN_REQUEST };
+  const event = { timesMs: [0], voices: [IN_REQUEST], questions: packed([question]) };
   const row = { signal: 'implicit_positive', kind: 'folded', weight, atMs: 0 } as const;
   const upvote = { ...NO_VOTES, explicit_positive: 1 };
   const vote = { eventId: 0, signal: 'explicit_positive', question } as const;
@@ -31,8 +32,8 @@ export function trustReport(trust: Trust, policy: Policy): TrustReport {
     ...trust,
     retriever: lead / costOf(2, START_TRUST.weights),
     worth: {
-      use: worthOf({ admitted: [event] }),
-      negative: worthOf({ admitted: [{ ...event, weight: -weight }] }),
+      use: worthOf({ admitted: { ...event, weights: [weight] } }),
+      negative: worthOf({ admitted: { ...event, weights: [-weight] } }),
       vote: worthOf({ sameVotes: upvote, voters: [[vote]] }),
       answerVote: worthOf({ voters: [[{ ...vote, sharedBy: 5 }]] }),
       generalUse: worthOf({ evidence: withRow(BLANK_STATE, row, policy) }),

@@ -18,7 +18,7 @@ export type Transact = (
   check: (readers: Readers, keys: NamedKey[]) => Promise<KeyCheck[]>,
 ) => Promise<KeyCheck[]>;
 
-type Reads = Omit<ReadAccess, 'policy' | 'trust'>;
+type Reads = Pick<ReadAccess, 'read' | 'snapshot' | 'pause'>;
 
 /** A key that loses rows during each of these is added up inside the transaction in the end. */
 const ATTEMPTS_OUTSIDE = 5;

@@ -5,6 +5,7 @@ import { knownCues, type KnownCues } from '../repositories/known-cues';
 import { repositoriesOf } from '../repositories/repositories';
 import type { Mode } from '../sql/driver';
 import type { Transactions } from '../sql/transactions';
+import { sharedReads } from './shared-reads';
 import { knownTrust, trustReader, type KnownTrust } from './known-trust';
 
 /** SQLite answers without yielding, so a loop of awaited reads would starve the host's other work. */
@@ -31,6 +32,6 @@ export function readAccess(transactions: Transactions, { trusts, cues }: Caches)
     if (known.isFresh) return known.latest;
     return readers ? (await readers.settings.get()).policy : read(policy);
   };
-  const access = { read, snapshot, policy, pause: () => nextTurn() };
+  const access = { read, readShared: sharedReads(read), snapshot, policy, pause: () => nextTurn() };
   return { ...access, trust: trustReader(access, trusts) };
 }

@@ -1,4 +1,6 @@
 import { fromDigits, toDigits } from '../../domain/digits';
+import { packed } from '../../domain/questions/packed-questions';
+import type { Question } from '../../domain/questions/question';
 import type { Admitted } from '../../domain/ranking/uses';
 
 // A cue is all that ranking reads of an implicit event, as one short text: its time, its signed
@@ -12,7 +14,9 @@ export const CUE_HEAD_LENGTH = TIME_LENGTH + WEIGHT_LENGTH + VOICE_LENGTH;
 const weight = new Float32Array(1);
 const weightBits = new Uint32Array(weight.buffer);
 
-export function cueOf(event: Admitted): string {
+export function cueOf(
+  event: Record<'weight' | 'atMs' | 'voice', number> & { question: Question },
+): string {
   weight[0] = event.weight;
   return (
     toDigits(event.atMs, TIME_LENGTH) +
@@ -22,12 +26,16 @@ export function cueOf(event: Admitted): string {
   );
 }
 
-export function admittedOf(cue: string): Admitted {
+function weightOf(cue: string): number {
   weightBits[0] = fromDigits(cue, TIME_LENGTH, WEIGHT_LENGTH);
+  return weight[0]!;
+}
+
+export function admittedOf(cues: readonly string[]): Admitted {
   return {
-    weight: weight[0]!,
-    atMs: fromDigits(cue, 0, TIME_LENGTH),
-    voice: fromDigits(cue, TIME_LENGTH + WEIGHT_LENGTH, VOICE_LENGTH),
-    question: cue.slice(CUE_HEAD_LENGTH),
+    weights: cues.map(weightOf),
+    timesMs: cues.map((cue) => fromDigits(cue, 0, TIME_LENGTH)),
+    voices: cues.map((cue) => fromDigits(cue, TIME_LENGTH + WEIGHT_LENGTH, VOICE_LENGTH)),
+    questions: packed(cues, CUE_HEAD_LENGTH),
   };
 }

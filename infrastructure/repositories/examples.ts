@@ -1,11 +1,11 @@
 import { sql, type Expression } from 'kysely';
-import type { Profile } from '../../domain/gate/key';
+import { compositeId, type Profile } from '../../domain/gate/key';
 import type { ExampleRepository } from '../../domain/ports/example-repository';
 import { voiceOf } from '../../domain/ranking/voice';
 import { SAMPLE_SIZE, type NewExample } from '../../domain/trust/example';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
-import { atMost, bySeq, lookup, prepared, type Inputs } from '../sql/statements';
+import { atMost, bySeq, lookup, prepared, type Inputs, type RowOf } from '../sql/statements';
 import { namesOf } from '../sql/tables';
 import { insertUnlessStored, removal } from '../sql/writes';
 import { hasRow } from './pages';
@@ -62,10 +62,17 @@ const noteRemoval = prepared(({ db }) =>
 );
 
 export class Examples implements ExampleRepository {
+  /** Rankings that share a read are mostly of one profile. */
+  private revisions: Map<string, Promise<RowOf<typeof selectRevision>[]>> | undefined;
+
   constructor(private readonly session: Session) {}
 
   async revisionOf(profile: Profile) {
-    const row = (await this.session.send(selectRevision(profile)))[0]!;
+    const name = compositeId(profile.namespace, profile.profileId);
+    this.revisions ??= new Map();
+    const rows = this.revisions.get(name) ?? this.session.send(selectRevision(profile));
+    this.revisions.set(name, rows);
+    const row = (await rows)[0]!;
     return { latestNumber: row.number ?? 0, removals: row.example_removals };
   }
 

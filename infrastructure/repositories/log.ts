@@ -87,7 +87,7 @@ export class Log implements LogRepository {
 
   async admittedOf(keyId: number, sinceMs: number) {
     const rows = await this.session.send(selectAdmitted({ keyId, sinceMs }));
-    return rows.map(({ seq, cue }) => ({ ...admittedOf(cue!), eventId: seq }));
+    return { ...admittedOf(rows.map(({ cue }) => cue!)), eventIds: rows.map(({ seq }) => seq) };
   }
 
   async votesByVoter(after: VoterPlace, lastKeyId: number, limit: number) {

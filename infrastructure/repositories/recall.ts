@@ -4,7 +4,7 @@ import { NO_VOTES, type VoteCounts } from '../../domain/gate/signal';
 import type { Recall } from '../../domain/ports/feedback-repositories';
 import { fingerprintOf, NO_QUESTION } from '../../domain/questions/question';
 import type { Recalled } from '../../domain/ranking/feedback';
-import { RECALLED_EVENTS, type Admitted } from '../../domain/ranking/uses';
+import { NONE_ADMITTED, RECALLED_EVENTS, type Admitted } from '../../domain/ranking/uses';
 import { RECALLED_VOTERS } from '../../domain/ranking/votes';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
@@ -90,9 +90,11 @@ export async function recalledKeys(
   for (const row of await session.send(selectRecalled(inputs, shared))) {
     const { input, revision, cues } = row;
     const entry = entries[input];
-    const admitted =
-      entry?.revision === revision ? entry.admitted : (cues?.split(',').map(admittedOf) ?? []);
-    if (cues !== null) known?.set(names[input]!, { revision, admitted });
+    let admitted = entry?.revision === revision ? entry.admitted : NONE_ADMITTED;
+    if (cues !== null) {
+      admitted = admittedOf(cues.split(','));
+      known?.set(names[input]!, { revision, admitted });
+    }
     keys[input] = recalledOf(row, admitted, recall);
   }
   return keys;
@@ -100,7 +102,7 @@ export async function recalledKeys(
 
 type Row = RowOf<typeof selectRecalled>;
 
-function recalledOf(row: Row, admitted: Admitted[], { question }: Recall): Recalled {
+function recalledOf(row: Row, admitted: Admitted, { question }: Recall): Recalled {
   return {
     evidence: evidenceOf(row),
     admitted,

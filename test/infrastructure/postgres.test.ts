@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { Client } from 'pg';
 import { RECALLED_VOTERS } from '../../domain/ranking/votes';
 import { createFoldGate } from '../../src';
+import { rankingOn } from '../support/ranking';
 import { PASSWORD, postgresBin, startCluster } from '../support/postgres-cluster';
 import {
   afterTest,
@@ -17,6 +18,21 @@ import {
 } from '../support/stores';
 
 const everythingIn = (error) => inspect(error, { depth: 10, showHidden: true });
+
+/** Gives a function that counts the entries which some work reads from the indexes of this name. */
+function rowsReadBy(store, name) {
+  const clients = jest.spyOn(Client.prototype, 'query');
+  afterTest(() => clients.mockRestore());
+  async function soFar() {
+    for (const client of new Set(clients.mock.contexts))
+      await client.query('select pg_stat_force_next_flush()');
+    const indexes = `schemaname = '${store.options.schema}' and indexrelname like '${name}'`;
+    return (
+      await store.query(`select sum(idx_tup_read) from pg_stat_user_indexes where ${indexes}`)
+    )[0].sum;
+  }
+  return async (work) => -(await soFar()) + Number(await work().then(soFar));
+}
 
 describePostgres('PostgreSQL', () => {
   test('locks by key, so that a held key fails only its own callers', async () => {
@@ -81,22 +97,38 @@ describePostgres('PostgreSQL', () => {
     expect((await store.dump()).keys.map(({ seq }) => Number(seq))).toEqual([1, 2]);
   });
 
+  test('a search reads no more rows as they grow, whenever the server made its plans', async () => {
+    const store = newStore('postgres');
+    const rowsRead = rowsReadBy(store, 'foldgate_%');
+    let searches = 0;
+    async function search({ gate, show }) {
+      const number = ++searches;
+      const hits = times(5, (index) => ({ id: `${number}-${index}`, score: -index }));
+      const { requestId } = await show('how', { actorId: `a${number}` }, hits);
+      await gate.used({ requestId, targetIds: [hits[1].id] });
+      await gate.vote({ requestId, signal: 'correction' });
+    }
+    const gates = [rankingOn(await store.open())];
+    await search(gates[0]);
+    const atFirst = await rowsRead(() => search(gates[0]));
+    for (const count of [30, 100, 500]) {
+      await Promise.all(times(count, () => search(gates[0])));
+      await search(gates[gates.push(rankingOn(await store.open())) - 1]);
+    }
+    for (const each of gates) {
+      // The first one fits trust.
+      await search(each);
+      expect(await rowsRead(() => search(each))).toBeLessThan(2 * atFirst);
+    }
+  });
+
   test("reads no more of a target's votes to rank it as they grow", async () => {
     const store = newStore('postgres');
     const gate = await store.open();
-    const clients = jest.spyOn(Client.prototype, 'query');
-    afterTest(() => clients.mockRestore());
-    async function votesReadSoFar() {
-      for (const client of new Set(clients.mock.contexts))
-        await client.query('select pg_stat_force_next_flush()');
-      const index = `'${store.options.schema}.foldgate_votes_recalled'::regclass`;
-      return (await store.query(`select pg_stat_get_tuples_returned(${index}) as count`))[0].count;
-    }
+    const rowsRead = rowsReadBy(store, 'foldgate_votes_recalled');
     async function votesReadAfterAdding(count) {
       await gate.recordMany(times(count, { ...KEY, signal: 'explicit_positive', query: 'how' }));
-      const before = await votesReadSoFar();
-      await gate.rank(['doc'], { profileId: 'bot', query: 'how', id: String });
-      return (await votesReadSoFar()) - before;
+      return rowsRead(() => gate.rank(['doc'], { profileId: 'bot', query: 'how', id: String }));
     }
 
     // The server makes its plan now, while there are few, and keeps it.

@@ -1,10 +1,11 @@
 import { likenesses } from '../../domain/questions/likeness';
+import { packed } from '../../domain/questions/packed-questions';
 import { NO_QUESTION, questionOf } from '../../domain/questions/question';
 
-const likeness = (a, b, background = []) =>
-  likenesses(questionOf(a), new Set(background.map(questionOf)), [questionOf(b)]).get(
-    questionOf(b),
-  ) ?? 0;
+function likeness(a, b, background = []) {
+  const [known, other] = [background, [b]].map((queries) => packed(queries.map(questionOf)));
+  return Math.min(1, likenesses(questionOf(a), [known], other)[1][0]);
+}
 
 test.each([undefined, '', ' \n\u3000'])('%j is no question', (query) => {
   expect(questionOf(query)).toBe(NO_QUESTION);

@@ -31,7 +31,9 @@ export const schemaSql: SchemaSql = {
   },
 
   // A changed row that still fits on its page needs no new index entries.
-  leaveRoomForChanges: (table) => [sql`alter table ${sql.raw(table)} set (fillfactor = 50)`],
+  leaveRoomForChanges: (table, fill = 50) => [
+    sql`alter table ${sql.raw(table)} set (fillfactor = ${sql.lit(fill)})`,
+  ],
 
   resumeSerial: (table, floor) => [
     sql`select setval(pg_get_serial_sequence(${sql.lit(table)}, 'seq'), greatest(max(seq), nullif(${sql.lit(floor)}, 0))) from ${sql.raw(table)}`,

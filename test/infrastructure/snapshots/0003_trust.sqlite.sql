@@ -100,7 +100,7 @@ alter table "foldgate_requests" add column "slot" integer;
 alter table "foldgate_settings" add column "example_removals" integer default 0 not null;
 create table "foldgate_examples" ("seq" integer primary key, "namespace" text not null, "profile_id" text not null, "number" integer not null, "slot" integer not null, "voice" integer not null, "used" integer not null, "features" text not null) strict;
 create index "foldgate_examples_number" on "foldgate_examples" ("namespace", "profile_id", "number", "seq");
-create index "foldgate_examples_slot" on "foldgate_examples" ("namespace", "profile_id", "slot");
+create index "foldgate_examples_slot" on "foldgate_examples" ("slot", "namespace", "profile_id");
 alter table "foldgate_keys" add column "retired_by" integer default 0 not null;
 drop index "foldgate_keys_key";
 create unique index "foldgate_keys_key" on "foldgate_keys" ("namespace", "profile_id", "target_id", "retired_by");
