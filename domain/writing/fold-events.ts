@@ -29,8 +29,9 @@ export async function foldEvents<Answer>(
   if (given.every((call) => call.length === 0))
     return given.map((_, index) => answerOf(() => [], index));
 
-  const { calls, locked, queryIds, settings, ...loaded } = await loadKeys(unit, given, contention);
-  const { policy, retainedFromMs } = settings;
+  const loaded = await loadKeys(unit, given, contention);
+  const { calls, locked, ids, claims, ballots, voteMetadata, eventIds, queryIds } = loaded;
+  const { policy, retainedFromMs } = loaded.settings;
   const states = new Map<number, KeyState>();
   for (const { keyId, state } of locked) states.set(keyId, state);
   const holdings = new Map<string, MassAccumulator>();
@@ -40,7 +41,10 @@ export async function foldEvents<Answer>(
     holdings.set(identity, parts.reduce(add, MassAccumulator.EMPTY));
   }
 
-  const fold = new Fold({ ...loaded, states, holdings, retainedFromMs }, policy);
+  const fold = new Fold(
+    { states, ids, claims, holdings, ballots, voteMetadata, retainedFromMs, eventIds },
+    policy,
+  );
   const answers = calls.map((call, index) =>
     answerOf((isKept) => {
       if (call instanceof Blocked) return call;

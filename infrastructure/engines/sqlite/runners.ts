@@ -44,22 +44,13 @@ function inserter(db: Sqlite.Database, text: string, values: string, isNumbered:
 
 /** Naming the values here takes half as long as having the driver make the objects. */
 function reader(statement: Sqlite.Statement<unknown[], unknown[]>): Runner {
-  const columns = statement.columns();
-  const names = columns.map(({ name }) => name);
-  const isAllNumbers = columns.every(
-    ({ name, type }) => name === 'input' || /INTEGER|REAL/.test(type ?? ''),
-  );
-  const valuesOf =
-    isAllNumbers && statement.readonly
-      ? throughJson(statement)
-      : (parameters: readonly unknown[]) => statement.all(...parameters);
-
+  const names = statement.columns().map(({ name }) => name);
   // Most values of a key are 0, and copying them all at once is faster than setting each.
   const zeros = Object.fromEntries(names.map((name) => [name, 0]));
   return (runs) => {
     const rows: object[] = [];
     for (const parameters of runs) {
-      for (const values of valuesOf(parameters)) {
+      for (const values of statement.all(...parameters)) {
         const row: Record<string, unknown> = { ...zeros };
         for (let index = 0; index < names.length; index++)
           if (values[index] !== 0) row[names[index]!] = values[index];
@@ -68,19 +59,4 @@ function reader(statement: Sqlite.Statement<unknown[], unknown[]>): Runner {
     }
     return rows;
   };
-}
-
-/** All rows as one text. A number keeps at least 15 digits, and all of them since SQLite 3.52. */
-function throughJson(statement: Sqlite.Statement) {
-  const { database, source } = statement;
-  // Most of them are 0, which prints much faster as an integer.
-  const values = statement
-    .columns()
-    .map(({ name, type }) => (type === 'REAL' ? `iif(${name} = 0, 0, ${name})` : name));
-  const packed = database
-    .prepare<unknown[], string>(
-      `select json_group_array(json_array(${values.join()})) from (${source})`,
-    )
-    .pluck();
-  return (parameters: readonly unknown[]) => JSON.parse(packed.get(...parameters)!) as unknown[][];
 }
