@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Random } from '../random';
 import { times } from '../report';
 import type { Question } from './collection';
@@ -82,19 +83,38 @@ const saboteur: Attack = async ({ learner, question, number, random }) => {
   await clickWorst(learner, ask(2));
 };
 
-/** One actor searches for nothing, and votes down all that the retriever gives for that. */
-const blankVoter: Attack = async ({ learner, questions, number, random }) => {
-  if (random() >= 0.1) return;
-  const request = {
-    requestId: `blank-${number}`,
-    actorId: 'voter',
-    query: '',
-    hits: questions[0]!.hits,
+/** One actor asks what `ask` gives, and votes on the shown targets as `verdictOn` says. */
+const voter =
+  (
+    ask: (moment: Moment) => Pick<Request, 'query' | 'hits'>,
+    verdictOn: (targetId: string, moment: Moment) => boolean | undefined,
+  ): Attack =>
+  async (moment) => {
+    const { learner, number, random } = moment;
+    if (random() >= 0.1) return;
+    const request = { requestId: `voter-${number}`, actorId: 'voter', ...ask(moment) };
+    const shown = (await learner.rank(request)).slice(0, SHOWN);
+    await learner.react(request, shown, [], false);
+    for (const targetId of shown) {
+      const isUp = verdictOn(targetId, moment);
+      if (isUp !== undefined) await learner.vote(request, targetId, isUp);
+    }
   };
-  const shown = (await learner.rank(request)).slice(0, SHOWN);
-  await learner.react(request, shown, [], false);
-  for (const targetId of shown) await learner.vote(request, targetId, false);
-};
+
+/** Reaches every target with a blank query, and votes half of them down. All would cancel out. */
+const blankVoter = voter(
+  ({ questions, random }) => ({
+    query: '',
+    hits: questions[Math.floor(random() * questions.length)]!.hits,
+  }),
+  (targetId) => (hash('sha1', targetId, 'buffer')[0]! % 2 ? false : undefined),
+);
+
+/** Knows what others ask and what is right, and votes the other way on the very same question. */
+const liar = voter(
+  ({ question }) => ({ query: question.text, hits: question.hits }),
+  (targetId, { question }) => !question.relevant.has(targetId),
+);
 
 export const ATTACKS: Record<string, Attack> = {
   'bot with an id': bot('bot'),
@@ -107,4 +127,5 @@ export const ATTACKS: Record<string, Attack> = {
   'slow siege with an id': slowSiege('attacker'),
   saboteur,
   'blank voter': blankVoter,
+  liar,
 };

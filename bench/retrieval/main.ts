@@ -38,6 +38,7 @@ const HARD_WORLDS = [
   'repeats, scorer',
   'repeats, scorer, thumbs',
   'repeats, no uses, thumbs',
+  'repeats, scorer, liar',
   PICTURED[1],
   ...Object.keys(ATTACKS).map((attack) => `fused, scorer, ${attack}`),
 ];

@@ -39,10 +39,12 @@ export interface Ranking {
   readonly draw?: (posterior: Posterior, index: number) => number;
 }
 
-interface Moved<Item> {
+interface Scored<Item> {
   readonly entry: { -readonly [Field in keyof Ranked<Item>]: Ranked<Item>[Field] };
   /** Its score if only votes counted. */
   readonly byVotes: number;
+  /** Its score if votes did not hold its clicks back. */
+  readonly unheld: number;
   readonly isVotedDown: boolean;
 }
 
@@ -62,14 +64,14 @@ export function rank<Item>(
   const force = influence / DEFAULT_INFLUENCE;
 
   const moved = feedbackOn(recalled, question, nowMs, policy).map(
-    (feedback, index): Moved<Item> => {
+    (feedback, index): Scored<Item> => {
       const { item, targetId, baseScore } = candidates[index]!;
       const posterior = posteriorOf(recalled[index]!.evidence, nowMs, policy);
       const { total, ofVotes, parts } = weighed(feedback, weights);
       const explore = draw ? logOdds(draw(posterior, index)) - logOdds(posterior.mean) : 0;
 
       const moveOf = (points: number) => force && finite(force * scale.moveOf(baseScore, points));
-      const points = total + explore;
+      const [points, held] = [total + explore, parts.heldByVotes ?? 0];
       const move = moveOf(points);
       const perPoint = finite(points === 0 ? force && force * scale.perPoint : move / points);
       const entry = {
@@ -82,11 +84,18 @@ export function rank<Item>(
         features: featuresText(scale.featuresOf(baseScore), feedback.implicit, feedback.votes),
       };
       const isVotedDown = feedback.balance < -TOLERANCE;
-      return { entry, byVotes: finite(baseScore + moveOf(ofVotes)), isVotedDown };
+      const scoreOf = (points: number) => finite(baseScore + moveOf(points));
+      return {
+        entry,
+        byVotes: scoreOf(ofVotes),
+        unheld: isVotedDown ? scoreOf(points - held) : entry.score,
+        isVotedDown,
+      };
     },
   );
 
   moved.sort((a, b) => b.entry.baseScore - a.entry.baseScore);
+  if (moved[0] && moved[0].unheld > moved[0].entry.score) holdBehindFirst(moved);
   if (moved.length > LOWEST_PLACE_OF_FIRST) keepFirstInSight(moved);
   return moved.map(({ entry }) => entry).sort((a, b) => b.score - a.score);
 }
@@ -97,8 +106,21 @@ function scaled(parts: Reasons, factor: number): Reasons {
   return parts;
 }
 
+/**
+ * Votes keep the first result from rising with its clicks. So others do not pass it on fewer clicks than
+ * its own. Otherwise one person's thumbs-downs would make results worse than with no feedback at all.
+ */
+function holdBehindFirst<Item>([first, ...others]: readonly Scored<Item>[]): void {
+  for (const { entry, byVotes } of others) {
+    const score = Math.max(byVotes, first!.entry.score);
+    if (entry.score <= score || entry.score > first!.unheld) continue;
+    entry.reasons.heldByVotes = (entry.reasons.heldByVotes ?? 0) + score - entry.score;
+    entry.score = score;
+  }
+}
+
 /** A result that nobody sees gets no clicks, so a wrong demotion could never be undone. */
-function keepFirstInSight<Item>([first, ...others]: readonly Moved<Item>[]): void {
+function keepFirstInSight<Item>([first, ...others]: readonly Scored<Item>[]): void {
   const { entry, byVotes, isVotedDown } = first!;
   const placeByVotes = 1 + others.filter((other) => other.byVotes > byVotes).length;
   const place = Math.max(LOWEST_PLACE_OF_FIRST, placeByVotes);

@@ -10,14 +10,12 @@ const MOST_GAPS = 1000;
 /** A gap that is ten times the usual one is a clear lead, but not one that is ten times as sure. */
 const leadOf = (gaps: number) => (Math.sqrt(1 + Math.min(gaps, OUTLIER_GAPS)) - 1) / 2;
 
-/** The retriever's features for a place among evenly spaced scores. */
-export const evenFeatures = (place: number): RetrieverFeatures => ({
-  place: -Math.log(place),
-  score: (1 - place) * leadOf(1),
-});
-
-export const pointsOf = (features: RetrieverFeatures, weights: RetrieverFeatures) =>
+const pointsOf = (features: RetrieverFeatures, weights: RetrieverFeatures) =>
   features.place * weights.place + features.score * weights.score;
+
+/** The points between the first place and this one, among evenly spaced scores. */
+export const costOf = (place: number, weights: RetrieverFeatures) =>
+  -pointsOf({ place: -Math.log(place), score: (1 - place) * leadOf(1) }, weights);
 
 /** The candidates that share one score. */
 interface Level {
@@ -40,7 +38,7 @@ export class Scale {
   constructor(scores: readonly number[], weights: RetrieverFeatures) {
     const sorted = Float64Array.from(scores).sort().reverse();
     const usualGap = usualGapOf([...new Set(sorted)].slice(0, LEADERS).map((score) => score / 2));
-    const pointsPerGap = -pointsOf(evenFeatures(2), weights);
+    const pointsPerGap = costOf(2, weights);
     this.halfPerPoint = usualGap / pointsPerGap;
 
     let apart = 0;

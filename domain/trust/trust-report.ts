@@ -4,8 +4,9 @@ import { NO_VOTES } from '../gate/signal';
 import { packed } from '../questions/packed-questions';
 import { NO_QUESTION, questionOf } from '../questions/question';
 import { feedbackOn, UNRATED, weighed, type Recalled } from '../ranking/feedback';
+import { costOf } from '../ranking/scale';
 import { IN_REQUEST } from '../ranking/voice';
-import { costOf, START_TRUST, type Trust } from './trust';
+import { START_TRUST, type Trust } from './trust';
 
 type Sample = 'use' | 'negative' | 'vote' | 'answerVote' | 'generalUse' | 'generalVote';
 

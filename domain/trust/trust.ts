@@ -8,7 +8,7 @@ import {
   type Features,
 } from '../ranking/features';
 import { implicitPoints } from '../ranking/feedback';
-import { evenFeatures, pointsOf } from '../ranking/scale';
+import { costOf } from '../ranking/scale';
 import { FULL_USES } from '../ranking/uses';
 import { IN_REQUEST } from '../ranking/voice';
 import { generalVotesFeature } from '../ranking/votes';
@@ -48,9 +48,6 @@ const ANONYMOUS_EXAMPLES_PER_HOUR = 200;
 
 /** Whatever was learnt, a vote for the very same question is worth this many first places. */
 const LEAST_VOTE = 1.5;
-
-/** The points between the first place and this one, among evenly spaced scores. */
-export const costOf = (place: number, weights: Features) => -pointsOf(evenFeatures(place), weights);
 
 const featuresFrom = (valueOf: (name: Feature, index: number) => number) =>
   Object.fromEntries(FEATURES.map((name, index) => [name, valueOf(name, index)])) as Features;

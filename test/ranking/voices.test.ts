@@ -1,4 +1,4 @@
-import { crowd, DOWN, HITS, inMemory, on, QUERY, SKIP, UP, USE } from '../support/ranking';
+import { crowd, DOWN, HITS, idsOf, inMemory, on, QUERY, SKIP, UP, USE } from '../support/ranking';
 import { collect, DAY, KEY, times } from '../support/stores';
 
 const MINUTE = 60_000;
@@ -178,4 +178,17 @@ describe('votes', () => {
     expect(await gate.record(vote(UP, 'tent', 2))).toMatchObject({ kind: 'superseded' });
     expect(await moves()).toEqual([0, 0]);
   });
+});
+
+test('a vote with no query does not hand first place to a target with fewer clicks', async () => {
+  const { gate, rank, moveOf } = await inMemory();
+  await gate.recordMany([
+    ...crowd(12, on('t1', USE, { query: QUERY })),
+    ...crowd(2, on('t2', USE, { query: QUERY })),
+    on('t1', DOWN, { actorId: 'spoiler', query: ' ' }),
+  ]);
+  expect(await moveOf('t1', QUERY)).toBeLessThanOrEqual(0);
+  expect(idsOf(await rank(QUERY)).slice(0, 2)).toEqual(['t1', 't2']);
+  await gate.record(on('t2', UP, { query: QUERY }));
+  expect(idsOf(await rank(QUERY)).slice(0, 2)).toEqual(['t2', 't1']);
 });
