@@ -60,8 +60,8 @@ export function admit(
 }
 
 /**
- * Whether an event counts towards its side's share. An actor who already holds more than one event's
- * weight counts only when admitted, so that knocking again and again gains their side nothing.
+ * Whether an event counts when the cap is divided between the sides. A clamped one does not if its actor
+ * already holds more than its weight. Otherwise one actor could enlarge their side's part by repeating clicks.
  */
 export function hasSay(
   { kind }: GateNumbers,

@@ -9,7 +9,7 @@ import { Tally, type KeyTally } from './tally';
 // A key's rows are numbered and committed under its lock, so they become visible in order. While
 // it loses none, the rows that it has gained are therefore exactly its newest.
 
-/** A key to be checked exactly. It brings a tally if one is known to have been exact. */
+/** A key to check again. It has a tally if its log was added up while no writer changed it. */
 export type Suspect = Counted | { readonly key: NamedKey; readonly tally?: undefined };
 
 /** Runs `check` in one transaction, on those of the keys that are still there, as they then are. */

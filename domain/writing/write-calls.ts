@@ -109,7 +109,7 @@ function requestPlan(reactions: readonly Reaction[], ledger: Ledger): Plan {
           const outcome = isNews(reaction) ? outcomes[next++]! : GateOutcome.deduped();
           if (outcome.kind !== 'deduped') ledger.note(reaction);
           const { targetId, signal } = reaction.event;
-          return { ...outcome, targetId, signal: signal as Signal };
+          return Object.assign(outcome, { targetId, signal: signal as Signal });
         });
     },
   };

@@ -21,15 +21,17 @@ module.exports = {
   units: {
     mutate: [
       'infrastructure/access/*',
-      'infrastructure/sql/{session,transactions,turns}.ts',
+      'infrastructure/sql/{session,transactions,mutex}.ts',
       'infrastructure/engines/{sqlite,postgres}/driver.ts',
+      'infrastructure/engines/postgres/{connection,lease,pipeline}.ts',
     ],
     tests: [
-      'infrastructure/{session,line,access,host,neighbours,pool,sqlite,outages,postgres}',
+      'infrastructure/{session,line,access,host,host-transactions,neighbours,pool,sqlite,outages,postgres}',
       'src/composition',
       'guarantees/faults',
     ],
     // These run the built package, or take longer than a test may here.
-    without: /commands that read|read-only file|name of a file|stalls|whichever statement|restart/,
+    without:
+      /commands that read|cannot write the folder|rewrites the file|read-only file|name of a file|stalls|whichever statement|restart/,
   },
 };

@@ -8,7 +8,7 @@ import {
   type Mode,
 } from '../../sql/driver';
 import type { Engine } from '../../sql/engine';
-import { Turns } from '../../sql/turns';
+import { Mutex } from '../../sql/mutex';
 
 const SAVEPOINT = plainSql('savepoint foldgate');
 const RELEASE = plainSql('release savepoint foldgate');
@@ -17,7 +17,7 @@ const ROLL_BACK = plainSql('rollback to savepoint foldgate');
 /** Works inside a transaction that the host began and will end. Each write is a savepoint. */
 export class HostTransactionDriver implements Driver {
   readonly ownsTransactions = false;
-  private readonly turns = new Turns();
+  private readonly mutex = new Mutex();
   private hasEnded = false;
 
   constructor(
@@ -27,7 +27,7 @@ export class HostTransactionDriver implements Driver {
 
   transact<T>(mode: Mode, _: number, work: (connection: Connection) => Promise<T>): Promise<T> {
     const { connection } = this;
-    return this.turns.take(async () => {
+    return this.mutex.run(async () => {
       if (this.hasEnded && this.engine.host.savepointBeginsTransaction) {
         throw new FoldGateError(
           'STORAGE',

@@ -15,7 +15,7 @@ import {
 } from '../../sql/driver';
 import { driverError } from '../../sql/errors';
 import { memoized } from '../../sql/memoized';
-import { Turns } from '../../sql/turns';
+import { Mutex } from '../../sql/mutex';
 import { Checkpoints } from './checkpoints';
 import { openFile, type OpenFile } from './open-file';
 import { runnerFor } from './runners';
@@ -70,7 +70,7 @@ class SqliteConnection implements Connection {
 /** One held connection. Reads take turns with units, so they never see uncommitted rows. */
 export class SqliteDriver implements Driver {
   readonly ownsTransactions = true;
-  private readonly turns = new Turns();
+  private readonly mutex = new Mutex();
   private readonly path: string;
   private held: SqliteConnection | undefined;
   private rewritingAtMs = -Infinity;
@@ -97,18 +97,18 @@ export class SqliteDriver implements Driver {
   ): Promise<T> {
     const startMs = performance.now();
     for (; ; await sleep(REWRITE_POLL_MS)) {
-      const result = await this.turns.take(() => this.attempt(mode, work, startMs));
+      const result = await this.mutex.run(() => this.attempt(mode, work, startMs));
       if (result !== REWRITING) return result;
     }
   }
 
   async scrub(retried: (step: () => Promise<void>) => Promise<void>): Promise<void> {
     if (this.path === IN_MEMORY) return;
-    await scrub((step) => retried(() => this.turns.take(() => step(this.connection().db))));
+    await scrub((step) => retried(() => this.mutex.run(() => step(this.connection().db))));
   }
 
   close(): Promise<void> {
-    return this.turns.take(() => void this.held?.db.close());
+    return this.mutex.run(() => void this.held?.db.close());
   }
 
   private async attempt<T>(

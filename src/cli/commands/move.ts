@@ -40,7 +40,7 @@ export async function move(
   if (options.json) printJson(counts);
   else if (!counts.applied)
     print('These moves were applied before. To apply them again, give a new --id.');
-  else printCounts(counts, `, and ${listed({ events: counts.events })} moved`);
+  else printMoved(counts, `, and ${listed({ events: counts.events })} moved`);
 }
 
 export async function reset(options: ScopeOptions & { target: string[] }): Promise<void> {
@@ -50,10 +50,10 @@ export async function reset(options: ScopeOptions & { target: string[] }): Promi
     gate.reset({ namespace, profileId, targetIds, onProgress }),
   );
   if (options.json) printJson(counts);
-  else printCounts(counts);
+  else printMoved(counts);
 }
 
-function printCounts({ keys, events }: MoveCounts, more = ''): void {
+function printMoved({ keys, events }: MoveCounts, more = ''): void {
   if (keys + events === 0) print('None of those targets had feedback.');
   else print(`${listed({ keys })} started afresh${more}.`);
 }

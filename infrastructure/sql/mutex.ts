@@ -1,8 +1,8 @@
 /** Runs tasks one at a time, in the order given. */
-export class Turns {
+export class Mutex {
   private last: Promise<unknown> = Promise.resolve();
 
-  take<T>(task: () => T | Promise<T>): Promise<T> {
+  run<T>(task: () => T | Promise<T>): Promise<T> {
     const turn = this.last.then(task, task);
     this.last = turn;
     return turn;
