@@ -24,8 +24,12 @@ function rowsReadBy(store, name) {
   const clients = jest.spyOn(Client.prototype, 'query');
   afterTest(() => clients.mockRestore());
   async function soFar() {
-    for (const client of new Set(clients.mock.contexts))
-      await client.query('select pg_stat_force_next_flush()');
+    // Before PostgreSQL 15, the counts are passed on twice a second.
+    const flush = (client) =>
+      client
+        .query('select pg_stat_force_next_flush()')
+        .catch(() => client.query('select pg_sleep(0.6)').then(() => setTimeout(100)));
+    await Promise.all(Array.from(new Set(clients.mock.contexts), flush));
     const indexes = `schemaname = '${store.options.schema}' and indexrelname like '${name}'`;
     return (
       await store.query(`select sum(idx_tup_read) from pg_stat_user_indexes where ${indexes}`)
