@@ -6,7 +6,8 @@ export interface Waiter {
   readonly share: Share<unknown> | undefined;
   readonly size: number;
   readonly bytes: number;
-  readonly joinedAtMs: number;
+  /** Its deadline counts from here: from when it joined, or when its lane last moved before its turn. */
+  sinceMs: number;
   firstTriedAtMs?: number;
   readonly resolve: (result: unknown) => void;
   readonly reject: (error: unknown) => void;

@@ -72,8 +72,8 @@ export class WaitingLine {
       return Promise.reject(error as Error);
     }
     return new Promise((resolve, reject) => {
-      const joinedAtMs = performance.now();
-      const waiter = { work, share, size, bytes, joinedAtMs, resolve, reject } as Waiter;
+      const sinceMs = performance.now();
+      const waiter = { work, share, size, bytes, sinceMs, resolve, reject } as Waiter;
       this.main.waiters.push(waiter);
       this.servingMain ??= this.serveMain();
     });
@@ -115,7 +115,8 @@ export class WaitingLine {
         const shareMs = lane.state === 'unsure' ? 0 : LOCK_WAIT_MS / 2 / this.sideLanes.size;
         await this.serveNext(lane, Math.max(MIN_LOCK_WAIT_MS, shareMs));
         if (lane.waiters.length === 0) this.sideLanes.delete(name);
-        for (const each of this.sideLanes.values()) this.rejectOverdue(each, heldLock);
+        for (const each of this.sideLanes.values())
+          this.rejectOverdue(each, heldLock, each.state === 'unsure' ? TIME_TO_HALVE_MS : 0);
       }
     } while (this.sideLanes.size > 0);
     this.servingSides = undefined;
@@ -136,6 +137,7 @@ export class WaitingLine {
     if (lane.waiters.length === 0) return undefined;
     const length = lane.state === 'stuck' ? 1 : this.groupLength(lane.waiters);
     const group = lane.waiters.splice(0, (this.lastGroupLength = length));
+    for (const waiter of group) waiter.sinceMs = Math.max(waiter.sinceMs, lane.movedAtMs);
     return commitGroup(
       this.transactions,
       group,
@@ -174,7 +176,7 @@ export class WaitingLine {
       const parts = lane === this.main || waiters.length === 1 ? [waiters] : halvesOf(waiters);
       const state = waiters.length === 1 ? 'stuck' : 'unsure';
       for (const part of parts) this.sideLane(Symbol(), state).waiters = part;
-      return;
+      return this.rejectOverdue(this.main, heldLock, TIME_TO_HALVE_MS);
     }
     if (kind === 'busy') lane.waiters = waiters.concat(lane.waiters);
     else for (const waiter of waiters) this.leave(waiter).reject(error);
@@ -190,13 +192,10 @@ export class WaitingLine {
     return this.sideLanes.get(name)!;
   }
 
-  private rejectOverdue(lane: Lane, reasonOf: () => unknown): void {
-    const leastMs = lane.state === 'unsure' ? TIME_TO_HALVE_MS : 0;
+  private rejectOverdue(lane: Lane, reasonOf: () => unknown, leastMs = 0): void {
     const overdueMs = performance.now() - Math.max(this.transactions.lockTimeoutMs, leastMs);
     if (lane.movedAtMs > overdueMs) return;
-    const sinceMs = (waiter: Waiter) =>
-      lane === this.main ? waiter.joinedAtMs : waiter.firstTriedAtMs!;
-    const firstInTime = lane.waiters.findIndex((waiter) => sinceMs(waiter) > overdueMs);
+    const firstInTime = lane.waiters.findIndex(({ sinceMs }) => sinceMs > overdueMs);
     const overdue = lane.waiters.splice(0, firstInTime === -1 ? Infinity : firstInTime);
     const reason = overdue.length > 0 && reasonOf();
     for (const waiter of overdue) this.leave(waiter).reject(reason);

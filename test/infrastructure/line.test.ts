@@ -241,4 +241,11 @@ describe('beside a held lock', () => {
     expect(await codesOf(times(1000, (index) => write(index, slow)))).toEqual(times(1000, 'BUSY'));
     expect(db.attempts.length).toBeLessThan(1000);
   });
+
+  test('so do those that queue behind them, and were never tried', async () => {
+    const { db, write } = holding({ lockTimeoutMs: 0 });
+    const large = { lock: 'held', size: 1000, delayMs: 20 };
+    expect(await codesOf(times(100, (index) => write(index, large)))).toEqual(times(100, 'BUSY'));
+    expect(db.attempts.length).toBeLessThan(100);
+  });
 });
