@@ -85,7 +85,10 @@ function markDistinct(lists: readonly PackedQuestions[], asked: Int32Array, mark
   return distinct;
 }
 
-/** A hash set with open addressing. A fingerprint is a hash already, and has no negative half. */
+/** Secret, so that nobody can word queries that all fall on one slot. No result depends on it. */
+const SCRAMBLE = Math.floor(Math.random() * 2 ** 32) | 1;
+
+/** A hash set with open addressing. A fingerprint has no negative half, so -1 marks a free slot. */
 class Fingerprints {
   private readonly halves: Int32Array;
 
@@ -96,7 +99,8 @@ class Fingerprints {
   /** Whether it was new. */
   add(first: number, second: number): boolean {
     const { halves } = this;
-    let slot = (2 * first) & (halves.length - 1);
+    const hash = Math.imul(Math.imul(first, SCRAMBLE) ^ second, SCRAMBLE);
+    let slot = (hash >>> (Math.clz32(halves.length) + 1)) & ~1;
     for (; halves[slot] !== -1; slot = (slot + 2) & (halves.length - 1))
       if (halves[slot] === first && halves[slot + 1] === second) return false;
     halves[slot] = first;

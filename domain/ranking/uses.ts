@@ -60,7 +60,7 @@ function featuresOf(same: Counts, similar: Counts, general: Counts): ImplicitFea
   };
 }
 
-type Counts = Record<Side, number>;
+export type Counts = Record<Side, number>;
 
 const FULL = { positive: USES_PER_CAP, negative: 0 };
 /** The features of a target whose cap is filled with uses. */

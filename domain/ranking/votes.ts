@@ -11,7 +11,7 @@ import {
 } from '../gate/signal';
 import { NO_QUESTION, type Question } from '../questions/question';
 import type { VoteFeatures } from './features';
-import { reachOf } from './uses';
+import { reachOf, type Counts } from './uses';
 
 /** How many of a key's latest voters are read, and how many votes of each. */
 export const RECALLED_VOTERS = 128;
@@ -31,8 +31,6 @@ interface Asked {
   readonly question: Question;
   readonly likeness: ReadonlyMap<Question, number>;
 }
-
-type Counts = Record<Side, number>;
 
 const isNamed = ({ sharedBy }: RecalledVote) => sharedBy === undefined;
 const isGeneral = (vote: RecalledVote) => isNamed(vote) && vote.question === NO_QUESTION;

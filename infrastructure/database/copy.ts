@@ -1,10 +1,8 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FoldGateError } from '../../domain/fold-gate-error';
-import type { Page } from '../../domain/ports/page';
 import type { CopyCounts, Progress } from '../../domain/upkeep/job';
 import { needsSecondConnection } from '../engines/location';
 import { forgetRemovedRequests } from '../repositories/moves';
-import { pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } from '../repositories/pages';
+import { WHOLE_ROWS_PER_PAGE, wholePages, within, type Span } from '../repositories/pages';
 import { saveSettings, selectSettings } from '../repositories/settings';
 import type { Session } from '../sql/session';
 import { query } from '../sql/statements';
@@ -91,13 +89,10 @@ async function copyTable(
     );
   const insertRows = insert(table, namesOf(table));
   let count = 0;
-  let page: Page<Tables[TableName]> | undefined;
-  do {
-    page = await pageOf(from, table, page?.next, read, { limit });
+  for await (const page of wholePages<Tables[TableName]>(from, table, read)) {
     await to.send(insertRows(page.rows));
     count += page.rows.length;
     if (page.total > 0) report(page.done, page.total);
-    await nextTurn();
-  } while (!page.isLast);
+  }
   return count;
 }

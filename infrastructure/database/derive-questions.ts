@@ -1,18 +1,15 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { cast, voterIdentity, voterOf, type BallotChange } from '../../domain/gate/ballot';
 import type { LogEntry } from '../../domain/gate/feedback-event';
 import { isImplicit } from '../../domain/gate/signal';
-import type { Page } from '../../domain/ports/page';
 import { questionOf } from '../../domain/questions/question';
 import { LOG } from '../repositories/log-queries';
 import { ENTRY_COLUMNS, entryOf, IS_FOLDED, questionColumns } from '../repositories/log-rows';
-import { pageOf, WHOLE_ROWS_PER_PAGE, within, type Span } from '../repositories/pages';
+import { WHOLE_ROWS_PER_PAGE, wholePages, within, type Span } from '../repositories/pages';
 import { questionOfRow } from '../repositories/queries';
 import { saveSettings } from '../repositories/settings';
 import { Votes } from '../repositories/votes';
 import type { Session } from '../sql/session';
-import { query, type Statement } from '../sql/statements';
-import type { TableName } from '../sql/tables';
+import { query } from '../sql/statements';
 import { update } from '../sql/writes';
 
 const QUERIES = 'foldgate_queries';
@@ -40,12 +37,12 @@ const readEvents = (span: Span) =>
 
 /** The part of a migration that SQL cannot do: questions, cues and ballots from the text and the log. */
 export async function deriveQuestions(session: Session): Promise<void> {
-  for await (const rows of pagesOf(session, QUERIES, readQueries)) {
+  for await (const { rows } of wholePages(session, QUERIES, readQueries)) {
     const derived = rows.map(({ seq, query }) => ({ seq, question: questionOf(query) }));
     await session.send(updateQueries(derived));
   }
 
-  for await (const rows of pagesOf(session, LOG, readEvents)) {
+  for await (const { rows } of wholePages(session, LOG, readEvents)) {
     const derived = rows.map((row) =>
       row.asked === null
         ? { ...row, cue: null }
@@ -56,19 +53,6 @@ export async function deriveQuestions(session: Session): Promise<void> {
     await castAll(new Votes(session), votes);
   }
   await session.send(saveSettings({ lacks_questions: 0 }));
-}
-
-async function* pagesOf<Row extends object>(
-  session: Session,
-  table: TableName,
-  read: (span: Span) => Statement<Row>,
-): AsyncGenerator<Row[]> {
-  let page: Page<Row> | undefined;
-  do {
-    page = await pageOf(session, table, page?.next, read, { limit });
-    yield page.rows;
-    await nextTurn();
-  } while (!page.isLast);
 }
 
 /** Adds the votes to the stored ballots, so that only one page's voters are ever in memory. */

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sql, type Expression, type SqlBool } from 'kysely';
 import type { Cursor, Page } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
@@ -55,6 +56,19 @@ export async function pageOf<Row extends object>(
   const after = (rows[limit - 1] as { seq: number } | undefined)?.seq ?? through;
   const next = { start, after, end } satisfies Place as unknown as Cursor;
   return { rows, next, isLast: after === end, done: after - start, total: end - start };
+}
+
+/** All pages of whole rows, inside one transaction. It lets the host's other work run between them. */
+export async function* wholePages<Row extends object>(
+  session: Session,
+  table: TableName,
+  read: (span: Span) => Statement<Row>,
+): AsyncGenerator<Page<Row>> {
+  let page: Page<Row> | undefined;
+  do {
+    yield (page = await pageOf(session, table, page?.next, read, { limit: WHOLE_ROWS_PER_PAGE }));
+    await nextTurn();
+  } while (!page.isLast);
 }
 
 export function mapPage<Row, Mapped>(page: Page<Row>, map: (row: Row) => Mapped): Page<Mapped> {

@@ -139,11 +139,15 @@ describe('a reader that cannot write the folder', () => {
     expect(await count()).toBe(50);
   });
 
-  test.each(['backup.db', 'link.db'])('reads all of a backup with a -wal, as %s', async (name) => {
+  test.each([
+    ['backup.db', ['-wal']],
+    ['link.db', ['-wal']],
+    ['link.db', ['-wal', '-shm']],
+  ])('reads all of a backup as %s, with %j beside it', async (name, sideFiles) => {
     const [store, folder] = [newStore(), newFolder()];
     await (await store.open()).close();
     await (await store.open()).recordMany(times(50, CLICK));
-    for (const ending of ['', '-wal'])
+    for (const ending of ['', ...sideFiles])
       execFileSync('cp', [store.options.database + ending, join(folder, `backup.db${ending}`)]);
     symlinkSync(join(folder, 'backup.db'), join(folder, 'link.db'));
     seal(folder);

@@ -1,6 +1,8 @@
+import { toDigits } from '../../domain/digits';
 import { likenesses } from '../../domain/questions/likeness';
 import { packed } from '../../domain/questions/packed-questions';
 import { NO_QUESTION, questionOf } from '../../domain/questions/question';
+import { times } from '../support/stores';
 
 function likeness(a, b, background = []) {
   const [known, other] = [background, [b]].map((queries) => packed(queries.map(questionOf)));
@@ -112,4 +114,9 @@ test('a long query keeps few words, and is still told apart by its last', () => 
 
 test('a question never changes, or stored feedback would stop matching', () => {
   expect(questionOf('Reset my password 密码 E42')).toBe('H;R@H^JLi38`;8fNCLOHNE^cX');
+});
+
+test('half a million questions whose fingerprints begin alike do not stall a ranking', () => {
+  const stored = packed(times(500_000, (index) => `00000${toDigits(index, 5)}`));
+  expect(likenesses(questionOf('how'), [stored], packed([]))[0]).toHaveLength(500_000);
 });
