@@ -95,8 +95,10 @@ export function rank<Item>(
   );
 
   moved.sort((a, b) => b.entry.baseScore - a.entry.baseScore);
-  if (moved[0] && moved[0].unheld > moved[0].entry.score) holdBehindFirst(moved);
+  // Neither step sees what the other did, or one more use could lower a score.
+  const firstScore = moved[0]?.entry.score ?? 0;
   if (moved.length > LOWEST_PLACE_OF_FIRST) keepFirstInSight(moved);
+  holdBehindFirst(moved, firstScore);
   return moved.map(({ entry }) => entry).sort((a, b) => b.score - a.score);
 }
 
@@ -110,9 +112,12 @@ function scaled(parts: Reasons, factor: number): Reasons {
  * Votes keep the first result from rising with its clicks. So others do not pass it on fewer clicks than
  * its own. Otherwise one person's thumbs-downs would make results worse than with no feedback at all.
  */
-function holdBehindFirst<Item>([first, ...others]: readonly Scored<Item>[]): void {
+function holdBehindFirst<Item>(
+  [first, ...others]: readonly Scored<Item>[],
+  firstScore: number,
+): void {
   for (const { entry, byVotes } of others) {
-    const score = Math.max(byVotes, first!.entry.score);
+    const score = Math.max(byVotes, firstScore);
     if (entry.score <= score || entry.score > first!.unheld) continue;
     entry.reasons.heldByVotes = (entry.reasons.heldByVotes ?? 0) + score - entry.score;
     entry.score = score;

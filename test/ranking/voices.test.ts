@@ -192,3 +192,18 @@ test('a vote with no query does not hand first place to a target with fewer clic
   await gate.record(on('t2', UP, { query: QUERY }));
   expect(idsOf(await rank(QUERY)).slice(0, 2)).toEqual(['t2', 't1']);
 });
+
+test('a use that holds others behind a voted-down first result does not lower its score', async () => {
+  const { gate, moveOf } = await inMemory();
+  await gate.recordMany([
+    ...crowd(10, on('t1', DOWN)),
+    ...['t3', 't4', 't5', 't6'].map((id) => on(id, USE, { query: QUERY })),
+  ]);
+  const hits = HITS.slice(0, 6).map(({ id }, index) => ({ id, score: index < 2 ? 1 : 0 }));
+  const moves = [await moveOf('t1', QUERY, {}, hits)];
+  for (const event of crowd(12, on('t1', USE, { query: QUERY }))) {
+    await gate.record(event);
+    moves.push(await moveOf('t1', QUERY, {}, hits));
+  }
+  expect(moves).toEqual(moves.toSorted((a, b) => a - b));
+});
