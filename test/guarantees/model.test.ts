@@ -293,7 +293,7 @@ async function compareKey(key, { gate, model, clock }) {
     kind,
     reason,
     at,
-    requestId,
+    requestId?.replace(/^erased:.*/, 'erased'),
     query,
   ];
   expect(events.toReversed().map(told)).toEqual(model.log(key).map(told));

@@ -352,9 +352,11 @@ export class Model {
     const isKept = (row) => Object.entries(selector).some(([field, value]) => row[field] !== value);
     for (const row of this.log()) if (!isKept(row)) this.unask(row);
     this.rows = this.rows.filter(isKept);
-    // A vote on the request of an erased actor loses its query.
+    // A vote on the request of an erased actor loses its query, and that request's id.
     this.rows = this.rows.map((row) =>
-      isKept({ ...row, actorId: row.askerId }) ? row : { ...row, query: undefined },
+      isKept({ ...row, actorId: row.askerId })
+        ? row
+        : { ...row, query: undefined, askerId: undefined, requestId: `erased:${row.requestId}` },
     );
     this.lost.push(...this.serves.filter((each) => !isKept(each)).map((each) => each.requestId));
     this.serves = this.serves.filter(isKept);
