@@ -1,10 +1,8 @@
 import type { ReadAccess, Readers } from '../../domain/ports/read-access';
+import { nextTick } from '../sql/next-tick';
 
 /** Beyond this many, several connections do the work sooner than one. */
 const MAX_READS = 16;
-
-// Taken now, because a host's fake timers replace it later.
-const nextTick = process.nextTick.bind(process);
 
 /** Runs the reads that begin at the same time on one connection, so that they share a round trip. */
 export function sharedReads(read: ReadAccess['read']): ReadAccess['read'] {

@@ -1,8 +1,6 @@
 import { FoldGateError } from '../../domain/fold-gate-error';
+import { nextTick } from '../sql/next-tick';
 import type { Session } from '../sql/session';
-
-// Taken now, because a host's fake timers replace it later.
-const nextTick = process.nextTick.bind(process);
 
 // The checks wait in this list. Passed to nextTick, each would keep its batch in memory for longer.
 const dueChecks: (() => void)[] = [];

@@ -1,11 +1,9 @@
 import type { Client } from 'pg';
 import type { BoundSql, Connection } from '../../sql/driver';
+import { nextTick } from '../../sql/next-tick';
 import { explain } from './errors';
 import type { PgClient } from './host-pg';
 import { pipeline, type PipelineResult } from './pipeline';
-
-// Taken now, because a host's fake timers replace it later.
-const nextTick = process.nextTick.bind(process);
 
 interface Pending {
   readonly sql: BoundSql;

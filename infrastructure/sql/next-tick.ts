@@ -1,0 +1,2 @@
+/** Taken now, because a host's fake timers replace it later. */
+export const nextTick = process.nextTick.bind(process);
