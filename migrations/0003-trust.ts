@@ -72,7 +72,6 @@ function examples(context: MigrationContext) {
   const { text, integer, table, index, addColumns } = helpers(context);
   return [
     ...addColumns('foldgate_requests', text, ['features']),
-    ...addColumns('foldgate_requests', integer, ['slot']),
     ...addColumns('foldgate_settings', integer, ['example_removals'], zero),
     // A row has the `seq` of its request.
     table('foldgate_examples')
@@ -105,10 +104,6 @@ function moves(context: MigrationContext) {
     index('foldgate_events', 'origin')
       .columns(['origin_seq', 'key_seq'])
       .where(sql<boolean>`origin_seq is not null`),
-    // A gap in the positions tells of an erased serve. One that was last has left no trace.
-    ...addColumns('foldgate_requests', integer, ['erased'], zero),
-    sql`update ${quoted('foldgate_requests')} set erased = gaps from (select request_seq, max(position) - count(*) as gaps from ${quoted('foldgate_serves')} group by request_seq) as counted where seq = request_seq and gaps > 0`,
-
     table('foldgate_moves')
       .addColumn('seq', integer, dialect.serial)
       .addColumn('namespace', text, required)
@@ -129,12 +124,39 @@ function moves(context: MigrationContext) {
   ];
 }
 
+/** Serves move into the rows of their requests. What is left of their table leads from an id to its request. */
+function serves(context: MigrationContext) {
+  const { text, integer, quoted, table, index, addColumns } = helpers(context);
+  const { db, dialect } = context;
+  const [requests, serves] = [quoted('foldgate_requests'), quoted('foldgate_serves')];
+  const ownProfile = sql`nullif(coalesce(serve.profile_id, ''), coalesce(request.profile_id, ''))`;
+  const list = dialect.jsonRows(sql`position, target_id, click, grade, ${ownProfile}, serve.id`);
+  // A gap in the positions tells of an erased serve. One that was last has left no trace.
+  const lists = sql`select request_seq, ${list} as list, max(position) - count(*) as gaps from ${serves} as serve join ${requests} as request on request.seq = request_seq group by request_seq`;
+  return [
+    ...addColumns('foldgate_requests', text, ['serves'], (column) =>
+      column.notNull().defaultTo('[]'),
+    ),
+    ...addColumns('foldgate_requests', integer, ['erased'], zero),
+    ...dialect.leaveRoomForChanges(context.nameOf('foldgate_requests'), 60),
+    sql`update ${requests} set serves = list, erased = gaps from (${lists}) as lists where seq = request_seq`,
+    table('foldgate_old_serves')
+      .addColumn('seq', integer, (column) => column.primaryKey())
+      .addColumn('namespace', text, required)
+      .addColumn('id', text, required)
+      .addColumn('request_seq', integer, required),
+    sql`insert into ${quoted('foldgate_old_serves')} select seq, namespace, id, request_seq from ${serves}`,
+    db.schema.dropTable('foldgate_serves'),
+    index('foldgate_old_serves', 'id').unique().columns(['namespace', 'id']),
+    index('foldgate_old_serves', 'request').column('request_seq'),
+  ];
+}
+
 function speed(context: MigrationContext) {
   const { text, integer, real, quoted, table, index, addColumns } = helpers(context);
   return [
     ...addColumns('foldgate_keys', integer, ['revision'], zero),
     sql`update ${quoted('foldgate_keys')} set revision = (positive_clock_ms + negative_clock_ms + folded) % 1000000000`,
-    ...context.dialect.leaveRoomForChanges(context.nameOf('foldgate_serves'), 70),
     table('foldgate_holdings')
       .addColumn('seq', integer, context.dialect.serial)
       .addColumn('key_seq', integer, required)
@@ -162,7 +184,7 @@ function erasure(context: MigrationContext) {
 export const trust: Migration = {
   name: '0003_trust',
   statements: (context) =>
-    [questions, answerVotes, ballots, examples, moves, speed, erasure].flatMap(
+    [questions, answerVotes, ballots, examples, moves, serves, speed, erasure].flatMap(
       (part): ReturnType<Migration['statements']> => part(context),
     ),
 };

@@ -9,6 +9,8 @@ export interface SchemaDialect {
   /** The same, but a deleted row's number never comes back. */
   lastingSerial(this: void, column: ColumnDefinitionBuilder): ColumnDefinitionBuilder;
   readonly tableOptions: Expression<unknown>;
+  /** An aggregate: a JSON text that has a list of these values for each row. */
+  jsonRows(values: Expression<unknown>): RawBuilder<string>;
   /** For a table whose rows are changed again and again. */
   leaveRoomForChanges(quotedTable: string, fillPercent?: number): RawBuilder<unknown>[];
   /** Runs after rows were inserted with their own `seq`. New numbers will be above those and `floor`. */

@@ -32,11 +32,11 @@ export type { TopTarget } from '../domain/reading/top';
 export type { TargetOutcome } from '../domain/requests/reactions';
 export type {
   ExportedRequest,
-  Grade,
-  Served,
   UngradedRequest,
   UngradedServe,
-} from '../domain/requests/request';
+} from '../domain/requests/listed-request';
+export type { Grade } from '../domain/requests/request';
+export type { Served } from '../domain/requests/serve-id';
 export type { TrustReport } from '../domain/trust/trust-report';
 export type { Progress } from '../domain/upkeep/job';
 export type { MoveCounts } from '../domain/upkeep/move';

@@ -1,5 +1,5 @@
 import type { Profile } from '../gate/key';
-import type { Example, NewExample, Opening, SampleRevision } from '../trust/example';
+import type { Example, NewExample, SampleRevision, Slot, SlotState } from '../trust/example';
 
 export interface ExampleReader {
   revisionOf(profile: Profile): Promise<SampleRevision>;
@@ -8,7 +8,8 @@ export interface ExampleReader {
 }
 
 export interface ExampleRepository extends ExampleReader {
-  openingsFor(requestRowIds: readonly number[]): Promise<Opening[]>;
+  /** By `slotIdentity`. */
+  statesOf(slots: readonly Slot[]): Promise<Map<string, SlotState>>;
   add(examples: readonly NewExample[]): Promise<void>;
   removeOf(requestRowIds: readonly number[]): Promise<void>;
 }

@@ -13,7 +13,7 @@ import type {
   VoteReader,
 } from './feedback-repositories';
 import type { ReportReader } from './report-reader';
-import type { RequestReader, ServeReader } from './request-repositories';
+import type { RequestReader } from './request-repositories';
 
 export interface Readers {
   readonly keys: KeyReader;
@@ -21,7 +21,6 @@ export interface Readers {
   readonly votes: VoteReader;
   readonly claims: ClaimReader;
   readonly requests: RequestReader;
-  readonly serves: ServeReader;
   readonly examples: ExampleReader;
   readonly remainders: RemainderReader;
   readonly settings: SettingsReader;

@@ -1,32 +1,33 @@
 import type { Question } from '../questions/question';
 import type {
-  ExportedRequest,
   NewRequest,
   RequestRef,
   ServeRef,
   StoredRequest,
-  StoredServe,
-  UngradedRequest,
-  UngradedServe,
+  WholeRequest,
 } from '../requests/request';
 import type { Cursor, Page } from './page';
 import type { RowFilter } from './row-filter';
 
+/** A place in the order of the work lists: by time, and then by arrival. */
+export type RequestPlace = Pick<StoredRequest, 'atMs' | 'rowId'>;
+
+/** Lookups give their requests in any order, and leave out the unknown ones. */
 export interface RequestReader {
-  /** In any order, and without the unknown ones. So are the other lookups in this file. */
   find(refs: readonly RequestRef[]): Promise<StoredRequest[]>;
+  /** The requests of serves that have an `oldId`. */
+  ofOldServes(refs: readonly ServeRef[]): Promise<StoredRequest[]>;
   /** The namespaces that have a request of this id, up to `limit`. */
   namespacesOf(requestId: string, limit: number): Promise<string[]>;
-  /** By time, then by arrival. With no namespace, those of all. */
+  /** The next requests that have an ungraded serve. With no namespace, those of all. */
   ungraded(
     namespace: string | undefined,
-    after: StoredRequest | undefined,
+    after: RequestPlace | undefined,
     limit: number,
-  ): Promise<UngradedRequest[]>;
-  /** The row ids of the requests that have a matching serve, or that match and have no serve. */
-  page(filter: RowFilter, cursor?: Cursor): Promise<Page<number>>;
-  /** The same requests, whole. */
-  pageOfWhole(filter: RowFilter, cursor?: Cursor): Promise<Page<ExportedRequest>>;
+  ): Promise<WholeRequest[]>;
+  /** The requests that have a matching serve, or that match themselves. */
+  page(filter: RowFilter, cursor?: Cursor): Promise<Page<WholeRequest>>;
+  totals(filter: RowFilter): Promise<{ serves: number; ungraded: number }>;
 }
 
 export interface RequestRepository extends RequestReader {
@@ -38,31 +39,13 @@ export interface RequestRepository extends RequestReader {
     rowIds: readonly number[],
     queryIds: ReadonlyMap<string, number>,
   ): Promise<void>;
-  /** A request's lock also covers its serves. */
-  lock(rowIds: readonly number[]): Promise<void>;
-  /** Locks and gives these requests, and those of these serves. */
-  lockNamed(requests: readonly RequestRef[], serves: readonly ServeRef[]): Promise<StoredRequest[]>;
-  /** Moves each request's count of ungraded serves. */
-  addUngraded(changeByRowId: ReadonlyMap<number, number>): Promise<void>;
-  addErased(countByRowId: ReadonlyMap<number, number>): Promise<void>;
-  /** Removes those that have no serve left, and gives the ids of their queries. */
-  removeEmpty(rowIds: readonly number[]): Promise<number[]>;
-}
-
-export interface ServeReader {
-  ungraded(namespace: string, afterId: string, limit: number): Promise<UngradedServe[]>;
-  /** Those serves of the requests that are of the filter's profile and target. */
-  matching(requestRowIds: readonly number[], filter: RowFilter): Promise<number[]>;
-  totals(filter: RowFilter): Promise<{ serves: number; ungraded: number }>;
-}
-
-export interface ServeRepository extends ServeReader {
-  add(requests: readonly NewRequest[], requestRowIds: readonly number[]): Promise<void>;
-  /** All serves of these requests, and these single ones. */
-  find(requests: readonly RequestRef[], serves: readonly ServeRef[]): Promise<StoredServe[]>;
-  save(serves: readonly StoredServe[]): Promise<void>;
-  /** Gives those that were still there. */
-  remove(rowIds: readonly number[]): Promise<StoredServe[]>;
+  /** Both shut other writers out of the requests until the unit ends. */
+  lock(rowIds: readonly number[]): Promise<StoredRequest[]>;
+  lockNamed(refs: readonly RequestRef[]): Promise<StoredRequest[]>;
+  /** Stores the serves, the count of erased ones and the features. The rest never changes. */
+  save(requests: readonly StoredRequest[]): Promise<void>;
+  /** Gives the ids of their queries. */
+  remove(rowIds: readonly number[]): Promise<number[]>;
 }
 
 /** A query's text is stored once for a request and all the events that react to it. */

@@ -10,7 +10,7 @@ import type {
 } from './feedback-repositories';
 import type { MoveRepository } from './move-repository';
 import type { Readers } from './read-access';
-import type { QueryRepository, RequestRepository, ServeRepository } from './request-repositories';
+import type { QueryRepository, RequestRepository } from './request-repositories';
 
 /**
  * The repositories of one transaction. Nothing else can write. A call sees the writes of all calls
@@ -24,7 +24,6 @@ export interface Unit extends Readers {
   readonly votes: VoteRepository;
   readonly claims: ClaimRepository;
   readonly requests: RequestRepository;
-  readonly serves: ServeRepository;
   readonly queries: QueryRepository;
   readonly examples: ExampleRepository;
   readonly moves: MoveRepository;

@@ -11,10 +11,10 @@ import {
   type Click,
   type Grade,
   type RequestRef,
-  type Shown,
+  type Serve,
   type StoredRequest,
-  type StoredServe,
 } from './request';
+import { serveIdOf } from './serve-id';
 
 export interface UseCall extends RequestRef {
   readonly kind: 'use';
@@ -47,25 +47,25 @@ export type TargetOutcome = GateOutcome & { readonly targetId: string; readonly 
 /** What a call says of one serve. */
 export interface Reaction {
   /** Absent for a vote on a request that showed nothing. */
-  readonly serve?: StoredServe;
+  readonly position?: number;
   readonly event: FeedbackEvent;
   /** The serve keeps these once the event is written. */
   readonly grade?: Grade;
   readonly click?: Click;
 }
 
-/** A target that was used is not passed over later. */
-export const isOverruled = ({ serve, click }: Reaction) =>
-  click === 'passedOver' && serve!.click === 'used';
+/** A target that was used is not passed over later. `earlier` is the serve's click so far. */
+export const isOverruled = ({ click }: Reaction, earlier: Click | undefined) =>
+  click === 'passedOver' && earlier === 'used';
 
 /** False for a click that changes nothing about its serve. */
-export const isNews = (reaction: Reaction) =>
-  !reaction.click || (reaction.click !== reaction.serve!.click && !isOverruled(reaction));
+export const isNews = (reaction: Reaction, earlier: Click | undefined) =>
+  !reaction.click || (reaction.click !== earlier && !isOverruled(reaction, earlier));
 
 /** An event with the key, actor, query and time of a serve. */
 function eventOn(
   request: StoredRequest,
-  serve: Pick<StoredServe, 'profileId' | 'targetId'>,
+  serve: Pick<Serve, 'profileId' | 'targetId'>,
   signal: Signal,
   receivedAtMs: number,
 ): { -readonly [Field in keyof FeedbackEvent]: FeedbackEvent[Field] } {
@@ -87,21 +87,22 @@ function eventOn(
 
 export function gradeOn(
   request: StoredRequest,
-  serve: StoredServe,
+  serve: Serve,
   { grade, hasWeight }: { grade: Grade; hasWeight: boolean },
   run: { scorerRunId: string; receivedAtMs: number },
-): Reaction & { serve: StoredServe } {
+): Reaction {
   const signal = grade === 'used' ? 'implicit_positive' : 'implicit_negative';
   const event = eventOn(request, serve, signal, run.receivedAtMs);
-  event.claim = new ScorerClaim(run.scorerRunId, serve.serveLedgerId);
+  event.claim = new ScorerClaim(run.scorerRunId, serveIdOf(request, serve));
   if (!hasWeight) event.mode = 'forcedZero';
-  return { serve, event, grade };
+  return { position: serve.position, event, grade };
 }
 
 /** Each target's first serve, or only those of `targetIds`, in the order shown. */
-function firstServes({ request, serves }: Shown, targetIds?: readonly string[]): StoredServe[] {
-  const first = new Map<string, StoredServe>();
-  for (const serve of serves) if (!first.has(serve.targetId)) first.set(serve.targetId, serve);
+function firstServes(request: StoredRequest, targetIds?: readonly string[]): Serve[] {
+  const first = new Map<string, Serve>();
+  for (const serve of request.serves)
+    if (!first.has(serve.targetId)) first.set(serve.targetId, serve);
   const wanted = new Set(targetIds ?? first.keys());
   const missing = [...wanted].filter((targetId) => !first.has(targetId));
   // Nothing is kept of an erased target, so any unknown one may be it.
@@ -110,15 +111,14 @@ function firstServes({ request, serves }: Shown, targetIds?: readonly string[]):
 }
 
 /** A target that was shown above a used one was passed over. Those below may not have been seen. */
-export function usesOf(call: UseCall, shown: Shown): Reaction[] {
+export function usesOf(call: UseCall, request: StoredRequest): Reaction[] {
   const { scorerRunId, receivedAtMs } = call;
-  const { request } = shown;
-  const used = new Set(firstServes(shown, call.targetIds));
+  const used = new Set(firstServes(request, call.targetIds));
   const lastPosition = [...used].at(-1)?.position ?? 0;
-  const seen = new Set(firstServes(shown).filter(({ position }) => position <= lastPosition));
+  const seen = new Set(firstServes(request).filter(({ position }) => position <= lastPosition));
 
   if (scorerRunId !== undefined) {
-    return shown.serves.map((serve) => {
+    return request.serves.map((serve) => {
       const verdict = {
         grade: used.has(serve) ? 'used' : 'ignored',
         hasWeight: seen.has(serve),
@@ -130,14 +130,13 @@ export function usesOf(call: UseCall, shown: Shown): Reaction[] {
     const click = used.has(serve) ? 'used' : 'passedOver';
     const signal = used.has(serve) ? 'implicit_positive' : 'implicit_negative';
     const event = eventOn(request, serve, signal, receivedAtMs);
-    return { serve, event, click };
+    return { position: serve.position, event, click };
   });
 }
 
-export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
-  const { request } = shown;
+export function votesOf(call: VoteCall, request: StoredRequest): Reaction[] {
   const { signal, metadata, receivedAtMs, actorId = request.actorId } = call;
-  const serves = firstServes(shown, call.targetIds);
+  const serves = firstServes(request, call.targetIds);
   if (serves.some(({ profileId }) => profileId === undefined)) {
     throw new FoldGateError(
       'INVALID_INPUT',
@@ -151,7 +150,7 @@ export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
     );
   }
   const askerId = actorId === request.actorId ? undefined : request.actorId;
-  const voteOn = (serve: Pick<StoredServe, 'profileId' | 'targetId'>, count?: number) => ({
+  const voteOn = (serve: Pick<Serve, 'profileId' | 'targetId'>, count?: number) => ({
     ...eventOn(request, serve, signal, receivedAtMs),
     mode: 'nominal' as const,
     atMs: receivedAtMs,
@@ -161,9 +160,9 @@ export function votesOf(call: VoteCall, shown: Shown): Reaction[] {
     metadata,
     onlyIfChanged: true,
   });
-  if (shown.serves.length === 0)
+  if (request.serves.length === 0)
     return [{ event: voteOn({ profileId: request.profileId, targetId: NO_TARGET }, 0) }];
   const count = serves.length + request.erased;
   const sharedBy = !call.targetIds && count > 1 ? count : undefined;
-  return serves.map((serve) => ({ serve, event: voteOn(serve, sharedBy) }));
+  return serves.map((serve) => ({ position: serve.position, event: voteOn(serve, sharedBy) }));
 }

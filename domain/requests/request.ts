@@ -23,29 +23,32 @@ export function requestIdentity({ namespace, requestId }: RequestRef): string {
   return compositeId(namespace, requestId);
 }
 
-/** One target of a request. */
-export interface Served {
-  readonly serveLedgerId: string;
-  readonly requestId: string;
-  readonly targetId: string;
-  /** From 1. */
-  readonly position: number;
-}
-
 /** One question and the list that was shown for it. */
 export interface NewRequest extends RequestRef {
   readonly profileId?: string;
   readonly actorId?: string;
   readonly query?: string;
   readonly question: Question;
-  /** Those of its targets, if they were served as `rank` gave them. */
+  /** The features of its targets, if they were served as `rank` gave them. */
   readonly features?: string;
   readonly consumerKind?: string;
   readonly variant?: string;
   /** JSON text. */
   readonly metadata?: string;
   readonly atMs: number;
-  readonly serves: readonly Served[];
+  readonly targetIds: readonly string[];
+}
+
+/** One target of a stored request, and the reactions to it so far. */
+export interface Serve {
+  /** From 1. */
+  readonly position: number;
+  readonly targetId: string;
+  readonly profileId?: string;
+  readonly grade?: Grade;
+  readonly click?: Click;
+  /** Only a serve from before schema version 3 has a stored id. See `serveIdOf`. */
+  readonly oldId?: string;
 }
 
 /** The part of a stored request that a reaction to it depends on. */
@@ -55,57 +58,26 @@ export interface StoredRequest extends RequestRef {
   readonly profileId?: string;
   readonly actorId?: string;
   readonly atMs: number;
+  /** In the order shown. */
+  readonly serves: readonly Serve[];
   /** How many of its serves were erased. */
   readonly erased: number;
+  /** They are dropped once they have gone into an example, or can no longer. */
+  readonly features?: string;
   readonly query?: { readonly question: Question; readonly queryId: number };
 }
 
-export interface StoredServe extends ServeRef {
-  readonly rowId: number;
-  readonly requestRowId: number;
-  readonly targetId: string;
-  readonly position: number;
-  profileId?: string;
-  grade?: Grade;
-  click?: Click;
-}
-
-/** A stored request with its serves, in the order shown. */
-export interface Shown {
-  readonly request: StoredRequest;
-  readonly serves: readonly StoredServe[];
-}
-
-interface Asked {
-  readonly namespace: string;
-  readonly profileId: string | null;
-  readonly actorId: string | null;
-  readonly query: string | null;
-  readonly consumerKind: string | null;
-  /** Epoch milliseconds. */
-  readonly at: number;
-}
-
-/** An entry of the work list of a scorer that grades single serves. */
-export interface UngradedServe extends Served, Asked {}
-
-/** An entry of the work list of a scorer that grades whole requests. */
-export interface UngradedRequest extends Asked {
-  readonly requestId: string;
-  readonly variant: string | null;
-  readonly metadata?: unknown;
-  /** In the order shown. */
-  readonly targetIds: string[];
-}
-
 /** A request with all that is stored of it. */
-export interface ExportedRequest extends UngradedRequest {
-  readonly serves: (Omit<Served, 'requestId'> & {
-    readonly profileId: string | null;
-    readonly grade: Grade | null;
-    readonly click: Click | null;
-  })[];
+export interface WholeRequest extends StoredRequest {
+  readonly queryText: string | null;
+  readonly consumerKind: string | null;
+  readonly variant: string | null;
+  /** JSON text. */
+  readonly metadata: string | null;
 }
+
+export const servesOf = ({ targetIds, profileId }: NewRequest): Serve[] =>
+  targetIds.map((targetId, index) => ({ position: index + 1, targetId, profileId }));
 
 export function requestNotFound({ namespace, requestId }: RequestRef): FoldGateError {
   return new FoldGateError(

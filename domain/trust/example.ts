@@ -1,5 +1,7 @@
 import { compositeId, type Profile } from '../gate/key';
 import { hashOf } from '../hash';
+import { voiceOf } from '../ranking/voice';
+import type { StoredRequest } from '../requests/request';
 
 /** Trust is fitted to this many of a profile's latest examples. */
 export const SAMPLE_SIZE = 2000;
@@ -21,18 +23,25 @@ export interface Example {
   readonly voice: number;
 }
 
-/** A request that was served with its features, and is no example yet. */
-export interface Opening extends Omit<Example, 'used'>, Profile {
+export interface NewExample extends Example, Profile {
   readonly requestRowId: number;
-  /** The number of its profile's latest example, or 0. */
-  readonly latestNumber: number;
-  readonly isSlotTaken: boolean;
-}
-
-export interface NewExample extends Opening, Example {
   /** From 1 in each profile. Writers do not wait for each other, so two may take the same number. */
   readonly number: number;
 }
+
+/** One slot of one profile's sample. */
+export interface Slot extends Profile {
+  readonly slot: number;
+}
+
+export interface SlotState {
+  readonly isTaken: boolean;
+  /** The number of the profile's latest example, or 0. */
+  readonly latestNumber: number;
+}
+
+export const slotIdentity = ({ namespace, profileId, slot }: Slot) =>
+  compositeId(slot, namespace, profileId);
 
 /** What tells whether a profile's sample has changed. */
 export interface SampleRevision {
@@ -41,35 +50,56 @@ export interface SampleRevision {
   readonly removals: number;
 }
 
-/** A request can become an example when something in it is first used. */
+/**
+ * The slot that the request would take, if it can become an example. An actor always gets the same
+ * slot of an hour, and so has one example in it at most.
+ */
+export function slotOf(request: StoredRequest): Slot | undefined {
+  const { namespace, profileId, features, atMs, actorId, requestId } = request;
+  if (profileId === undefined || features === undefined) return undefined;
+  const inHour = hashOf(actorId ?? requestId) % SLOTS_PER_HOUR;
+  return { namespace, profileId, slot: Math.floor(atMs / HOUR_MS) * SLOTS_PER_HOUR + inHour };
+}
+
+function usedBitsOf({ serves }: StoredRequest): number {
+  let bits = 0;
+  for (const { position, click, grade } of serves)
+    if (position <= MAX_EXAMPLE_TARGETS && (click === 'used' || grade === 'used'))
+      bits |= 1 << (position - 1);
+  return bits;
+}
+
+/** Only a request's first uses make an example. */
+export const withoutSpentFeatures = (request: StoredRequest): StoredRequest =>
+  usedBitsOf(request) === 0 ? request : { ...request, features: undefined };
+
+/** The examples that these requests make. `slots` has the state of each one's slot, by `slotIdentity`. */
 export function newExamples(
-  openings: readonly Opening[],
-  usedPositionsIn: (requestRowId: number) => number[],
+  requests: readonly StoredRequest[],
+  slots: ReadonlyMap<string, SlotState>,
 ): NewExample[] {
   const examples: NewExample[] = [];
   const [numbers, taken] = [new Map<string, number>(), new Set<string>()];
-  for (const opening of openings) {
-    const used = usedPositionsIn(opening.requestRowId)
-      .filter((position) => position <= MAX_EXAMPLE_TARGETS)
-      .reduce((bits, position) => bits | (1 << (position - 1)), 0);
-    const profile = compositeId(opening.namespace, opening.profileId);
-    const slot = compositeId(opening.slot, profile);
-    const number = (numbers.get(profile) ?? opening.latestNumber) + 1;
-    const hasRoom = number <= SAMPLE_SIZE || !(opening.isSlotTaken || taken.has(slot));
-    if (used === 0 || !hasRoom) continue;
+  for (const request of requests) {
+    const [slot, used] = [slotOf(request), usedBitsOf(request)];
+    if (!slot || used === 0) continue;
+    const [identity, profile] = [slotIdentity(slot), compositeId(slot.namespace, slot.profileId)];
+    const { latestNumber, isTaken } = slots.get(identity)!;
+    const number = (numbers.get(profile) ?? latestNumber) + 1;
+    if (number > SAMPLE_SIZE && (isTaken || taken.has(identity))) continue;
     numbers.set(profile, number);
-    taken.add(slot);
-    examples.push({ ...opening, used, number });
+    taken.add(identity);
+    const { rowId: requestRowId, features } = request;
+    examples.push({
+      ...slot,
+      requestRowId,
+      number,
+      used,
+      features: features!,
+      voice: voiceOf(request),
+    });
   }
   return examples;
-}
-
-/** An actor always gets the same slot of an hour, and so has one example in it at most. */
-export function slotOf(request: { atMs: number; actorId?: string; requestId: string }): number {
-  const { atMs, actorId, requestId } = request;
-  return (
-    Math.floor(atMs / HOUR_MS) * SLOTS_PER_HOUR + (hashOf(actorId ?? requestId) % SLOTS_PER_HOUR)
-  );
 }
 
 export const hourOf = ({ slot }: Example) => Math.floor(slot / SLOTS_PER_HOUR);

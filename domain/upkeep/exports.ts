@@ -1,6 +1,6 @@
 import { isOneEvent, type RowFilter } from '../ports/row-filter';
 import { loggedEventOf, type LoggedEvent } from '../reading/logged-event';
-import type { ExportedRequest } from '../requests/request';
+import { exportedRequestOf, type ExportedRequest } from '../requests/listed-request';
 import { rowsOf, type Job } from './job';
 
 export async function* eventPages(job: Job, filter: RowFilter): AsyncGenerator<LoggedEvent[]> {
@@ -16,5 +16,6 @@ export async function* requestPages(
   filter: RowFilter,
 ): AsyncGenerator<ExportedRequest[]> {
   if (isOneEvent(filter)) return;
-  yield* rowsOf(job, 'requests', ({ requests }, cursor) => requests.pageOfWhole(filter, cursor));
+  for await (const rows of rowsOf(job, 'requests', ({ requests }, at) => requests.page(filter, at)))
+    yield rows.map(exportedRequestOf);
 }

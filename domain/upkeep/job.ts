@@ -20,7 +20,7 @@ export type CopyCounts = Record<
   | 'claims'
   | 'queries'
   | 'requests'
-  | 'serves'
+  | 'oldServes'
   | 'examples'
   | 'moves'
   | 'changes',

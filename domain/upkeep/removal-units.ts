@@ -8,6 +8,7 @@ import { isImplicit } from '../gate/signal';
 import type { RowFilter } from '../ports/row-filter';
 import type { Unit } from '../ports/sql-access';
 import { ERASED_QUESTION } from '../questions/question';
+import type { StoredRequest } from '../requests/request';
 import { loggedBallotOf } from './logged-ballots';
 
 /** `prune` keeps the rows' weight. `erase` takes all of a voter's rows on a key, and `eraseOne` may not. */
@@ -126,28 +127,35 @@ export async function removeAskers(unit: Unit, requests: readonly KeyedEntry[][]
   ]);
 }
 
-/** Gives the number of serves removed. A request goes with the last of them, its example with any. */
+/** The filter's other conditions are the request's. */
+export const matchingServes = ({ serves }: StoredRequest, { profileId, targetId }: RowFilter) =>
+  serves.filter(
+    (serve) =>
+      serve.profileId === (profileId ?? serve.profileId) &&
+      serve.targetId === (targetId ?? serve.targetId),
+  );
+
+/** Gives the number of serves removed. A request goes with its last serve, and its example with any. */
 export async function removeServes(
   unit: Unit,
   requestRowIds: readonly number[],
   filter: RowFilter,
 ): Promise<number> {
-  const [, matching] = await Promise.all([
-    unit.requests.lock(requestRowIds),
-    unit.serves.matching(requestRowIds, filter),
-  ]);
-  const removed = await unit.serves.remove(matching);
-  const [ungraded, lost] = [new Map<number, number>(), new Map<number, number>()];
-  for (const { requestRowId, grade } of removed) {
-    lost.set(requestRowId, (lost.get(requestRowId) ?? 0) + 1);
-    if (grade === undefined) ungraded.set(requestRowId, (ungraded.get(requestRowId) ?? 0) - 1);
+  const [emptied, shortened]: [number[], StoredRequest[]] = [[], []];
+  let count = 0;
+  for (const request of await unit.requests.lock(requestRowIds)) {
+    const removed = new Set(matchingServes(request, filter));
+    const serves = request.serves.filter((serve) => !removed.has(serve));
+    const erased = request.erased + removed.size;
+    if (serves.length === 0) emptied.push(request.rowId);
+    else if (removed.size > 0) shortened.push({ ...request, serves, erased, features: undefined });
+    count += removed.size;
   }
   const [queryIds] = await Promise.all([
-    unit.requests.removeEmpty(requestRowIds),
-    unit.requests.addUngraded(ungraded),
-    unit.requests.addErased(lost),
-    unit.examples.removeOf([...lost.keys()]),
+    unit.requests.remove(emptied),
+    unit.requests.save(shortened),
+    unit.examples.removeOf([...emptied, ...shortened.map(({ rowId }) => rowId)]),
   ]);
   await unit.queries.release(queryIds);
-  return removed.length;
+  return count;
 }

@@ -5,6 +5,7 @@ import { MAX_CLOCK_SKEW_MS } from '../limits';
 import { isOneEvent, type RowFilter } from '../ports/row-filter';
 import { rowsOf, type Job } from './job';
 import {
+  matchingServes,
   removeAskers,
   removeEntries,
   removeServes,
@@ -96,13 +97,16 @@ async function removeRows(
   removal: Removal,
   dryRun: boolean,
 ): Promise<PruneCounts> {
-  const { access, reads } = job;
+  const { access } = job;
   const counts = { events: 0, serves: 0, claims: 0 };
 
   // Requests go before the log, so that nobody can react them back into it.
-  for await (const ids of rowsOf(job, 'serves', ({ requests }, at) => requests.page(filter, at))) {
+  for await (const found of rowsOf(job, 'serves', ({ requests }, at) =>
+    requests.page(filter, at),
+  )) {
+    const ids = found.map(({ rowId }) => rowId);
     counts.serves += dryRun
-      ? (await reads.read(({ serves }) => serves.matching(ids, filter))).length
+      ? found.flatMap((request) => matchingServes(request, filter)).length
       : await access.atomicUnit((unit) => removeServes(unit, ids, filter));
   }
 

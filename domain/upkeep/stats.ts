@@ -23,7 +23,7 @@ export async function stats(readers: Readers, filter: { namespace?: string }): P
     keys,
     events: rowCountOf(counts),
     counts: countsByKind(counts),
-    ...(await readers.serves.totals(filter)),
+    ...(await readers.requests.totals(filter)),
     claims: await readers.claims.count(filter),
     retainedFrom: retainedFromMs || null,
     policy,

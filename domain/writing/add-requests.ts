@@ -1,8 +1,15 @@
+import { distinct } from '../distinct';
 import { assertRetained } from '../gate/retention';
 import type { Unit } from '../ports/sql-access';
 import { orRefusal, type Refusal } from '../refusal';
-import { requestIdentity, requestIdTaken, type NewRequest, type Served } from '../requests/request';
-import { Ledger } from './ledger';
+import {
+  requestIdentity,
+  requestIdTaken,
+  servesOf,
+  type NewRequest,
+  type StoredRequest,
+} from '../requests/request';
+import { servedOf, type Served } from '../requests/serve-id';
 
 export interface ServeCall extends NewRequest {
   readonly kind: 'serve';
@@ -13,65 +20,64 @@ export interface ServeCall extends NewRequest {
   readonly receivedAtMs: number;
 }
 
+type Stored = Pick<StoredRequest, 'rowId' | 'requestId' | 'profileId' | 'atMs' | 'serves'>;
+
 /**
- * Stores the requests that are new, and gives those by `requestIdentity`. Each call is `served` with
- * its serves as they were first stored.
+ * Stores the requests that are new, and gives those as `added`, by `requestIdentity`. Each call is
+ * `served` with its serves as they were first stored.
  */
 export async function addRequests(unit: Unit, calls: readonly ServeCall[]) {
-  const served = new Map<ServeCall, readonly Served[] | Refusal>();
+  const served = new Map<ServeCall, Served[] | Refusal>();
   const added = new Map<string, ServeCall>();
   if (calls.length === 0) return { served, added };
-  const named = calls.filter(({ isNamed }) => isNamed);
-  const [ledger, rowIds, reservedQueryIds, { retainedFromMs }] = await Promise.all([
-    Ledger.lock(unit, named, []),
+
+  const [found, rowIds, reservedQueryIds, { retainedFromMs }] = await Promise.all([
+    unit.requests.lockNamed(
+      distinct(
+        calls.filter(({ isNamed }) => isNamed),
+        requestIdentity,
+      ),
+    ),
     unit.requests.reserve(calls.length),
     unit.queries.reserve(calls.filter(({ query }) => query !== undefined).length),
     unit.settings.get(),
   ]);
+  const stored = new Map<string, Stored>(
+    found.map((request) => [requestIdentity(request), request]),
+  );
 
-  for (const call of calls) {
-    const answer = orRefusal(() => {
-      const earlier = added.get(requestIdentity(call)) ?? asServed(ledger, call);
-      if (earlier) {
-        if (!isRepeatOf(earlier, call)) throw requestIdTaken(call);
-        return earlier.serves.map((serve) => ({ ...serve }));
-      }
+  function serve(call: ServeCall): Served[] {
+    const { requestId, profileId, atMs } = call;
+    const identity = requestIdentity(call);
+    let request = stored.get(identity);
+    if (request && !isRepeatOf(request, call)) throw requestIdTaken(call);
+    if (!request) {
       // A request before the cut could never be graded, and would block the scorer's work list.
       assertRetained(call, retainedFromMs);
-      added.set(requestIdentity(call), call);
-      return call.serves;
-    });
-    served.set(call, answer);
+      request = { rowId: rowIds[added.size]!, requestId, profileId, atMs, serves: servesOf(call) };
+      stored.set(identity, request);
+      added.set(identity, call);
+    }
+    return request.serves.map((each) => servedOf(request, each));
   }
+  for (const call of calls)
+    served.set(
+      call,
+      orRefusal(() => serve(call)),
+    );
 
   const requests = [...added.values()];
   const questions = new Map(
     requests.flatMap(({ query, question }) => (query === undefined ? [] : [[query, question]])),
   );
-  const queryIds = await unit.queries.add(questions, reservedQueryIds);
-  await Promise.all([
-    unit.requests.add(requests, rowIds, queryIds),
-    unit.serves.add(requests, rowIds),
-  ]);
+  await unit.requests.add(requests, rowIds, await unit.queries.add(questions, reservedQueryIds));
   return { served, added };
 }
 
-/** A request that is sent again must be the same one. Its time and its texts may be restamped. */
-function isRepeatOf(earlier: Pick<NewRequest, 'profileId' | 'serves'>, call: ServeCall): boolean {
+/** A request that is sent again must be the same one. Its time and its texts may differ. */
+function isRepeatOf({ profileId, serves }: Stored, call: ServeCall): boolean {
   const hasSameTargets =
-    earlier.serves.length === call.serves.length &&
-    earlier.serves.every(({ targetId }, index) => targetId === call.serves[index]!.targetId);
-  return earlier.profileId === call.profileId && (hasSameTargets || call.takesStoredList);
-}
-
-function asServed(ledger: Ledger, call: ServeCall) {
-  const shown = ledger.find(call);
-  if (!shown) return undefined;
-  const serves = shown.serves.map(({ serveLedgerId, targetId, position }): Served => ({
-    serveLedgerId,
-    requestId: call.requestId,
-    targetId,
-    position,
-  }));
-  return { profileId: shown.request.profileId, serves };
+    serves.length === call.targetIds.length &&
+    serves.every(({ targetId }, index) => targetId === call.targetIds[index]);
+  return profileId === call.profileId && (hasSameTargets || call.takesStoredList);
 }

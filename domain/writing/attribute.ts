@@ -14,12 +14,13 @@ export async function attribute(
   profileId: string,
 ): Promise<Attribution> {
   const ledger = await Ledger.lock(unit, [], [ref]);
-  const serve = ledger.findServe(ref)?.serve;
-  if (!serve) throw servesNotFound(ref.namespace, [ref.serveLedgerId]);
+  const found = ledger.findServe(ref);
+  if (!found) throw servesNotFound(ref.namespace, [ref.serveLedgerId]);
+  const { request, serve } = found;
   if (serve.profileId !== undefined) return { attributed: false, profileId: serve.profileId };
+
   // Its earlier grade and clicks had no weight, so they may be given again.
-  Object.assign(serve, { profileId, click: undefined });
-  ledger.setGrade(serve, undefined);
-  await ledger.save(unit);
+  ledger.change(request.rowId, serve.position, { profileId, grade: undefined, click: undefined });
+  await unit.requests.save(ledger.changed());
   return { attributed: true, profileId };
 }

@@ -4,103 +4,86 @@ import type { Unit } from '../ports/sql-access';
 import type { Reaction } from '../requests/reactions';
 import {
   requestIdentity,
-  type Grade,
   type RequestRef,
+  type Serve,
   type ServeRef,
-  type Shown,
   type StoredRequest,
-  type StoredServe,
 } from '../requests/request';
+import { placeOfServe, serveIdOf } from '../requests/serve-id';
 
-const serveIdentity = ({ namespace, serveLedgerId }: ServeRef) =>
-  compositeId(namespace, serveLedgerId);
-
-/** The requests and serves that one unit has locked, and its changes to them. */
+/** The requests that one unit has locked, and its changes to their serves. */
 export class Ledger {
-  private readonly byRowId = new Map<number, { request: StoredRequest; serves: StoredServe[] }>();
-  private readonly requests = new Map<string, Shown>();
-  private readonly serves = new Map<string, StoredServe>();
-  private readonly changed = new Set<StoredServe>();
-  private readonly ungradedChanges = new Map<number, number>();
+  private readonly byIdentity = new Map<string, StoredRequest>();
+  private byServeId: Map<string, { request: StoredRequest; serve: Serve }> | undefined;
+  /** By the request's row id, and then by the serve's position. */
+  private readonly serves = new Map<number, Map<number, Serve>>();
+  private readonly changedRowIds = new Set<number>();
 
-  /** Locks all serves of the given requests, and the given single serves. */
-  static async lock(
-    unit: Unit,
-    requestRefs: readonly RequestRef[],
-    serveRefs: readonly ServeRef[],
-  ): Promise<Ledger> {
-    if (requestRefs.length + serveRefs.length === 0) return new Ledger([], []);
-    const named = distinct(requestRefs, requestIdentity);
-    const single = distinct(serveRefs, serveIdentity);
-    // The locks come first, so that the serves are read as their last writer left them.
-    const [requests, serves] = await Promise.all([
-      unit.requests.lockNamed(named, single),
-      unit.serves.find(named, single),
+  /** Locks these requests, and those of these serves. */
+  static async lock(unit: Unit, requests: readonly RequestRef[], serves: readonly ServeRef[]) {
+    const rowIds = serves.flatMap(({ serveLedgerId }) => placeOfServe(serveLedgerId)?.rowId ?? []);
+    const old = serves.filter(({ serveLedgerId }) => !placeOfServe(serveLedgerId));
+    if (old.length > 0)
+      for (const { rowId } of await unit.requests.ofOldServes(old)) rowIds.push(rowId);
+    const [named, numbered] = await Promise.all([
+      unit.requests.lockNamed(distinct(requests, requestIdentity)),
+      unit.requests.lock([...new Set(rowIds)]),
     ]);
-    return new Ledger(requests, serves);
+    return new Ledger([...named, ...numbered]);
   }
 
-  private constructor(requests: StoredRequest[], serves: StoredServe[]) {
+  private constructor(requests: readonly StoredRequest[]) {
     for (const request of requests) {
-      const shown = { request, serves: [] };
-      this.byRowId.set(request.rowId, shown);
-      this.requests.set(requestIdentity(request), shown);
-    }
-    for (const serve of serves.sort((a, b) => a.position - b.position)) {
-      const shown = this.byRowId.get(serve.requestRowId);
-      if (!shown || this.serves.has(serveIdentity(serve))) continue;
-      this.serves.set(serveIdentity(serve), serve);
-      shown.serves.push(serve);
-    }
-  }
-
-  find(ref: RequestRef): Shown | undefined {
-    return this.requests.get(requestIdentity(ref));
-  }
-
-  findServe(ref: ServeRef): { request: StoredRequest; serve: StoredServe } | undefined {
-    const serve = this.serves.get(serveIdentity(ref));
-    return serve && { request: this.byRowId.get(serve.requestRowId)!.request, serve };
-  }
-
-  /** Where several runs grade one serve, it keeps the last grade. */
-  setGrade(serve: StoredServe, grade: Grade | undefined): void {
-    const change = Number(grade === undefined) - Number(serve.grade === undefined);
-    const { requestRowId } = serve;
-    if (change !== 0)
-      this.ungradedChanges.set(
-        requestRowId,
-        (this.ungradedChanges.get(requestRowId) ?? 0) + change,
+      this.byIdentity.set(requestIdentity(request), request);
+      this.serves.set(
+        request.rowId,
+        new Map(request.serves.map((serve) => [serve.position, serve])),
       );
-    serve.grade = grade;
-    this.changed.add(serve);
+    }
   }
 
-  /** For a reaction whose event was written. */
-  note({ serve, grade, click }: Reaction): void {
-    if (serve && grade) this.setGrade(serve, grade);
-    if (serve && click) this.changed.add(Object.assign(serve, { click }));
+  /** These three give requests as they were when they were locked. */
+  get requests(): StoredRequest[] {
+    return [...this.byIdentity.values()];
   }
 
-  get requestRowIds(): number[] {
-    return [...this.byRowId.keys()];
+  find(ref: RequestRef): StoredRequest | undefined {
+    return this.byIdentity.get(requestIdentity(ref));
   }
 
-  /** The positions that were used in a request, if this unit has changed one of those serves. */
-  usedPositionsIn(requestRowId: number): number[] {
-    const used = this.byRowId
-      .get(requestRowId)!
-      .serves.filter(({ click, grade }) => click === 'used' || grade === 'used');
-    return used.some((serve) => this.changed.has(serve))
-      ? used.map(({ position }) => position)
-      : [];
+  findServe({ namespace, serveLedgerId }: ServeRef) {
+    this.byServeId ??= new Map(
+      this.requests.flatMap((request) =>
+        request.serves.map((serve) => [
+          compositeId(request.namespace, serveIdOf(request, serve)),
+          { request, serve },
+        ]),
+      ),
+    );
+    return this.byServeId.get(compositeId(namespace, serveLedgerId));
   }
 
-  async save(unit: Unit): Promise<void> {
-    if (this.changed.size === 0) return;
-    await Promise.all([
-      unit.serves.save([...this.changed]),
-      unit.requests.addUngraded(this.ungradedChanges),
-    ]);
+  /** The click that the reaction's serve has by now. */
+  clickOn({ event, position }: Reaction) {
+    return this.serves.get(event.requestRowId!)!.get(position!)?.click;
+  }
+
+  /** For a reaction whose event was written. Where several runs grade one serve, it keeps the last grade. */
+  note({ event, position, grade, click }: Reaction): void {
+    if (grade || click) this.change(event.requestRowId!, position!, grade ? { grade } : { click });
+  }
+
+  change(rowId: number, position: number, changes: Partial<Serve>): void {
+    const serves = this.serves.get(rowId)!;
+    serves.set(position, { ...serves.get(position)!, ...changes });
+    this.changedRowIds.add(rowId);
+  }
+
+  /** The requests that have changed, as they now are, in the order in which they were served. */
+  changed(): StoredRequest[] {
+    return this.requests
+      .filter(({ rowId }) => this.changedRowIds.has(rowId))
+      .sort((a, b) => a.rowId - b.rowId)
+      .map((request) => ({ ...request, serves: [...this.serves.get(request.rowId)!.values()] }));
   }
 }

@@ -23,7 +23,10 @@ export function loadOf(call: WriteCall): { size: number; bytes: number } {
         bytes: call.events.reduce((bytes, event) => bytes + eventBytes(event), 0),
       };
     case 'serve':
-      return { size: call.serves.length || 1, bytes: bytesOf(call.query) + bytesOf(call.metadata) };
+      return {
+        size: call.targetIds.length || 1,
+        bytes: bytesOf(call.query) + bytesOf(call.metadata),
+      };
     case 'grade':
       return { size: call.grades.length, bytes: 0 };
     case 'use':

@@ -13,8 +13,9 @@ import {
   type Reaction,
   type TargetOutcome,
 } from '../requests/reactions';
-import { requestIdentity, requestNotFound, servesNotFound, type Served } from '../requests/request';
-import { newExamples } from '../trust/example';
+import { requestIdentity, requestNotFound, servesNotFound } from '../requests/request';
+import type { Served } from '../requests/serve-id';
+import { newExamples, slotOf, withoutSpentFeatures } from '../trust/example';
 import { addRequests } from './add-requests';
 import { foldEvents, type FoldCall } from './fold-events';
 import { Ledger } from './ledger';
@@ -42,7 +43,8 @@ interface Plan {
  *
  * Three orders matter:
  * 1. Serves are stored first, so that a reaction finds a request that came earlier in the batch.
- * 2. Requests are locked before keys, each in sorted order. All writers do so, and cannot deadlock.
+ * 2. Requests are locked before keys, and each statement locks in sorted order. That makes a deadlock
+ *    rare. It ends in a lock timeout, and the unit runs again.
  * 3. The ledger is saved after the answers, because only an event that was written changes its serve.
  */
 export async function writeCalls(
@@ -67,49 +69,56 @@ export async function writeCalls(
       .flatMap(({ namespace, grades }) => grades.map((each) => ({ namespace, ...each }))),
   );
 
-  const notYetServed = new Map(added);
   const plans = calls.map((call): Plan => {
     if (call.kind === 'record') return { events: call.events, answer: (fold) => fold() };
     if (call.kind === 'serve') {
-      if (added.get(requestIdentity(call)) === call) notYetServed.delete(requestIdentity(call));
+      // `added` is left with the requests that are served later in the batch.
+      if (added.get(requestIdentity(call)) === call) added.delete(requestIdentity(call));
       return answered(served.get(call)!);
     }
     const plan = orRefusal(() => {
       if (call.kind === 'grade') return gradePlan(call, ledger);
-      const shown = ledger.find(call);
-      if (!shown || notYetServed.has(requestIdentity(call))) throw requestNotFound(call);
-      return requestPlan(call.kind === 'use' ? usesOf(call, shown) : votesOf(call, shown), ledger);
+      const request = ledger.find(call);
+      if (!request || added.has(requestIdentity(call))) throw requestNotFound(call);
+      return requestPlan(
+        call.kind === 'use' ? usesOf(call, request) : votesOf(call, request),
+        ledger,
+      );
     });
     return plan instanceof Refusal ? answered(plan) : plan;
   });
   const events = plans.map((plan) => plan.events);
-  const [openings, answers] = await Promise.all([
-    unit.examples.openingsFor(ledger.requestRowIds),
+  const [slots, answers] = await Promise.all([
+    unit.examples.statesOf(ledger.requests.flatMap((request) => slotOf(request) ?? [])),
     foldEvents(unit, events, (fold, index) => plans[index]!.answer(fold), contention),
   ]);
-  const examples = newExamples(openings, (rowId) => ledger.usedPositionsIn(rowId));
-  await Promise.all([ledger.save(unit), unit.examples.add(examples)]);
+  const changed = ledger.changed();
+  await Promise.all([
+    unit.requests.save(changed.map(withoutSpentFeatures)),
+    unit.examples.add(newExamples(changed, slots)),
+  ]);
   return answers;
 }
 
 const answered = (answer: Answer): Plan => ({ events: [], answer: () => answer });
 
 function requestPlan(reactions: readonly Reaction[], ledger: Ledger): Plan {
-  const planned = reactions.filter(isNews);
+  const isNew = (reaction: Reaction) => isNews(reaction, ledger.clickOn(reaction));
+  const planned = reactions.filter(isNew);
   return {
     events: planned.map(({ event }) => event),
     answer(fold) {
       // An earlier call in the batch may have made the same click since.
-      const outcomes = fold((position) => isNews(planned[position]!));
+      const outcomes = fold((position) => isNew(planned[position]!));
       if (!Array.isArray(outcomes)) return outcomes;
       let next = 0;
       return reactions
-        .filter((reaction) => !isOverruled(reaction))
+        .filter((reaction) => !isOverruled(reaction, ledger.clickOn(reaction)))
         .map((reaction) => {
-          const outcome = isNews(reaction) ? outcomes[next++]! : GateOutcome.deduped();
+          const outcome = isNew(reaction) ? outcomes[next++]! : GateOutcome.deduped();
           if (outcome.kind !== 'deduped') ledger.note(reaction);
           const { targetId, signal } = reaction.event;
-          return Object.assign(outcome, { targetId, signal: signal as Signal });
+          return { ...outcome, targetId, signal: signal as Signal };
         });
     },
   };
@@ -127,7 +136,12 @@ function gradePlan(call: GradeCall, ledger: Ledger): Plan {
       const verdict = { grade, hasWeight: grade !== 'contradicted' };
       return found ? { index, ...gradeOn(found.request, found.serve, verdict, call) } : [];
     })
-    .sort((a, b) => a.event.atMs - b.event.atMs || a.serve.rowId - b.serve.rowId);
+    .sort(
+      (a, b) =>
+        a.event.atMs - b.event.atMs ||
+        a.event.requestRowId! - b.event.requestRowId! ||
+        a.position! - b.position!,
+    );
   if (missing.size > 0) throw servesNotFound(namespace, [...missing]);
   return {
     events: inServedOrder.map(({ event }) => event),

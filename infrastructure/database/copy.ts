@@ -19,7 +19,7 @@ const COPIED = {
   claims: 'foldgate_claims',
   queries: 'foldgate_queries',
   requests: 'foldgate_requests',
-  serves: 'foldgate_serves',
+  oldServes: 'foldgate_old_serves',
   examples: 'foldgate_examples',
   moves: 'foldgate_moves',
   changes: 'foldgate_changes',

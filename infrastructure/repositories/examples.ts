@@ -1,15 +1,13 @@
-import { sql, type Expression } from 'kysely';
+import { sql } from 'kysely';
+import { distinct } from '../../domain/distinct';
 import { compositeId, type Profile } from '../../domain/gate/key';
 import type { ExampleRepository } from '../../domain/ports/example-repository';
-import { voiceOf } from '../../domain/ranking/voice';
-import { SAMPLE_SIZE, type NewExample } from '../../domain/trust/example';
+import { SAMPLE_SIZE, slotIdentity, type NewExample, type Slot } from '../../domain/trust/example';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { atMost, bySeq, lookup, prepared, type Inputs, type RowOf } from '../sql/statements';
 import { namesOf } from '../sql/tables';
-import { insertUnlessStored, removal } from '../sql/writes';
-import { hasRow } from './pages';
-import { REQUESTS } from './request-rows';
+import { insert, removal } from '../sql/writes';
 
 /** A row has the `seq` of its request. */
 const TABLE = 'foldgate_examples';
@@ -42,20 +40,21 @@ const selectSample = prepared((compiler, input: Inputs<Profile & { lastNumber: n
     .limit(atMost(SAMPLE_SIZE)),
 );
 
-const selectOpenings = lookup(REQUESTS, ['seq'], (requests, compiler) => {
-  const own = <Value>(column: string): Expression<Value> => sql.ref(`${REQUESTS}.${column}`);
-  const profile = { namespace: own<string>('namespace'), profileId: own<string>('profile_id') };
-  const inSlot = ofProfile(compiler, profile).where('example.slot', '=', own<number>('slot'));
-  return requests
-    .select(['seq', 'namespace', 'id', 'profile_id', 'actor_id', 'features', 'slot'])
-    .select(latestNumber(compiler, profile))
-    .select(inSlot.select('example.slot').limit(atMost(1)).as('taken_slot'))
-    .where('features', 'is not', null)
-    .where('profile_id', 'is not', null)
-    .where((where) => where.not(hasRow(compiler.table(TABLE), sql`seq = ${own('seq')}`)));
-});
+// The settings have one row, so this gives one row for each input.
+const selectSlots = lookup(
+  'foldgate_settings',
+  [],
+  (settings, compiler, slot: Inputs<Slot>) => {
+    const inSlot = ofProfile(compiler, slot).where('example.slot', '=', slot.slot);
+    return settings.select([
+      latestNumber(compiler, slot),
+      inSlot.select('example.slot').limit(atMost(1)).as('slot'),
+    ]);
+  },
+  { extra: { namespace: 'text', profileId: 'text', slot: 'integer' } },
+);
 
-const insertExamples = insertUnlessStored(TABLE, namesOf(TABLE));
+const insertExamples = insert(TABLE, namesOf(TABLE));
 const removeExamples = removal(TABLE, ['seq'], ['seq']);
 const noteRemoval = prepared(({ db }) =>
   db.updateTable('foldgate_settings').set('example_removals', sql`example_removals + 1`),
@@ -80,20 +79,15 @@ export class Examples implements ExampleRepository {
     return this.session.send(selectSample({ namespace, profileId, lastNumber }));
   }
 
-  async openingsFor(requestRowIds: readonly number[]) {
-    const rows = await this.session.send(selectOpenings(bySeq(requestRowIds)));
-    return rows
-      .sort((a, b) => a.seq - b.seq)
-      .map((row) => ({
-        requestRowId: row.seq,
-        namespace: row.namespace,
-        profileId: row.profile_id!,
-        features: row.features!,
-        slot: row.slot!,
-        voice: voiceOf({ actorId: row.actor_id ?? undefined, requestId: row.id }),
-        latestNumber: row.number ?? 0,
-        isSlotTaken: row.taken_slot !== null,
-      }));
+  async statesOf(slots: readonly Slot[]) {
+    const asked = distinct(slots, slotIdentity);
+    const rows = await this.session.send(selectSlots(asked));
+    return new Map(
+      rows.map(({ input, number, slot }) => [
+        slotIdentity(asked[input]!),
+        { latestNumber: number ?? 0, isTaken: slot !== null },
+      ]),
+    );
   }
 
   async add(examples: readonly NewExample[]): Promise<void> {

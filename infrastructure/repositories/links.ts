@@ -8,6 +8,7 @@ import type { TableName } from '../sql/tables';
 import { CUE_HEAD_LENGTH } from './cues';
 import { hasRow, pageOf, within, type Span } from './pages';
 import { isUnusedQuery, queryOfRow, questionOfRow } from './queries';
+import { countServes, IS_UNGRADED } from './serves';
 
 interface Check {
   readonly table: TableName;
@@ -29,11 +30,10 @@ const CHECKS: readonly Check[] = [
   {
     table: 'foldgate_requests',
     problem: 'has a wrong count of ungraded serves',
-    isBroken: (compiler) =>
-      sql`ungraded <> (select count(*) - count(grade) from ${compiler.table('foldgate_serves')} where request_seq = foldgate_requests.seq)`,
+    isBroken: (compiler) => sql`ungraded <> ${countServes(compiler, IS_UNGRADED)}`,
   },
   {
-    table: 'foldgate_serves',
+    table: 'foldgate_old_serves',
     problem: 'has lost its request',
     isBroken: (compiler) =>
       sql`not ${hasRow(compiler.table('foldgate_requests'), sql`foldgate_requests.seq = request_seq`)}`,

@@ -11,9 +11,8 @@ import { keyPart, LOG, matchingEvents } from './log-queries';
 import { hasSignal, IS_CLAMPED } from './log-rows';
 import { mapPage, pageOf, type Span } from './pages';
 import { questionOfRow } from './queries';
-import { hasServe, matchingRequests, REQUESTS } from './request-rows';
-
-const IS_USED = sql<SqlBool>`(click = 'used' or grade = 'used')`;
+import { matchingRequests, REQUESTS } from './request-rows';
+import { countServes, IS_FIRST, IS_USED } from './serves';
 
 const UP: Signal[] = ['explicit_positive'];
 const DOWN: Signal[] = ['explicit_negative', 'correction'];
@@ -22,10 +21,8 @@ const selectTexts = lookup('foldgate_queries', ['seq'], (queries) =>
   queries.select(['seq', 'query']),
 );
 
-const asNumber = (condition: Expression<SqlBool>) => sql`case when ${condition} then 1 else 0 end`;
-
 const countWith = (compiler: Compiler, serve: Expression<SqlBool>) =>
-  sql`count(case when ${hasServe(compiler, serve)} then 1 end)`;
+  sql`count(case when ${countServes(compiler, serve)} > 0 then 1 end)`;
 
 /** A vote on an answer is stored once for each of its targets, so voters are counted, not rows. */
 function voters(compiler: Compiler, signals: Signal[]) {
@@ -48,7 +45,7 @@ export class Reports implements ReportReader {
             'variant',
             sql`count(*)`.as('requests'),
             countWith(compiler, IS_USED).as('used'),
-            countWith(compiler, sql`${IS_USED} and position = 1`).as('first_used'),
+            countWith(compiler, sql`${IS_USED} and ${IS_FIRST}`).as('first_used'),
             sql`sum(${voters(compiler, UP)})`.as('up'),
             sql`sum(${voters(compiler, DOWN)})`.as('down'),
           ])
@@ -72,10 +69,7 @@ export class Reports implements ReportReader {
         return (
           matchingRequests(compiler, filter, span)
             .select(['query_seq', 'actor_id', fingerprint.as('fingerprint')])
-            .select([
-              asNumber(hasServe(compiler)).as('has_serve'),
-              asNumber(hasServe(compiler, IS_USED)).as('is_used'),
-            ])
+            .select([sql`length(serves)`.as('length'), countServes(compiler, IS_USED).as('used')])
             .select([voters(compiler, UP).as('up'), voters(compiler, DOWN).as('down')])
             // Adding 0 hides the column's index, or a planner might read all of it for one span.
             .where(sql`query_seq + 0`, 'is not', null)
@@ -89,8 +83,8 @@ export class Reports implements ReportReader {
       fingerprint: row.fingerprint,
       queryId: row.query_seq!,
       actorId: row.actor_id,
-      isEmpty: !Number(row.has_serve),
-      isUsed: Boolean(Number(row.is_used)),
+      isEmpty: Number(row.length) === '[]'.length,
+      isUsed: Number(row.used) > 0,
       up: Number(row.up),
       down: Number(row.down),
     }));

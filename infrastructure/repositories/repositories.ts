@@ -12,7 +12,6 @@ import { Queries } from './queries';
 import { Remainders } from './remainders';
 import { Reports } from './reports';
 import { Requests } from './requests';
-import { Serves } from './serves';
 import { Settings } from './settings';
 import { Votes } from './votes';
 
@@ -24,7 +23,6 @@ export function repositoriesOf(session: Session, knownCues?: KnownCues): Unit {
     votes: new Votes(session),
     claims: new Claims(session),
     requests: new Requests(session),
-    serves: new Serves(session),
     queries: new Queries(session),
     examples: new Examples(session),
     moves: new Moves(session),

@@ -1,55 +1,56 @@
 import { sql, type SqlBool } from 'kysely';
 import type { Cursor } from '../../domain/ports/page';
-import type { RequestRepository } from '../../domain/ports/request-repositories';
+import type { RequestPlace, RequestRepository } from '../../domain/ports/request-repositories';
 import type { RowFilter } from '../../domain/ports/row-filter';
-import type {
-  NewRequest,
-  RequestRef,
-  ServeRef,
-  StoredRequest,
-  StoredServe,
+import {
+  servesOf,
+  type NewRequest,
+  type RequestRef,
+  type ServeRef,
+  type StoredRequest,
 } from '../../domain/requests/request';
-import { slotOf } from '../../domain/trust/example';
 import { reservation } from '../sql/reservation';
 import type { Session } from '../sql/session';
-import { bySeq, lookup, query } from '../sql/statements';
+import { bySeq, lookup, query, type Inputs } from '../sql/statements';
 import { namesOf } from '../sql/tables';
 import { insert, removal, update } from '../sql/writes';
-import { mapPage, pageOf, WHOLE_ROWS_PER_PAGE, type Span } from './pages';
+import { mapPage, pageOf, totalsOf, WHOLE_ROWS_PER_PAGE, type Span } from './pages';
 import {
-  byRequest,
-  exportedRequestOf,
-  hasServe,
-  lockRequestsByIds,
-  lockRequestsOfServes,
   matchingRequests,
-  requestName,
   REQUESTS,
-  selectRequestsByIds,
-  serveName,
-  SERVE_COLUMNS,
-  SERVES,
   storedRequestOf,
-  storedServeOf,
+  storedRequests,
   wholeRequestOf,
   wholeRequests,
 } from './request-rows';
+import { countServes, servesText } from './serves';
 
-/** Removing a request also removes its serves, so a page holds fewer than a segment. */
-const REQUESTS_PER_PAGE = 1000;
+const OLD_SERVES = 'foldgate_old_serves';
 
-const insertRequests = insert(REQUESTS, namesOf(REQUESTS));
 const reserveSeqs = reservation(REQUESTS);
-const addToUngraded = update(REQUESTS, ['seq', 'ungraded'], 'add');
-const addToErased = update(REQUESTS, ['seq', 'erased'], 'add');
-const lockRequests = lookup(REQUESTS, ['seq'], (rows) => rows.select('seq'), { lock: 'always' });
-const removeEmpty = removal(
+const insertRequests = insert(REQUESTS, namesOf(REQUESTS));
+const updateRequests = update(REQUESTS, ['seq', 'serves', 'ungraded', 'erased', 'features']);
+const removeRequests = removal(REQUESTS, ['seq'], ['query_seq']);
+const removeOldServes = removal(OLD_SERVES, ['request_seq'], []);
+const selectByIds = lookup(REQUESTS, ['namespace', 'id'], storedRequests);
+const lockByIds = lookup(REQUESTS, ['namespace', 'id'], storedRequests, { lock: 'always' });
+const lockBySeqs = lookup(REQUESTS, ['seq'], storedRequests, { lock: 'always' });
+const selectOfOldServes = lookup(
   REQUESTS,
-  ['seq'],
-  ['query_seq'],
-  (compiler) => sql`not ${hasServe(compiler)}`,
+  [],
+  (requests, compiler, serve: Inputs<ServeRef>) => {
+    const requestSeq = compiler.db
+      .selectFrom(`${OLD_SERVES} as old`)
+      .select('request_seq')
+      .where('old.namespace', '=', serve.namespace)
+      .where('old.id', '=', serve.serveLedgerId);
+    return storedRequests(requests, compiler).where('seq', '=', requestSeq);
+  },
+  { extra: { namespace: 'text', serveLedgerId: 'text' } },
 );
-const selectServes = lookup(SERVES, ['request_seq'], (serves) => serves.select(SERVE_COLUMNS));
+
+const byId = (refs: readonly RequestRef[]) =>
+  refs.map(({ namespace, requestId }) => ({ namespace, id: requestId }));
 
 export class Requests implements RequestRepository {
   constructor(private readonly session: Session) {}
@@ -73,26 +74,48 @@ export class Requests implements RequestRepository {
       variant: request.variant ?? null,
       query_seq: request.query === undefined ? null : queryIds.get(request.query)!,
       at_ms: request.atMs,
-      ungraded: request.serves.length,
       metadata: request.metadata ?? null,
+      serves: servesText(servesOf(request), request.profileId),
+      ungraded: request.targetIds.length,
       erased: 0,
       features: request.features ?? null,
-      slot: request.features === undefined ? null : slotOf(request),
     }));
     await this.session.write(insertRequests(rows));
   }
 
-  async find(refs: readonly RequestRef[]) {
-    const rows = await this.session.send(selectRequestsByIds(refs.map(requestName)));
-    return rows.map(storedRequestOf);
+  async save(requests: readonly StoredRequest[]): Promise<void> {
+    const rows = requests.map(({ rowId, profileId, serves, erased, features = null }) => ({
+      seq: rowId,
+      serves: servesText(serves, profileId),
+      ungraded: serves.filter(({ grade }) => grade === undefined).length,
+      erased,
+      features,
+    }));
+    await this.session.write(updateRequests(rows));
   }
 
-  async lockNamed(requests: readonly RequestRef[], serves: readonly ServeRef[]) {
-    const rows = await Promise.all([
-      this.session.send(lockRequestsByIds(requests.map(requestName))),
-      this.session.send(lockRequestsOfServes(serves.map(serveName))),
+  async remove(rowIds: readonly number[]): Promise<number[]> {
+    const [removed] = await Promise.all([
+      this.session.send(removeRequests(bySeq(rowIds))),
+      this.session.write(removeOldServes(rowIds.map((seq) => ({ request_seq: seq })))),
     ]);
-    return rows.flat().map(storedRequestOf);
+    return removed.flatMap((row) => row.query_seq ?? []);
+  }
+
+  async lock(rowIds: readonly number[]) {
+    return (await this.session.send(lockBySeqs(bySeq(rowIds)))).map(storedRequestOf);
+  }
+
+  async lockNamed(refs: readonly RequestRef[]) {
+    return (await this.session.send(lockByIds(byId(refs)))).map(storedRequestOf);
+  }
+
+  async find(refs: readonly RequestRef[]) {
+    return (await this.session.send(selectByIds(byId(refs)))).map(storedRequestOf);
+  }
+
+  async ofOldServes(refs: readonly ServeRef[]) {
+    return (await this.session.send(selectOfOldServes(refs))).map(storedRequestOf);
   }
 
   async namespacesOf(requestId: string, limit: number) {
@@ -104,7 +127,7 @@ export class Requests implements RequestRepository {
     return rows.map(({ namespace }) => namespace);
   }
 
-  async ungraded(namespace: string | undefined, after: StoredRequest | undefined, limit: number) {
+  async ungraded(namespace: string | undefined, after: RequestPlace | undefined, limit: number) {
     const rows = await this.session.send(
       query((compiler) =>
         wholeRequests(compiler.db.selectFrom(REQUESTS), compiler)
@@ -116,20 +139,10 @@ export class Requests implements RequestRepository {
           .limit(limit),
       ),
     );
-    const serves = await this.servesOf(rows);
-    return rows.map((row, index) => wholeRequestOf(row, serves[index]!));
+    return rows.map(wholeRequestOf);
   }
 
   async page(filter: RowFilter, cursor?: Cursor) {
-    const limit = REQUESTS_PER_PAGE;
-    const read = (span: Span) =>
-      query((compiler) =>
-        matchingRequests(compiler, filter, span).select('seq').orderBy('seq').limit(limit),
-      );
-    return mapPage(await pageOf(this.session, REQUESTS, cursor, read, { limit }), ({ seq }) => seq);
-  }
-
-  async pageOfWhole(filter: RowFilter, cursor?: Cursor) {
     const limit = WHOLE_ROWS_PER_PAGE;
     const read = (span: Span) =>
       query((compiler) =>
@@ -137,36 +150,13 @@ export class Requests implements RequestRepository {
           .orderBy('seq')
           .limit(limit),
       );
-    const page = await pageOf(this.session, REQUESTS, cursor, read, { limit });
-    const serves = await this.servesOf(page.rows);
-    return { ...page, rows: page.rows.map((row, index) => exportedRequestOf(row, serves[index]!)) };
+    return mapPage(await pageOf(this.session, REQUESTS, cursor, read, { limit }), wholeRequestOf);
   }
 
-  async lock(rowIds: readonly number[]): Promise<void> {
-    await this.session.write(lockRequests(bySeq(rowIds)));
-  }
-
-  async addUngraded(changeByRowId: ReadonlyMap<number, number>): Promise<void> {
-    const rows = Array.from(changeByRowId, ([seq, ungraded]) => ({ seq, ungraded }));
-    await this.session.write(addToUngraded(rows));
-  }
-
-  async addErased(countByRowId: ReadonlyMap<number, number>): Promise<void> {
-    const rows = Array.from(countByRowId, ([seq, erased]) => ({ seq, erased }));
-    await this.session.write(addToErased(rows));
-  }
-
-  async removeEmpty(rowIds: readonly number[]): Promise<number[]> {
-    const removed = await this.session.send(removeEmpty(bySeq(rowIds)));
-    return removed.flatMap((row) => row.query_seq ?? []);
-  }
-
-  /** For each request, its serves in the order shown. */
-  private async servesOf(requests: readonly { seq: number }[]): Promise<StoredServe[][]> {
-    const rows = await this.session.send(selectServes(byRequest(requests.map(({ seq }) => seq))));
-    const serves = requests.map((): StoredServe[] => []);
-    for (const row of rows.sort((a, b) => a.position - b.position))
-      serves[row.input]!.push(storedServeOf(row));
-    return serves;
+  totals(filter: RowFilter) {
+    return totalsOf(this.session, REQUESTS, filter, {
+      serves: sql`sum(${countServes(this.session.compiler)})`,
+      ungraded: sql`sum(ungraded)`,
+    });
   }
 }

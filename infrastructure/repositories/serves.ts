@@ -1,129 +1,60 @@
-import { sql } from 'kysely';
-import type { ServeRepository } from '../../domain/ports/request-repositories';
+import { sql, type Expression, type SqlBool } from 'kysely';
+import { NO_PROFILE } from '../../domain/gate/key';
 import type { RowFilter } from '../../domain/ports/row-filter';
-import type {
-  NewRequest,
-  RequestRef,
-  ServeRef,
-  StoredServe,
-  UngradedServe,
-} from '../../domain/requests/request';
-import type { Session } from '../sql/session';
-import { bySeq, lookup, prepared, type Inputs } from '../sql/statements';
-import { namesWithoutSeq } from '../sql/tables';
-import { insert, removal, update } from '../sql/writes';
-import { totalsOf } from './pages';
-import {
-  askedOf,
-  byRequest,
-  columnOf,
-  NAME_TYPES,
-  requestName,
-  REQUESTS,
-  selectListed,
-  serveName,
-  SERVE_COLUMNS,
-  SERVES,
-  storedServeOf,
-  type NamedRow,
-} from './request-rows';
+import type { Click, Grade, Serve } from '../../domain/requests/request';
+import type { Compiler } from '../sql/compiler';
 
-const selectByIds = lookup(SERVES, ['namespace', 'id'], (serves) => serves.select(SERVE_COLUMNS));
-const selectOfRequests = lookup(
-  SERVES,
-  [],
-  (serves, compiler, request: Inputs<NamedRow>) =>
-    serves
-      .select(SERVE_COLUMNS)
-      .where('request_seq', '=', columnOf(compiler, REQUESTS, 'seq', request)),
-  { extra: NAME_TYPES },
-);
-const selectKeys = lookup(SERVES, ['request_seq'], (serves) =>
-  serves.select(['seq', 'profile_id', 'target_id']),
-);
-const insertServes = insert(SERVES, namesWithoutSeq(SERVES));
-const updateServes = update(SERVES, ['seq', 'profile_id', 'grade', 'click']);
-const removeServes = removal(SERVES, ['seq'], SERVE_COLUMNS);
+// A request's serves are one JSON text in its row. A row for each would take half of all the space.
 
-const selectUngraded = prepared(
-  ({ db }, input: Inputs<{ namespace: string; afterId: string; limit: number }>) =>
-    db
-      .selectFrom(SERVES)
-      .select(['id', 'request_seq', 'profile_id', 'target_id', 'position'])
-      .where('namespace', '=', input.namespace)
-      .where('id', '>', input.afterId)
-      .where('grade', 'is', null)
-      .orderBy('id')
-      .limit(input.limit),
-);
+/** The profile is null if it is the request's. Nulls at the end may be left out. */
+type Item = [
+  position: number,
+  targetId: string,
+  click?: Click | null,
+  grade?: Grade | null,
+  profileId?: string | null,
+  oldId?: string | null,
+];
 
-export class Serves implements ServeRepository {
-  constructor(private readonly session: Session) {}
-
-  async add(requests: readonly NewRequest[], requestRowIds: readonly number[]): Promise<void> {
-    const rows = requests.flatMap(({ namespace, profileId, serves }, index) =>
-      serves.map(({ serveLedgerId, targetId, position }) => ({
-        namespace,
-        id: serveLedgerId,
-        request_seq: requestRowIds[index]!,
-        profile_id: profileId ?? null,
-        target_id: targetId,
-        position,
-        grade: null,
-        click: null,
-      })),
-    );
-    await this.session.write(insertServes(rows));
-  }
-
-  async find(requests: readonly RequestRef[], serves: readonly ServeRef[]) {
-    const rows = await Promise.all([
-      this.session.send(selectOfRequests(requests.map(requestName))),
-      this.session.send(selectByIds(serves.map(serveName))),
-    ]);
-    return rows.flat().map(storedServeOf);
-  }
-
-  async save(serves: readonly StoredServe[]): Promise<void> {
-    const rows = serves.map(({ rowId, profileId, grade, click }) => ({
-      seq: rowId,
-      profile_id: profileId ?? null,
-      grade: grade ?? null,
-      click: click ?? null,
-    }));
-    await this.session.write(updateServes(rows));
-  }
-
-  async ungraded(namespace: string, afterId: string, limit: number): Promise<UngradedServe[]> {
-    const rows = await this.session.send(selectUngraded({ namespace, afterId, limit }));
-    const requests = await this.session.send(
-      selectListed(bySeq([...new Set(rows.map((row) => row.request_seq))])),
-    );
-    const asked = new Map(requests.map((request) => [request.seq, askedOf(request)]));
-    return rows.map((row) => ({
-      serveLedgerId: row.id,
-      profileId: row.profile_id,
-      targetId: row.target_id,
-      position: row.position,
-      ...asked.get(row.request_seq)!,
-    }));
-  }
-
-  async matching(requestRowIds: readonly number[], { profileId, targetId }: RowFilter) {
-    return (await this.session.send(selectKeys(byRequest(requestRowIds))))
-      .filter((row) => row.profile_id === (profileId ?? row.profile_id))
-      .filter((row) => row.target_id === (targetId ?? row.target_id))
-      .map(({ seq }) => seq);
-  }
-
-  async remove(rowIds: readonly number[]): Promise<StoredServe[]> {
-    return (await this.session.send(removeServes(bySeq(rowIds)))).map(storedServeOf);
-  }
-
-  totals(filter: RowFilter) {
-    return totalsOf(this.session, SERVES, filter, {
-      serves: sql`count(*)`,
-      ungraded: sql`count(*) - count(grade)`,
-    });
-  }
+export function servesText(serves: readonly Serve[], requestProfileId: string | undefined): string {
+  const items = serves.map(({ position, targetId, click, grade, profileId, oldId }) => {
+    const ownProfileId = profileId === requestProfileId ? undefined : (profileId ?? NO_PROFILE);
+    const item: Item = [position, targetId, click, grade, ownProfileId, oldId];
+    while (item.at(-1) === undefined) item.pop();
+    return item;
+  });
+  return JSON.stringify(items);
 }
+
+export function servesIn(text: string, requestProfileId: string | undefined): Serve[] {
+  const serves = (JSON.parse(text) as Item[]).map(
+    ([position, targetId, click, grade, ownProfileId, oldId]): Serve => ({
+      position,
+      targetId,
+      click: click ?? undefined,
+      grade: grade ?? undefined,
+      profileId: (ownProfileId ?? requestProfileId) || undefined,
+      oldId: oldId ?? undefined,
+    }),
+  );
+  // A migration writes them in any order.
+  return serves.sort((a, b) => a.position - b.position);
+}
+
+const [POSITION, TARGET_ID, CLICK, GRADE, PROFILE_ID] = [0, 1, 2, 3, 4].map(
+  (index) => sql`(serve.value ->> ${sql.lit(index)})`,
+);
+
+// Conditions on a serve, for `countServes`.
+export const IS_FIRST = sql<SqlBool>`cast(${POSITION} as integer) = 1`;
+export const IS_USED = sql<SqlBool>`(${CLICK} = 'used' or ${GRADE} = 'used')`;
+export const IS_UNGRADED = sql<SqlBool>`${GRADE} is null`;
+export function isServeOf({ profileId, targetId }: RowFilter): Expression<SqlBool> {
+  const ofProfile = sql`coalesce(${PROFILE_ID}, profile_id) = ${profileId}`;
+  const ofTarget = sql`${TARGET_ID} = ${targetId}`;
+  return sql`${profileId === undefined ? sql`true` : ofProfile} and ${targetId === undefined ? sql`true` : ofTarget}`;
+}
+
+/** How many serves of the outer request meet the condition. */
+export const countServes = ({ engine }: Compiler, condition: Expression<SqlBool> = sql`true`) =>
+  sql<number>`(select count(*) from ${engine.batch.itemsOf(sql`serves`)} as serve where ${condition})`;

@@ -67,6 +67,8 @@ export interface BatchSql {
   ): RawBuilder<{ first: number; last: number }>;
   /** A condition that finds its rows through the column's index. */
   isAmong(column: string, select: RawBuilder<unknown>): RawBuilder<boolean>;
+  /** A table with a row for each item of a JSON list, in the column `value`. */
+  itemsOf(text: Expression<unknown>): RawBuilder<unknown>;
   /** An aggregate: the values as one text, with commas between them. */
   joined(value: Expression<unknown>): RawBuilder<string | null>;
 }

@@ -53,14 +53,6 @@ export function insertNumbered<Table extends TableName, const Names extends Colu
   return inserting(table, names, sql<{ seq: number }>`returning seq`);
 }
 
-/** As `insert`, but it leaves out a row whose `seq` is taken. */
-export function insertUnlessStored<Table extends TableName, const Names extends ColumnName<Table>>(
-  table: Table,
-  names: readonly Names[],
-) {
-  return inserting(table, names, sql<never>`on conflict (seq) do nothing`);
-}
-
 export function insertMissing<Table extends TableName, const Names extends ColumnName<Table>>(
   table: Table,
   key: readonly Names[],

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SIGNALS, type Signal } from '../../domain/gate/signal';
 import type { LoggedEvent } from '../../domain/reading/logged-event';
-import type { ExportedRequest } from '../../domain/requests/request';
+import type { ExportedRequest } from '../../domain/requests/listed-request';
 import { eventPages, requestPages } from '../../domain/upkeep/exports';
 import { fields, parse } from '../input/parse';
 import { parseSelector } from '../input/selector';

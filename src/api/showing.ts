@@ -1,7 +1,8 @@
 import type { FoldGateError } from '../../domain/fold-gate-error';
 import { UNRATED } from '../../domain/ranking/feedback';
 import { rank, type Ranked } from '../../domain/ranking/rank';
-import { requestIdTaken, type RequestRef, type Served } from '../../domain/requests/request';
+import { requestIdTaken, type RequestRef } from '../../domain/requests/request';
+import type { Served } from '../../domain/requests/serve-id';
 import { START_TRUST } from '../../domain/trust/trust';
 import { candidatesOf, rankFields } from '../input/candidates';
 import { fields, parse } from '../input/parse';
@@ -52,7 +53,10 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
         const all = await step('read', () => rankAll(context, candidates, question, options));
         const call = serveCall(request, (best = all.slice(0, options.limit)), true);
         const served = await step('write', () => context.writer.write(call));
-        if (served !== call.serves) best = asServed(all, served, request);
+        const isAsRanked =
+          served.length === best.length &&
+          served.every(({ targetId }, index) => targetId === call.targetIds[index]);
+        if (!isAsRanked) best = asServed(all, served, request);
       };
       const error = await (failSafe?.run(options.timeoutMs, rankAndServe) ??
         rankAndServe((_, work) => work()));

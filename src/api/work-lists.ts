@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DEFAULT_NAMESPACE } from '../../domain/gate/key';
-import { ungradedRequests } from '../../domain/reading/work-list';
-import type { UngradedRequest, UngradedServe } from '../../domain/requests/request';
+import { ungradedRequests, ungradedServes } from '../../domain/reading/work-list';
+import type { UngradedRequest, UngradedServe } from '../../domain/requests/listed-request';
 import { fields, invalid, parse } from '../input/parse';
 import { allNamespaces, id, limit, namespace } from '../input/values';
 import type { Context } from './context';
@@ -49,8 +49,8 @@ export function workLists({ reads }: Context): WorkLists {
     },
 
     ungraded(input = {}) {
-      const { namespace, after = '', limit } = parse(serveList, input);
-      return reads.snapshot(({ serves }) => serves.ungraded(namespace, after, limit));
+      const listing = parse(serveList, input);
+      return reads.snapshot((readers) => ungradedServes(readers, listing));
     },
   };
 }

@@ -19,7 +19,7 @@ export const requestFields = {
   metadata: anything,
 };
 
-type Request = Omit<ServeCall, 'serves' | 'takesStoredList'>;
+type Request = Omit<ServeCall, 'targetIds' | 'takesStoredList'>;
 
 /** Applies the defaults, and the checks that need the clock. */
 export function requestOf(
@@ -55,11 +55,6 @@ export function serveCall(
     takesStoredList,
     // One target is no choice, and teaches no trust.
     features: (shown.length > 1 && features.join('')) || undefined,
-    serves: shown.map(({ targetId }, index) => ({
-      serveLedgerId: timeOrderedId(),
-      requestId: request.requestId,
-      targetId,
-      position: index + 1,
-    })),
+    targetIds: shown.map(({ targetId }) => targetId),
   };
 }

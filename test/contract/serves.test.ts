@@ -40,6 +40,30 @@ describe.each(SETUPS)('the serve ledger on $name', ({ open }) => {
     ]);
   });
 
+  test('pages through the serves by time, also past one that has been graded', async () => {
+    const { gate } = await open();
+    const requests = await Promise.all(
+      times(40, (index) => gate.serve({ targetIds: [`a${index}`, 'b'], at: START - index })),
+    );
+    const serves = requests.reverse().flat();
+    const page = (after, limit) => gate.ungraded({ after: serves[after].serveLedgerId, limit });
+    expect(await gate.ungraded()).toMatchObject(serves);
+    expect(await page(0, 70)).toMatchObject(serves.slice(1, 71));
+    expect(await page(79)).toEqual([]);
+    await gate.grade({ scorerRunId: 'run', grades: all(serves.slice(2, 4), 'used') });
+    expect(await page(2, 3)).toMatchObject(serves.slice(4, 7));
+  });
+
+  test("does not take another database's serve for its own", async () => {
+    const [{ gate }, { gate: other }] = [await open(), await open()];
+    const [own] = await gate.serve({ profileId: 'bot', targetIds: ['doc'] });
+    const foreign = await other.serve({ profileId: 'bot', targetIds: ['doc'] });
+    expect(foreign[0].serveLedgerId).not.toBe(own.serveLedgerId);
+    await expect(
+      gate.grade({ scorerRunId: 'run', grades: all(foreign, 'used') }),
+    ).rejects.toMatchObject(failure('NOT_FOUND'));
+  });
+
   test('takes one grade from each run, and answers in the order given', async () => {
     const { gate } = await open();
     const [a, b] = await gate.serve({ profileId: 'bot', targetIds: ['doc', 'doc'] });

@@ -331,15 +331,15 @@ test.each(ADAPTERS)(
           expect(await collect(gate.exportEvents({ allNamespaces: true }))).toHaveLength(
             model.log().length,
           );
-          const waiting = model.serves.filter(
-            (serve) => serve.namespace === 'default' && !serve.isGraded,
-          );
+          const waiting = model.serves
+            .filter((serve) => serve.namespace === 'default' && !serve.isGraded)
+            .sort((a, b) => a.at - b.at);
           expect(await gate.ungraded({ limit: 10_000 })).toMatchObject(
             waiting.map(({ serveLedgerId }) => ({ serveLedgerId })),
           );
           const requests = await gate.ungradedRequests({ limit: 10_000 });
           expect(requests.map(({ requestId }) => requestId)).toEqual([
-            ...new Set(waiting.sort((a, b) => a.at - b.at).map(({ requestId }) => requestId)),
+            ...new Set(waiting.map(({ requestId }) => requestId)),
           ]);
         } finally {
           for (const namespace of ['default', 'other']) await world.gate.erase({ namespace });

@@ -115,7 +115,7 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
         scorerRunId: 'run',
         grades: some.map(({ serveLedgerId }) => ({ serveLedgerId, grade: 'used' })),
       });
-    const allow = await store.refuse('update', 'foldgate_serves', "new.target_id = 'd'");
+    const allow = await store.refuse('update', 'foldgate_requests', 'new.ungraded = 0');
 
     await grade(serves.slice(0, 2));
     await expect(grade(serves.slice(2))).rejects.toMatchObject(failure('STORAGE'));

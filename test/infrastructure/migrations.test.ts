@@ -158,6 +158,56 @@ describe.each(ENGINES)('the schema on %s', (engine) => {
     expect(await gate.verify()).toEqual({ ok: true, problems: [] });
   });
 
+  test('keeps the id, the profile and the grade of each serve that was stored before', async () => {
+    const serve = (seq, profile, targetId, grade = 'null') =>
+      `insert into foldgate_serves values (${seq}, 'old', 's${seq}', ${profile}, '${targetId}', ${seq - 2}, null, null, null, ${START}, ${grade})`;
+    const store = await formatOne(
+      serve(3, "'bot'", 'a"\\,]'),
+      serve(4, 'null', 'b'),
+      serve(5, "'other'", 'c', "'ignored'"),
+      serve(7, "'bot'", 'd'),
+    );
+    const gate = await store.open();
+    const namespace = 'old';
+    expect(await collect(gate.exportRequests({ namespace }))).toMatchObject([
+      {
+        serves: [
+          { serveLedgerId: 's3', profileId: 'bot', targetId: 'a"\\,]', position: 1, grade: null },
+          { serveLedgerId: 's4', profileId: null },
+          { serveLedgerId: 's5', profileId: 'other', grade: 'ignored' },
+          { serveLedgerId: 's7', position: 5 },
+        ],
+      },
+    ]);
+    expect(await gate.ungraded({ namespace, after: 's4' })).toMatchObject([
+      { serveLedgerId: 's7' },
+    ]);
+    expect(
+      await gate.attribute({ namespace, serveLedgerId: 's4', profileId: 'bot' }),
+    ).toMatchObject({
+      attributed: true,
+    });
+
+    const run = { namespace, scorerRunId: 'run' };
+    const grades = [{ serveLedgerId: 's3', grade: 'used' }];
+    expect(await gate.grade({ ...run, grades })).toMatchObject([{ kind: 'folded' }]);
+    await expect(gate.grade({ scorerRunId: 'run', grades })).rejects.toMatchObject(
+      failure('NOT_FOUND'),
+    );
+    const outcomes = await gate.used({ ...run, requestId: 's3', targetIds: ['b', 'erased'] });
+    expect(outcomes.map(({ kind }) => kind)).toEqual([
+      'deduped',
+      'folded',
+      'forcedZero',
+      'forcedZero',
+    ]);
+
+    expect(await gate.erase({ namespace, profileId: 'other' })).toMatchObject({ serves: 1 });
+    expect(await gate.erase({ namespace })).toMatchObject({ serves: 3 });
+    expect(await store.rowCounts()).toMatchObject({ old_serves: 2 });
+    expect(await gate.verify()).toEqual({ ok: true, problems: [] });
+  });
+
   test('can be upgraded by the printed SQL, inside a transaction of the host', async () => {
     const store = await formatOne();
     const upgrade = migrationSql({ engine, schema: store.options.schema, from: 1 });

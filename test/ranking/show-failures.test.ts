@@ -88,7 +88,7 @@ test.each(ENGINES)('under within on %s, a failure rejects', async (engine) => {
   const store = newStore(engine);
   const kysely = store.host();
   const gate = await store.open({ database: { kysely, engine } });
-  await store.refuse('insert', 'foldgate_serves', 'true');
+  await store.refuse('insert', 'foldgate_requests', 'true');
   await expect(
     kysely.transaction().execute((trx) => rankingOn(gate.within(trx)).show(QUERY)),
   ).rejects.toMatchObject(failure('STORAGE', /refused/));

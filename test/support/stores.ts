@@ -32,7 +32,7 @@ export const TABLES = [
   'question_votes',
   'claims',
   'requests',
-  'serves',
+  'old_serves',
   'queries',
   'remainders',
   'holdings',
@@ -40,7 +40,7 @@ export const TABLES = [
   'moves',
   'changes',
 ];
-export const EMPTY = Object.fromEntries(TABLES.map((table) => [table, 0]));
+export const EMPTY = Object.fromEntries([...TABLES, 'serves'].map((table) => [table, 0]));
 
 const cleanups = [];
 export const afterTest = (cleanup) => cleanups.push(cleanup);
@@ -127,8 +127,10 @@ export function newStore(engine = 'sqlite', url = POSTGRES_URL) {
     },
 
     async rowCounts(db = admin) {
+      const tables = await dump(db);
+      tables.serves = tables.requests.flatMap(({ serves }) => JSON.parse(serves));
       return Object.fromEntries(
-        Object.entries(await dump(db)).map(([table, rows]) => [table, rows.length]),
+        Object.entries(tables).map(([table, rows]) => [table, rows.length]),
       );
     },
 

@@ -263,7 +263,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       remainders: 1,
       claims: 4,
       queries: 1,
-      serves: 3,
+      oldServes: 0,
     });
     const answers = async (gate) => [
       await gate.posterior(KEY),

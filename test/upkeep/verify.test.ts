@@ -105,7 +105,10 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
     ['delete from foldgate_queries', ['events has lost its query', 'requests has lost its query']],
     ["update foldgate_events set cue = 'abc'", ['events has lost its query, or has other words']],
     ['update foldgate_requests set ungraded = 0', ['requests has a wrong count']],
-    ['delete from foldgate_requests', ['serves has lost its request']],
+    [
+      "insert into foldgate_old_serves values (1, 'default', 's', 9)",
+      ['serves has lost its request'],
+    ],
     ["insert into foldgate_queries (query) values ('stray')", ['queries belongs to no request']],
   ])('catches %s', async (damage, messages) => {
     const store = newStore(engine);

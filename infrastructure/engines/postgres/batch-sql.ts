@@ -101,5 +101,7 @@ export const batchSql: BatchSql = {
     sql`select min(seq) as first, max(seq) as last from (select place, nextval((select pg_get_serial_sequence(${sql.lit(name)}, 'seq')::regclass)) as seq from generate_series(1, ${count}::int) as place) as reserved group by seq - place order by first`,
 
   isAmong: (column, select) => sql`${sql.id(column)} = any(array(${select}))`,
+  itemsOf: (text) => sql`jsonb_array_elements(${text}::jsonb)`,
+
   joined: (value) => sql`string_agg(${value}::text, ',')`,
 };

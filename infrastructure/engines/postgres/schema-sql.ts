@@ -12,6 +12,7 @@ export const schemaSql: SchemaSql = {
   serial: identity,
   lastingSerial: identity,
   tableOptions: sql``,
+  jsonRows: (values) => sql`json_agg(json_build_array(${values}))::text`,
 
   // Not to_regclass: its cache may not yet show a table that was created while we waited.
   findTable: (name, schema) =>

@@ -71,5 +71,7 @@ export const batchSql: BatchSql = {
   },
 
   isAmong: (column, select) => sql`${sql.id(column)} in (${select})`,
+  itemsOf: (text) => sql`json_each(${text})`,
+
   joined: (value) => sql`group_concat(${value})`,
 };

@@ -6,6 +6,7 @@ export const schemaSql: SchemaSql = {
   serial: (column) => column.primaryKey(),
   lastingSerial: (column) => column.primaryKey().autoIncrement(),
   tableOptions: sql`strict`,
+  jsonRows: (values) => sql`json_group_array(json_array(${values}))`,
   findTable: (name) => sql`select 1 from sqlite_schema where type = 'table' and name = ${name}`,
   preamble: () => [],
   leaveRoomForChanges: () => [],

@@ -1,0 +1,42 @@
+import { hashOf } from '../hash';
+import type { Serve, StoredRequest } from './request';
+
+// A serve's id says where the serve is stored, so it needs no index. It is the request's time, its
+// row number, the serve's position, and a hash of the request's id that tells databases apart.
+// Scorers' claims hold these ids, so the form must not change.
+const SERVE_ID = /^([\da-z]{1,10})-([\da-z]{1,10})-(\d{1,5})-[\da-z]{1,7}$/;
+
+type Request = Pick<StoredRequest, 'rowId' | 'atMs' | 'requestId'>;
+
+/** One target of a request, as `serve` answers with it. */
+export interface Served {
+  readonly serveLedgerId: string;
+  readonly requestId: string;
+  readonly targetId: string;
+  /** From 1. */
+  readonly position: number;
+}
+
+export function serveIdOf({ atMs, rowId, requestId }: Request, { oldId, position }: Serve): string {
+  return (
+    oldId ??
+    [atMs.toString(36), rowId.toString(36), position, hashOf(requestId).toString(36)].join('-')
+  );
+}
+
+/** Gives nothing for an id of any other form, such as one from before schema version 3. */
+export function placeOfServe(serveLedgerId: string) {
+  const [, atMs, rowId, position] = SERVE_ID.exec(serveLedgerId) ?? [];
+  if (atMs === undefined) return undefined;
+  return { atMs: parseInt(atMs, 36), rowId: parseInt(rowId!, 36), position: Number(position) };
+}
+
+export function servedOf(request: Request, serve: Serve): Served {
+  const { targetId, position } = serve;
+  return {
+    serveLedgerId: serveIdOf(request, serve),
+    requestId: request.requestId,
+    targetId,
+    position,
+  };
+}
