@@ -14,7 +14,6 @@ import type { MassAccumulator } from '../gate/mass-accumulator';
 import type { Policy } from '../gate/policy';
 import type { SidedMass } from '../gate/sided-mass';
 import type { Question } from '../questions/question';
-import type { Recalled } from '../ranking/feedback';
 import type { Admitted } from '../ranking/uses';
 import type { Cursor, Page } from './page';
 import type { RowFilter } from './row-filter';
@@ -34,18 +33,12 @@ export interface KeyRange {
   readonly through: number;
 }
 
-export interface Recall extends Profile {
-  readonly question: Question;
-}
-
 export interface KeyReader {
   find(key: Key): Promise<StoredKey | undefined>;
   /** The key, and then those that were retired under its name, the latest first. */
   findWithRetired(key: Key): Promise<StoredKey[]>;
   /** In the order of the targets, with a gap for each unknown one. */
   evidenceOf(profile: Profile, targetIds: readonly string[]): Promise<(Evidence | undefined)[]>;
-  /** The same, with all else that ranking reads of each. */
-  recall(recall: Recall, targetIds: readonly string[]): Promise<(Recalled | undefined)[]>;
   ofProfile(
     profile: Profile,
     afterTargetId: string,
@@ -92,7 +85,7 @@ export interface LogReader {
   rowsOf(eventIds: readonly number[]): Promise<LogRow[]>;
   /** It stops looking once it has found `limit` rows. */
   newestOfKey(keyId: number, limit: number, beforeEventId?: number): Promise<LogRow[]>;
-  /** The admitted events that `keys.recall` gives, from `sinceMs` on. */
+  /** The admitted events that `ReadAccess.recall` gives, from `sinceMs` on. */
   admittedOf(keyId: number, sinceMs: number): Promise<Admitted & { eventIds: number[] }>;
   /** The next explicit events that were folded: by key, then by voter, then in order of arrival. */
   votesByVoter(after: VoterPlace, lastKeyId: number, limit: number): Promise<LogEntry[]>;

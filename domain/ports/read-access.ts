@@ -1,5 +1,7 @@
 import type { Profile } from '../gate/key';
 import type { Policy } from '../gate/policy';
+import type { Question } from '../questions/question';
+import type { Recalled } from '../ranking/feedback';
 import type { SampleRevision } from '../trust/example';
 import type { Trust } from '../trust/trust';
 import type { ExampleReader } from './example-repository';
@@ -31,12 +33,16 @@ export interface Readers {
 /** Reads take no write lock and see only committed rows. */
 export interface ReadAccess {
   read<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
-  /** For a short read. Those that begin together share a connection, and fail together. */
-  readShared<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
   /** As `read`, but all statements see the same moment. */
   snapshot<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
-  /** The stored policy, as it was at most a second ago. Inside a read, give its `readers`. */
-  policy(readers?: Readers): Promise<Policy>;
+  /** The stored policy, as it was at most a second ago. */
+  policy(): Promise<Policy>;
+  /** The feedback on each target, in order, with the policy and the revision of the profile's trust. */
+  recall(
+    profile: Profile,
+    targetIds: readonly string[],
+    question: Question,
+  ): Promise<{ recalled: Recalled[]; revision: SampleRevision; policy: Policy }>;
   /** A profile's trust at that revision. It is fitted only if it is not known yet. */
   trust(profile: Profile, revision: SampleRevision, policy: Policy): Promise<Trust>;
   /** Lets the host's other work run between the pages of a long job. */

@@ -1,9 +1,12 @@
-import { FIRST_CODE, NEXT, packed, type PackedQuestions } from './packed-questions';
+import { FIRST_CODE, NEXT, packed, SHORT_TERMS, type PackedQuestions } from './packed-questions';
 import type { Question } from './question';
 import { CODE_COUNT, FIRST_SHORT_CODE } from './terms';
 
 /** Short words tend to be the commonest in any language, which helps until there are statistics. */
 const SHORT_TERM_PART = 0.4;
+
+/** A term that the asked question lacks is taken to be in one question of nine. Counting them all is slow. */
+const UNSHARED_TERM_PART = 0.7;
 
 /** As if this many more questions were known, so that the first few do not make their terms look common. */
 const UNSEEN_QUESTIONS = 8;
@@ -12,14 +15,16 @@ const UNSEEN_QUESTIONS = 8;
 export const SAME = Infinity;
 
 /**
- * For each code, twice the number of questions that have it, plus 1 if the asked one does. It is all
- * zero between calls. A ranking looks up thousands of codes, and a Map would be several times slower.
+ * One bit for each of the asked question's terms, at the term's code. It is all zero between calls.
+ * A ranking looks up thousands of codes, and a Map would be several times slower.
  */
-const marks = new Uint32Array(CODE_COUNT);
+const bitOfCode = new Int32Array(CODE_COUNT);
+
+const lowestBit = (bits: number) => 31 - Math.clz32(bits & -bits);
 
 /**
- * How like the asked question each one in the lists is, from 0 to 1: the cosine of their terms. A term
- * matters less the more of the `background` questions have it, so no language needs a stop list.
+ * How like the asked question each one in the lists is, from 0 to 1: the cosine of their terms. An asked
+ * term matters less the more of the `background` questions have it, so no language needs a stop list.
  */
 export function likenesses(
   question: Question,
@@ -27,62 +32,79 @@ export function likenesses(
   others: PackedQuestions,
 ): number[][] {
   const asked = packed([question]).numbers;
-  const marked = [...asked.subarray(FIRST_CODE)];
-  for (const code of marked) marks[code] = 1;
-  const perQuestion = 1 / (markDistinct(background, asked, marked) + UNSEEN_QUESTIONS);
+  const codes = [...asked.subarray(FIRST_CODE)];
+  const lists = [...background, others];
+  codes.forEach((code, bit) => (bitOfCode[code] = 1 << bit));
+  const sharedBits = lists.map(sharedTerms);
+  for (const code of codes) bitOfCode[code] = 0;
 
-  let askedWeight = 0;
-  for (const code of asked.subarray(FIRST_CODE)) askedWeight += weightOf(code, perQuestion);
-  const results = [...background, others].map((list) =>
-    cosines(list, asked, askedWeight, perQuestion),
+  // A term that half of the questions have counts an eighth. All rare ones count about the same.
+  const plain = codes.map((code) => (code < FIRST_SHORT_CODE ? 1 : SHORT_TERM_PART));
+  const weights = frequencies(asked, background, sharedBits).map(
+    (frequency, bit) => plain[bit]! * (1 - frequency) ** 3,
   );
-  for (const code of marked) marks[code] = 0;
-  return results;
+  return lists.map((list, index) => cosines(list, sharedBits[index]!, asked, plain, weights));
 }
 
-/** A term that half of the questions have counts an eighth. All rare ones count about the same. */
-function weightOf(code: number, perQuestion: number): number {
-  const lacking = 1 - (marks[code]! >>> 1) * perQuestion;
-  return lacking * lacking * lacking * (code < FIRST_SHORT_CODE ? 1 : SHORT_TERM_PART);
-}
-
-function cosines(
-  { count, numbers }: PackedQuestions,
-  asked: Int32Array,
-  askedWeight: number,
-  perQuestion: number,
-): number[] {
-  const results: number[] = [];
-  for (let at = 0; results.length < count; at = numbers[at + NEXT]!) {
-    let weight = 0;
-    let shared = 0;
-    for (let index = at + FIRST_CODE, end = numbers[at + NEXT]!; index < end; index++) {
-      const code = numbers[index]!;
-      const ofTerm = weightOf(code, perQuestion);
-      weight += ofTerm;
-      shared += ofTerm * (marks[code]! & 1);
-    }
-    const isSame = numbers[at] === asked[0] && numbers[at + 1] === asked[1];
-    results.push(isSame ? SAME : shared && Math.min(1, shared / Math.sqrt(weight * askedWeight)));
+/** For each question, the bits of the asked terms that it has. */
+function sharedTerms({ count, numbers }: PackedQuestions): number[] {
+  const results = new Array<number>(count);
+  for (let index = 0, at = 0; index < count; index++) {
+    const end = numbers[at + NEXT]!;
+    let bits = 0;
+    for (at += FIRST_CODE; at < end; at++) bits |= bitOfCode[numbers[at]!]!;
+    results[index] = bits;
   }
   return results;
 }
 
-/** Counts the terms of each distinct question in `marks`, and gives how many questions that was. */
-function markDistinct(lists: readonly PackedQuestions[], asked: Int32Array, marked: number[]) {
+/** For each asked term, the part of the distinct questions that have it. */
+function frequencies(
+  asked: Int32Array,
+  lists: readonly PackedQuestions[],
+  sharedBits: readonly number[][],
+): number[] {
+  const counts = new Array<number>(asked.length - FIRST_CODE).fill(0);
   const seen = new Fingerprints(lists.reduce((sum, { count }) => sum + count, 1));
   // Otherwise one more reaction to the asked question would change how all others are weighed.
   seen.add(asked[0]!, asked[1]!);
-  let distinct = 0;
-  for (const { count, numbers } of lists) {
-    for (let at = 0, left = count; left > 0; at = numbers[at + NEXT]!, left--) {
+  let distinct = UNSEEN_QUESTIONS;
+  for (let list = 0; list < lists.length; list++) {
+    const [{ count, numbers }, shared] = [lists[list]!, sharedBits[list]!];
+    for (let index = 0, at = 0; index < count; index++, at = numbers[at + NEXT]!) {
       if (!seen.add(numbers[at]!, numbers[at + 1]!)) continue;
       distinct += 1;
-      for (let index = at + FIRST_CODE, end = numbers[at + NEXT]!; index < end; index++)
-        if ((marks[numbers[index]!]! += 2) === 2) marked.push(numbers[index]!);
+      for (let bits = shared[index]!; bits !== 0; bits &= bits - 1) counts[lowestBit(bits)]! += 1;
     }
   }
-  return distinct;
+  return counts.map((count) => count / distinct);
+}
+
+/** `plain` has the weight that each asked term would have if it were rare, and `weights` its own. */
+function cosines(
+  { count, numbers }: PackedQuestions,
+  sharedBits: readonly number[],
+  asked: Int32Array,
+  plain: readonly number[],
+  weights: readonly number[],
+): number[] {
+  const askedWeight = weights.reduce((sum, weight) => sum + weight, 0);
+  const results = new Array<number>(count);
+  for (let index = 0, at = 0; index < count; index++, at = numbers[at + NEXT]!) {
+    const terms = numbers[at + NEXT]! - at - FIRST_CODE;
+    let unshared = terms - (1 - SHORT_TERM_PART) * numbers[at + SHORT_TERMS]!;
+    let shared = 0;
+    for (let bits = sharedBits[index]!; bits !== 0; bits &= bits - 1) {
+      shared += weights[lowestBit(bits)]!;
+      unshared -= plain[lowestBit(bits)]!;
+    }
+    const isSame = numbers[at] === asked[0] && numbers[at + 1] === asked[1];
+    results[index] = isSame
+      ? SAME
+      : shared &&
+        Math.min(1, shared / Math.sqrt((shared + UNSHARED_TERM_PART * unshared) * askedWeight));
+  }
+  return results;
 }
 
 /** Secret, so that nobody can word queries that all fall on one slot. No result depends on it. */

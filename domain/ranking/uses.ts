@@ -4,7 +4,7 @@ import type { Side } from '../gate/signal';
 import { SAME } from '../questions/likeness';
 import { packed, type PackedQuestions } from '../questions/packed-questions';
 import type { ImplicitFeatures } from './features';
-import { ANONYMOUS, IN_REQUEST } from './voice';
+import { SideSums } from './voice-sum';
 
 /** How many of a key's admitted events are read. The default policy admits 98 in eight half-lives. */
 export const RECALLED_EVENTS = 128;
@@ -13,9 +13,6 @@ const REMEMBERED_HALF_LIVES = 8;
 
 /** Ranking counts in uses. As under the default policy, this many of them fill the cap. */
 export const USES_PER_CAP = 15;
-/** Anonymous events that are closer than this may have one sender, and count as one. */
-const BURST_MS = 10 * 60_000;
-
 /**
  * A key's admitted implicit events that had a question, newest first. There is a list for each field,
  * which takes a quarter of the memory of an object for each event. Only the first `questions.count` count.
@@ -74,71 +71,29 @@ export function implicitFeatures(
   nowMs: number,
   policy: Policy,
 ): ImplicitFeatures {
-  const mass = massOf(evidence, nowMs, policy);
   const actorLimit = policy.actorShare < 1 ? policy.actorShare * USES_PER_CAP : Infinity;
-  const sums = () => ({ positive: new VoiceSum(actorLimit), negative: new VoiceSum(actorLimit) });
-  const [same, similar] = [sums(), sums()];
-  const general = { positive: mass.positive, negative: mass.negative };
-
+  const [same, similar] = [new SideSums(actorLimit), new SideSums(actorLimit)];
+  const mass = massOf(evidence, nowMs, policy);
   const decayRate = Math.LN2 / policy.halfLifeMs;
+  let { positive, negative } = mass;
   for (let index = 0; index < likeness.length; index++) {
-    const [weight, atMs] = [admitted.weights[index]!, admitted.timesMs[index]!];
-    const left = Math.abs(weight) * Math.exp((atMs - mass.atMs) * decayRate);
-    if (weight > 0) general.positive -= left;
-    else general.negative -= left;
-    const reach = reachOf(likeness[index]!);
-    if (reach === 0) continue;
+    const weight = admitted.weights[index]!;
+    const atMs = admitted.timesMs[index]!;
+    const left = weight * Math.exp((atMs - mass.atMs) * decayRate);
+    if (weight > 0) positive -= left;
+    else negative += left;
+
+    if (likeness[index] === 0) continue;
     const [voice, uses] = [admitted.voices[index]!, usesIn(weight, atMs, nowMs, policy)];
-    (weight > 0 ? similar.positive : similar.negative).add(voice, atMs, uses * reach);
-    if (likeness[index] === SAME)
-      (weight > 0 ? same.positive : same.negative).add(voice, atMs, uses);
+    similar.of(weight).add(voice, atMs, uses * reachOf(likeness[index]!));
+    if (likeness[index] === SAME) same.of(weight).add(voice, atMs, uses);
   }
 
-  // The mass that is left had no question, unless it is only a trace of events too old to be read.
+  // The mass that is left had no query, unless it is only a trace of events too old to be read.
   const trace = capOf(policy) / 2 ** REMEMBERED_HALF_LIVES;
   const inUses = (left: number) => (left > trace ? (USES_PER_CAP * left) / capOf(policy) : 0);
-  // A vote outweighs the anonymous events against it, however those are worded.
-  const counted = ({ positive, negative }: typeof same) => ({
-    positive: positive.totalLess(USES_PER_CAP * Math.max(0, -votes)),
-    negative: negative.totalLess(USES_PER_CAP * Math.max(0, votes)),
+  return featuresOf(same.counts(USES_PER_CAP * votes), similar.counts(USES_PER_CAP * votes), {
+    positive: inUses(positive),
+    negative: inUses(negative),
   });
-  return featuresOf(counted(same), counted(similar), {
-    positive: inUses(general.positive),
-    negative: inUses(general.negative),
-  });
-}
-
-/** Adds up events, newest first, so that no one person can sound like a crowd. */
-class VoiceSum {
-  private total = 0;
-  private byActor: Map<number, number> | undefined;
-  /** After each anonymous event: the highest sum of those so far that are a burst apart. */
-  private readonly bursts: { atMs: number; best: number }[] = [];
-
-  constructor(private readonly actorLimit: number) {}
-
-  add(voice: number, atMs: number, uses: number): void {
-    if (voice === IN_REQUEST) this.total += uses;
-    else if (voice === ANONYMOUS) this.addAnonymous(atMs, uses);
-    else this.addOfActor(voice, uses);
-  }
-
-  /** With up to this many anonymous uses left out. */
-  totalLess(cancelled: number): number {
-    return this.total + Math.max(0, (this.bursts.at(-1)?.best ?? 0) - cancelled);
-  }
-
-  private addAnonymous(atMs: number, uses: number): void {
-    const before = this.bursts.at(-1)?.best ?? 0;
-    const apart = this.bursts.findLast((later) => later.atMs - atMs >= BURST_MS)?.best ?? 0;
-    const best = Math.max(before, apart + uses);
-    this.bursts.push({ atMs, best });
-  }
-
-  private addOfActor(voice: number, uses: number): void {
-    const before = (this.byActor ??= new Map<number, number>()).get(voice) ?? 0;
-    const after = Math.max(before, uses, Math.min(before + uses, this.actorLimit));
-    this.byActor.set(voice, after);
-    this.total += after - before;
-  }
 }

@@ -14,3 +14,9 @@ export function voiceOf({ actorId, requestId }: { actorId?: string; requestId?: 
   if (actorId === undefined) return requestId === undefined ? ANONYMOUS : IN_REQUEST;
   return FIRST_OF_ACTORS + (hashOf(actorId) % (VOICES - FIRST_OF_ACTORS));
 }
+
+/** An actor with only one of these events cannot reach their limit, so ranking need not track them. */
+export function withoutLoneActors(voices: readonly number[]): number[] {
+  const isLone = (voice: number) => voices.indexOf(voice) === voices.lastIndexOf(voice);
+  return voices.map((voice) => (voice >= FIRST_OF_ACTORS && isLone(voice) ? IN_REQUEST : voice));
+}

@@ -4,7 +4,7 @@ import type { Serve, StoredRequest } from './request';
 // A serve's id says where the serve is stored, so it needs no index. It is the request's time, its
 // row number, the serve's position, and a hash of the request's id that tells databases apart.
 // Scorers' claims hold these ids, so the form must not change.
-const SERVE_ID = /^([\da-z]{1,10})-([\da-z]{1,10})-(\d{1,5})-[\da-z]{1,7}$/;
+const SERVE_ID = /^(\d{1,15})-(\d{1,15})-(\d{1,5})-\d{1,10}$/;
 
 type Request = Pick<StoredRequest, 'rowId' | 'atMs' | 'requestId'>;
 
@@ -18,17 +18,14 @@ export interface Served {
 }
 
 export function serveIdOf({ atMs, rowId, requestId }: Request, { oldId, position }: Serve): string {
-  return (
-    oldId ??
-    [atMs.toString(36), rowId.toString(36), position, hashOf(requestId).toString(36)].join('-')
-  );
+  return oldId ?? `${atMs}-${rowId}-${position}-${hashOf(requestId) >>> 1}`;
 }
 
 /** Gives nothing for an id of any other form, such as one from before schema version 3. */
 export function placeOfServe(serveLedgerId: string) {
   const [, atMs, rowId, position] = SERVE_ID.exec(serveLedgerId) ?? [];
   if (atMs === undefined) return undefined;
-  return { atMs: parseInt(atMs, 36), rowId: parseInt(rowId!, 36), position: Number(position) };
+  return { atMs: Number(atMs), rowId: Number(rowId), position: Number(position) };
 }
 
 export function servedOf(request: Request, serve: Serve): Served {

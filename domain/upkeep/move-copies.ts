@@ -1,4 +1,4 @@
-import { distinct } from '../distinct';
+import { distinct } from '../lists';
 import { voterOf } from '../gate/ballot';
 import type { FeedbackEvent, LogRow } from '../gate/feedback-event';
 import { distinctKeys } from '../gate/key';

@@ -1,4 +1,4 @@
-import { distinct } from '../distinct';
+import { distinct } from '../lists';
 import { voterIdentity, voterOf, type Ballot, type BallotChange } from '../gate/ballot';
 import type { KeyedEntry } from '../gate/feedback-event';
 import { distinctKeys, type Key } from '../gate/key';
@@ -114,7 +114,7 @@ export async function removeAskers(unit: Unit, requests: readonly KeyedEntry[][]
       ]),
     ),
   );
-  await unit.keys.lockWithRetired(distinctKeys(found).keys);
+  const keys = await unit.keys.lockWithRetired(distinctKeys(found).keys);
   const changes = await ballotChanges(unit, found, (before) =>
     before.map((vote) =>
       changed.has(vote.eventId) ? { ...vote, ...changed.get(vote.eventId) } : vote,
@@ -122,6 +122,8 @@ export async function removeAskers(unit: Unit, requests: readonly KeyedEntry[][]
   );
   await Promise.all([
     unit.log.removeAskers([...changed.values()]),
+    // Saving a key tells every process to read its votes again.
+    unit.keys.save(new Map(keys.map(({ keyId, state }) => [keyId, state]))),
     unit.votes.save(changes),
     unit.queries.release(queryIdsOf(found)),
   ]);

@@ -2,6 +2,7 @@ import type { KeyedEntry } from '../gate/feedback-event';
 import { compositeId } from '../gate/key';
 import { IMPLICIT_SIGNALS } from '../gate/signal';
 import { MAX_CLOCK_SKEW_MS } from '../limits';
+import { grouped } from '../lists';
 import { isOneEvent, type RowFilter } from '../ports/row-filter';
 import { rowsOf, type Job } from './job';
 import {
@@ -80,14 +81,10 @@ async function eraseActor(job: Job, filter: RowFilter, dryRun: boolean): Promise
 }
 
 async function votesByRequest(job: Job, filter: RowFilter): Promise<KeyedEntry[][]> {
-  const requests = new Map<string, KeyedEntry[]>();
-  for await (const found of rowsOf(job, 'queries', ({ log }, at) => log.page(filter, at))) {
-    for (const vote of found) {
-      const request = compositeId(vote.namespace, vote.requestId ?? '');
-      if (!requests.get(request)?.push(vote)) requests.set(request, [vote]);
-    }
-  }
-  return [...requests.values()];
+  const votes: KeyedEntry[] = [];
+  for await (const found of rowsOf(job, 'queries', ({ log }, at) => log.page(filter, at)))
+    votes.push(...found);
+  return [...grouped(votes, (vote) => compositeId(vote.namespace, vote.requestId ?? '')).values()];
 }
 
 /** Rows are found without a lock and removed in short units, each of which leaves the state exact. */

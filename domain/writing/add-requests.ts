@@ -1,4 +1,4 @@
-import { distinct } from '../distinct';
+import { distinct } from '../lists';
 import { assertRetained } from '../gate/retention';
 import type { Unit } from '../ports/sql-access';
 import { orRefusal, type Refusal } from '../refusal';

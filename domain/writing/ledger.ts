@@ -1,4 +1,4 @@
-import { distinct } from '../distinct';
+import { distinct } from '../lists';
 import { compositeId } from '../gate/key';
 import type { Unit } from '../ports/sql-access';
 import type { Reaction } from '../requests/reactions';

@@ -1,37 +1,41 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Policy } from '../../domain/gate/policy';
-import type { ReadAccess, Readers } from '../../domain/ports/read-access';
-import { knownCues, type KnownCues } from '../repositories/known-cues';
+import type { ReadAccess } from '../../domain/ports/read-access';
+import { recallCache, type RecallCache } from '../repositories/recall-cache';
 import { repositoriesOf } from '../repositories/repositories';
+import { Settings } from '../repositories/settings';
 import type { Mode } from '../sql/driver';
+import type { Session } from '../sql/session';
 import type { Transactions } from '../sql/transactions';
-import { sharedReads } from './shared-reads';
-import { knownTrust, trustReader, type KnownTrust } from './known-trust';
+import { batchedRecall } from './recall-batch';
+import { trustCache, trustReader, type TrustCache } from './trust-cache';
 
 /** SQLite answers without yielding, so a loop of awaited reads would starve the host's other work. */
 const READS_PER_TURN = 64;
 
 /** What a gate remembers between rankings. A host's transactions share it. */
 export interface Caches {
-  readonly trusts: KnownTrust;
-  readonly cues: KnownCues;
+  readonly trusts: TrustCache;
+  readonly keys: RecallCache;
 }
 
-export const newCaches = (): Caches => ({ trusts: knownTrust(), cues: knownCues() });
+export const newCaches = (): Caches => ({ trusts: trustCache(), keys: recallCache() });
 
-export function readAccess(transactions: Transactions, { trusts, cues }: Caches): ReadAccess {
+export function readAccess(transactions: Transactions, { trusts, keys }: Caches): ReadAccess {
   let reads = 0;
-  const inMode =
-    (mode: Mode) =>
-    async <T>(work: (readers: Readers) => Promise<T>) => {
-      if (++reads % READS_PER_TURN === 0) await nextTurn();
-      return await transactions.run(mode, (session) => work(repositoriesOf(session, cues)));
-    };
-  const [read, snapshot, known] = [inMode('read'), inMode('snapshot'), transactions.knownPolicy];
-  const policy = async (readers?: Readers): Promise<Policy> => {
-    if (known.isFresh) return known.latest;
-    return readers ? (await readers.settings.get()).policy : read(policy);
+  async function run<T>(mode: Mode, work: (session: Session) => Promise<T>) {
+    if (++reads % READS_PER_TURN === 0) await nextTurn();
+    return await transactions.run(mode, work);
+  }
+  const known = transactions.knownPolicy;
+  const policyOf = async (session: Session) =>
+    known.isFresh ? known.latest : (await new Settings(session).get()).policy;
+
+  const access: Omit<ReadAccess, 'trust'> = {
+    read: (work) => run('read', (session) => work(repositoriesOf(session))),
+    snapshot: (work) => run('snapshot', (session) => work(repositoriesOf(session))),
+    recall: batchedRecall((work) => run('read', work), policyOf, keys),
+    policy: async () => (known.isFresh ? known.latest : run('read', policyOf)),
+    pause: () => nextTurn(),
   };
-  const access = { read, readShared: sharedReads(read), snapshot, policy, pause: () => nextTurn() };
   return { ...access, trust: trustReader(access, trusts) };
 }

@@ -2,6 +2,7 @@ import { fromDigits, toDigits } from '../../domain/digits';
 import { packed } from '../../domain/questions/packed-questions';
 import type { Question } from '../../domain/questions/question';
 import type { Admitted } from '../../domain/ranking/uses';
+import { withoutLoneActors } from '../../domain/ranking/voice';
 
 // A cue is all that ranking reads of an implicit event, as one short text: its time, its signed
 // weight, its voice and its question. The database joins these much faster than it prints numbers.
@@ -35,7 +36,9 @@ export function admittedOf(cues: readonly string[]): Admitted {
   return {
     weights: cues.map(weightOf),
     timesMs: cues.map((cue) => fromDigits(cue, 0, TIME_LENGTH)),
-    voices: cues.map((cue) => fromDigits(cue, TIME_LENGTH + WEIGHT_LENGTH, VOICE_LENGTH)),
+    voices: withoutLoneActors(
+      cues.map((cue) => fromDigits(cue, TIME_LENGTH + WEIGHT_LENGTH, VOICE_LENGTH)),
+    ),
     questions: packed(cues, CUE_HEAD_LENGTH),
   };
 }

@@ -1,11 +1,11 @@
 import { sql } from 'kysely';
-import { distinct } from '../../domain/distinct';
-import { compositeId, type Profile } from '../../domain/gate/key';
+import { distinct } from '../../domain/lists';
+import type { Profile } from '../../domain/gate/key';
 import type { ExampleRepository } from '../../domain/ports/example-repository';
 import { SAMPLE_SIZE, slotIdentity, type NewExample, type Slot } from '../../domain/trust/example';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
-import { atMost, bySeq, lookup, prepared, type Inputs, type RowOf } from '../sql/statements';
+import { atMost, bySeq, lookup, prepared, type Inputs } from '../sql/statements';
 import { namesOf } from '../sql/tables';
 import { insert, removal } from '../sql/writes';
 
@@ -40,13 +40,12 @@ const selectSample = prepared((compiler, input: Inputs<Profile & { lastNumber: n
     .limit(atMost(SAMPLE_SIZE)),
 );
 
-// The settings have one row, so this gives one row for each input.
 const selectSlots = lookup(
-  'foldgate_settings',
+  undefined,
   [],
-  (settings, compiler, slot: Inputs<Slot>) => {
+  (row, compiler, slot: Inputs<Slot>) => {
     const inSlot = ofProfile(compiler, slot).where('example.slot', '=', slot.slot);
-    return settings.select([
+    return row.select([
       latestNumber(compiler, slot),
       inSlot.select('example.slot').limit(atMost(1)).as('slot'),
     ]);
@@ -61,17 +60,10 @@ const noteRemoval = prepared(({ db }) =>
 );
 
 export class Examples implements ExampleRepository {
-  /** Rankings that share a read are mostly of one profile. */
-  private revisions: Map<string, Promise<RowOf<typeof selectRevision>[]>> | undefined;
-
   constructor(private readonly session: Session) {}
 
-  async revisionOf(profile: Profile) {
-    const name = compositeId(profile.namespace, profile.profileId);
-    this.revisions ??= new Map();
-    const rows = this.revisions.get(name) ?? this.session.send(selectRevision(profile));
-    this.revisions.set(name, rows);
-    const row = (await rows)[0]!;
+  async revisionOf({ namespace, profileId }: Profile) {
+    const row = (await this.session.send(selectRevision({ namespace, profileId })))[0]!;
     return { latestNumber: row.number ?? 0, removals: row.example_removals };
   }
 

@@ -3,12 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { sql, type Expression, type SqlBool } from 'kysely';
 import type { Key, Profile } from '../../domain/gate/key';
 import { BLANK_STATE, isBlank, type KeyState } from '../../domain/gate/key-state';
-import type {
-  KeyRange,
-  KeyRepository,
-  Recall,
-  StoredKey,
-} from '../../domain/ports/feedback-repositories';
+import type { KeyRange, KeyRepository, StoredKey } from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import { busy } from '../sql/errors';
@@ -32,9 +27,7 @@ import {
   storedKeyOf,
   storedRow,
 } from './key-rows';
-import type { KnownCues } from './known-cues';
 import { mapPage, matches, pageOf, totalsOf, within } from './pages';
-import { recalledKeys } from './recall';
 import { guardPolicy } from './settings';
 
 const TABLE = 'foldgate_keys';
@@ -124,10 +117,7 @@ export class Keys implements KeyRepository {
   /** The keys as they were locked, so that `save` can tell what stays the same. */
   private readonly locked = new Map<number, Locked>();
 
-  constructor(
-    private readonly session: Session,
-    private readonly known?: KnownCues,
-  ) {}
+  constructor(private readonly session: Session) {}
 
   async lock(keys: readonly Key[]): Promise<StoredKey[]> {
     const stored = await this.lockWith(keys, lockRows, (rows) => [createMissing(rows)]);
@@ -190,10 +180,13 @@ export class Keys implements KeyRepository {
     let parts = 0;
     states.forEach((state, keyId) => {
       const old = this.locked.get(keyId);
-      const hasSameEvents =
-        old?.state.counts.folded === state.counts.folded && old.state.removals === state.removals;
+      // An event with no weight changes no ranking, so caches need not read the key again.
+      const ranksAsBefore =
+        old?.state.counts.folded === state.counts.folded &&
+        old.state.removals === state.removals &&
+        old.state.bare === state.bare;
       if (isBlank(state)) blank.push(keyId);
-      else rows.push(storedRow(keyId, state, hasSameEvents ? old.revision : revision));
+      else rows.push(storedRow(keyId, state, ranksAsBefore ? old.revision : revision));
       parts |= changedParts(old?.state, state);
     });
     // A second save in this unit then writes every column.
@@ -220,10 +213,6 @@ export class Keys implements KeyRepository {
       selectEvidence(byTarget(targetIds), { namespace, profileId }),
     );
     return inOrder(targetIds.length, rows, evidenceOf);
-  }
-
-  recall(recall: Recall, targetIds: readonly string[]) {
-    return recalledKeys(this.session, recall, targetIds, this.known);
   }
 
   async ofProfile({ namespace, profileId }: Profile, afterTargetId: string, limit: number) {

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { distinct } from '../../domain/distinct';
+import { distinct } from '../../domain/lists';
 import type { FeedbackEvent } from '../../domain/gate/feedback-event';
 import { keyIdentity } from '../../domain/gate/key';
 import type { MoveRecord, MoveRepository, Scope } from '../../domain/ports/move-repository';

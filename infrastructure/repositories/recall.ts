@@ -1,24 +1,27 @@
-import { sql, type Expression, type SqlBool } from 'kysely';
-import { keyIdentity, type Profile } from '../../domain/gate/key';
+import { sql, type Expression, type NotNull, type SqlBool } from 'kysely';
+import { compositeId, type Profile } from '../../domain/gate/key';
 import { NO_VOTES, type VoteCounts } from '../../domain/gate/signal';
-import type { Recall } from '../../domain/ports/feedback-repositories';
-import { fingerprintOf, NO_QUESTION } from '../../domain/questions/question';
-import type { Recalled } from '../../domain/ranking/feedback';
-import { NONE_ADMITTED, RECALLED_EVENTS, type Admitted } from '../../domain/ranking/uses';
+import { fingerprintOf, NO_QUESTION, type Question } from '../../domain/questions/question';
+import { UNRATED, type Recalled } from '../../domain/ranking/feedback';
+import { NONE_ADMITTED, RECALLED_EVENTS } from '../../domain/ranking/uses';
 import { RECALLED_VOTERS } from '../../domain/ranking/votes';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { atMost, lookup, type Inputs, type RowOf } from '../sql/statements';
 import { admittedOf } from './cues';
-import { EVIDENCE_COLUMNS, evidenceOf, ofProfile, votesOf } from './key-rows';
-import type { KnownCues } from './known-cues';
+import { EVIDENCE_COLUMNS, evidenceOf, keySeqOf, VOTE_COLUMNS, votesOf } from './key-rows';
 import { IS_IMPLICIT } from './log-rows';
+import type { CachedKey, RecallCache } from './recall-cache';
 import { recalledIn } from './vote-rows';
 
-type Input = Profile & { readonly fingerprint: string; readonly known: number };
+/** The candidates of one ranking. */
+export interface Candidates {
+  readonly targetIds: readonly string[];
+  readonly question: Question;
+}
 
-/** In place of a revision: the key's events are not known, or are not wanted. */
-const [UNKNOWN, UNWANTED] = [-1, -2];
+/** The revision of a key that is not there. */
+const MISSING = -1;
 
 /** A key's latest admitted events that have a question. One index holds all that ranking reads. */
 export const latestAdmitted = ({ db }: Compiler, keySeq: Expression<number>) =>
@@ -30,17 +33,19 @@ export const latestAdmitted = ({ db }: Compiler, keySeq: Expression<number>) =>
     .orderBy('at_ms', 'desc')
     .limit(atMost(RECALLED_EVENTS));
 
-const onlyIf = (condition: Expression<SqlBool>, text: Expression<unknown>) =>
-  sql<string | null>`case when ${condition} then ${text} end`;
-
-/** A row for each event would cost far more than the ranking, so each key's come as one text. */
-const selectRecalled = lookup(
-  'foldgate_keys',
-  ['target_id'],
-  (keys, compiler, input: Inputs<Input>) => {
+/**
+ * Gives a row for each target whose key has another revision than the one given, or is gone.
+ * A key's lists come as one text each, which is much faster than a row for each item.
+ */
+const selectChanged = lookup(
+  undefined,
+  [],
+  (row, compiler, input: Inputs<Profile & { target: string; revision: number }>) => {
     const { db, engine } = compiler;
     const joined = (column: string, rows: Expression<unknown>) =>
-      sql`(select ${engine.batch.joined(sql.id(column))} from ${rows} as latest)`;
+      sql<string | null>`(select ${engine.batch.joined(sql.id(column))} from ${rows} as latest)`;
+    const ifVoted = (text: Expression<unknown>) =>
+      sql<string | null>`case when upvotes + downvotes + corrections > 0 then ${text} end`;
     const keySeq = sql.ref<number>('foldgate_keys.seq');
     const voters = db
       .selectFrom('foldgate_votes')
@@ -49,67 +54,101 @@ const selectRecalled = lookup(
       .where('recalled', 'is not', null)
       .orderBy('seq', 'desc')
       .limit(atMost(RECALLED_VOTERS));
-    const votesFor = (fingerprint: Expression<string>) =>
-      db
-        .selectFrom('foldgate_question_votes')
-        .select(sql`upvotes || ' ' || downvotes || ' ' || corrections`.as('counts'))
-        .where('key_seq', '=', keySeq)
-        .where('fingerprint', '=', fingerprint);
-    const hasVotes = sql<SqlBool>`upvotes + downvotes + corrections > 0`;
-    const needsCues = sql<SqlBool>`${input.known} not in (revision, ${sql.lit(UNWANTED)})`;
-    return ofProfile(keys, input).select([
-      ...EVIDENCE_COLUMNS,
-      'revision',
-      onlyIf(needsCues, joined('cue', latestAdmitted(compiler, keySeq).select('cue'))).as('cues'),
-      onlyIf(hasVotes, joined('recalled', voters)).as('voters'),
-      onlyIf(hasVotes, votesFor(input.fingerprint)).as('same_votes'),
-      onlyIf(hasVotes, votesFor(sql.lit(NO_QUESTION))).as('general_votes'),
-    ]);
+    const generalVotes = db
+      .selectFrom('foldgate_question_votes')
+      .select(sql`upvotes || ' ' || downvotes || ' ' || corrections`.as('counts'))
+      .where('key_seq', '=', keySeq)
+      .where('fingerprint', '=', sql.lit(NO_QUESTION));
+    const isKey = sql<SqlBool>`namespace = ${input.namespace} and profile_id = ${input.profileId} and target_id = ${input.target} and retired_by = 0`;
+    return row
+      .leftJoin('foldgate_keys', (join) => join.on(isKey))
+      .where(sql`coalesce(revision, ${sql.lit(MISSING)})`, '<>', input.revision)
+      .select([
+        ...EVIDENCE_COLUMNS,
+        'revision',
+        joined('cue', latestAdmitted(compiler, keySeq).select('cue')).as('cues'),
+        ifVoted(joined('recalled', voters)).as('voters'),
+        ifVoted(generalVotes).as('general_votes'),
+      ])
+      .$narrowType<Record<(typeof EVIDENCE_COLUMNS)[number], NotNull>>();
   },
-  { extra: { known: 'integer' } },
+  { extra: { target: 'text', revision: 'integer' } },
 );
 
-/** In the order of the targets, with a gap for each unknown one. */
-export async function recalledKeys(
-  session: Session,
-  recall: Recall,
-  targetIds: readonly string[],
-  known: KnownCues | undefined,
-): Promise<(Recalled | undefined)[]> {
-  const { namespace, profileId, question } = recall;
-  const isAsked = question !== NO_QUESTION;
-  const names = targetIds.map((targetId) => keyIdentity({ namespace, profileId, targetId }));
-  const entries = isAsked ? names.map((name) => known?.get(name)) : [];
-  const inputs = targetIds.map((target_id, index) => ({
-    target_id,
-    known: isAsked ? (entries[index]?.revision ?? UNKNOWN) : UNWANTED,
-  }));
+const selectSameVotes = lookup(
+  'foldgate_question_votes',
+  ['fingerprint'],
+  (counts, compiler, { namespace, profileId, target }: Inputs<Profile & { target: string }>) =>
+    counts
+      .select(VOTE_COLUMNS)
+      .where(
+        'key_seq',
+        '=',
+        keySeqOf(compiler, { namespace, profile_id: profileId, target_id: target }),
+      ),
+  { extra: { target: 'text' } },
+);
 
-  const keys = new Array<Recalled | undefined>(targetIds.length).fill(undefined);
-  const shared = { namespace, profileId, fingerprint: fingerprintOf(question) };
-  for (const row of await session.send(selectRecalled(inputs, shared))) {
-    const { input, revision, cues } = row;
-    const entry = entries[input];
-    let admitted = entry?.revision === revision ? entry.admitted : NONE_ADMITTED;
-    if (cues !== null) {
-      admitted = admittedOf(cues.split(','));
-      known?.set(names[input]!, { revision, admitted });
-    }
-    keys[input] = recalledOf(row, admitted, recall);
+const mayHaveVotes = (key: CachedKey | undefined) => !key || key.recalled.voters.length > 0;
+
+/** What each of several rankings in one profile needs of its candidates, in their order. */
+export async function recallAll(
+  session: Session,
+  profile: Profile,
+  rankings: readonly Candidates[],
+  cache: RecallCache,
+  known = new Map<string, CachedKey | undefined>(),
+): Promise<Recalled[][]> {
+  const nameOf = (targetId: string) => compositeId(profile.namespace, profile.profileId, targetId);
+  const asked: { target: string; fingerprint: string; ranking: number; place: number }[] = [];
+  rankings.forEach(({ targetIds, question }, ranking) => {
+    const fingerprint = fingerprintOf(question);
+    targetIds.forEach((target, place) => {
+      if (!known.has(target)) known.set(target, cache.get(nameOf(target)));
+      if (question !== NO_QUESTION && mayHaveVotes(known.get(target)))
+        asked.push({ target, fingerprint, ranking, place });
+    });
+  });
+  const targets = Array.from(known, ([target, key]) => ({
+    target,
+    revision: key?.revision ?? MISSING,
+  }));
+  const [changed, sameVotes] = await Promise.all([
+    session.send(selectChanged(targets, profile)),
+    session.send(selectSameVotes(asked, profile)),
+  ]);
+
+  let hasFirstVote = false;
+  for (const row of changed) {
+    const { target } = targets[row.input]!;
+    const key = cachedKeyOf(row);
+    hasFirstVote ||= !mayHaveVotes(known.get(target)) && key !== undefined && mayHaveVotes(key);
+    known.set(target, key);
+    cache.set(nameOf(target), key);
   }
-  return keys;
+  // The votes for this very question were not asked for, because the key had none in the cache.
+  if (hasFirstVote) return recallAll(session, profile, rankings, cache, known);
+
+  const all = rankings.map(({ targetIds }) =>
+    targetIds.map((target) => known.get(target)?.recalled ?? UNRATED),
+  );
+  for (const row of sameVotes) {
+    const { ranking, place } = asked[row.input]!;
+    all[ranking]![place] = { ...all[ranking]![place]!, sameVotes: votesOf(row) };
+  }
+  return all;
 }
 
-type Row = RowOf<typeof selectRecalled>;
-
-function recalledOf(row: Row, admitted: Admitted, { question }: Recall): Recalled {
-  return {
+function cachedKeyOf(row: RowOf<typeof selectChanged>): CachedKey | undefined {
+  if (row.revision === null) return undefined;
+  const recalled = {
     evidence: evidenceOf(row),
-    admitted,
-    sameVotes: question === NO_QUESTION ? NO_VOTES : countsIn(row.same_votes),
+    admitted: row.cues === null ? NONE_ADMITTED : admittedOf(row.cues.split(',')),
+    sameVotes: NO_VOTES,
     generalVotes: countsIn(row.general_votes),
     voters: row.voters?.split(',').map(recalledIn) ?? [],
   };
+  return { revision: row.revision, recalled };
 }
 
 function countsIn(text: string | null): VoteCounts {

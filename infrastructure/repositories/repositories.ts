@@ -4,7 +4,6 @@ import { Claims } from './claims';
 import { Examples } from './examples';
 import { Holdings } from './holdings';
 import { Keys } from './keys';
-import type { KnownCues } from './known-cues';
 import { Links } from './links';
 import { Log } from './log';
 import { Moves } from './moves';
@@ -15,9 +14,9 @@ import { Requests } from './requests';
 import { Settings } from './settings';
 import { Votes } from './votes';
 
-export function repositoriesOf(session: Session, knownCues?: KnownCues): Unit {
+export function repositoriesOf(session: Session): Unit {
   return {
-    keys: new Keys(session, knownCues),
+    keys: new Keys(session),
     log: new Log(session),
     holdings: new Holdings(session),
     votes: new Votes(session),

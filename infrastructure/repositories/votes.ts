@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { distinct } from '../../domain/distinct';
+import { distinct, grouped } from '../../domain/lists';
 import {
   questionVoteChanges,
   voterIdentity,
@@ -47,20 +47,12 @@ const removeZeroCounts = removal(
   () => sql`upvotes = 0 and downvotes = 0 and corrections = 0`,
 );
 
-/** The rows by a name that they share, each group in order of arrival. */
-function grouped<Row extends VoteRow, Name>(rows: Row[], nameOf: (row: Row) => Name) {
-  const groups = new Map<Name, Row[]>();
-  for (const row of rows.sort((a, b) => a.seq - b.seq)) {
-    if (!groups.has(nameOf(row))) groups.set(nameOf(row), []);
-    groups.get(nameOf(row))!.push(row);
-  }
-  return groups;
-}
+const inArrivalOrder = <Row extends VoteRow>(rows: Row[]) => rows.toSorted((a, b) => a.seq - b.seq);
 
 const voterRow = ({ keyId, voterId }: Voter) => ({ key_seq: keyId, voter_id: voterId });
 
 function ballotsIn(rows: VoteRow[]): Map<string, Ballot> {
-  const byVoter = grouped(rows, (row) =>
+  const byVoter = grouped(inArrivalOrder(rows), (row) =>
     voterIdentity({ keyId: row.key_seq, voterId: row.voter_id }),
   );
   return new Map(Array.from(byVoter, ([identity, own]) => [identity, own.map(voteOf)]));
@@ -97,7 +89,7 @@ export class Votes implements VoteRepository {
 
   async areStored(ballots: readonly BallotChange[]) {
     const rows = await this.session.send(selectBallots(ballots.map(voterRow)));
-    const stored = grouped(rows, ({ input }) => input);
+    const stored = grouped(inArrivalOrder(rows), ({ input }) => input);
     return ballots.map((ballot, index) =>
       ballot.after.every((vote, place) => {
         const [found, expected] = [stored.get(index)?.[place], voteRow(ballot, vote, ballot.after)];

@@ -62,8 +62,9 @@ export class Compiler {
     return this.compile(this.table(table)).sql;
   }
 
-  shapeOf(table: TableName, names: readonly string[]): Shape {
-    const columns = columnsOf(table, names);
-    return { db: this.db as unknown as AnyDb, table, quoted: this.table(table), columns };
+  shapeOf(table: TableName | undefined, names: readonly string[]): Shape {
+    const db = this.db as unknown as AnyDb;
+    if (!table) return { db, quoted: sql``, columns: [] };
+    return { db, table, quoted: this.table(table), columns: columnsOf(table, names) };
   }
 }

@@ -1,4 +1,11 @@
-import type { Dialect, Expression, Kysely, RawBuilder, SelectQueryBuilder } from 'kysely';
+import {
+  sql,
+  type Dialect,
+  type Expression,
+  type Kysely,
+  type RawBuilder,
+  type SelectQueryBuilder,
+} from 'kysely';
 import type { FoldGateError } from '../../domain/fold-gate-error';
 import type { SchemaDialect } from '../../migrations/migration';
 import type { BoundSql, Connection, Mode } from './driver';
@@ -15,6 +22,9 @@ type AnyTables = Record<string, Record<string, unknown>>;
 export type AnyDb = Kysely<AnyTables>;
 export type AnySelect = SelectQueryBuilder<AnyTables, string, object>;
 
+/** Stands in for the table where a `lookup` has none. */
+export const ONE_ROW = sql`(select 1)`.as('one');
+
 /** SQL for many rows at once, however the engine does that fastest. */
 export interface Batch {
   readonly sql: RawBuilder<unknown>;
@@ -25,7 +35,8 @@ export interface Batch {
 /** The table, and the columns that each row of a batch has values for. */
 export interface Shape {
   readonly db: AnyDb;
-  readonly table: string;
+  /** Absent only in a `lookup` that makes one row for each input. */
+  readonly table?: string;
   /** The table's name, quoted and with its schema. */
   readonly quoted: RawBuilder<unknown>;
   readonly columns: readonly Column[];

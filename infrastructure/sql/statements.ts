@@ -1,4 +1,4 @@
-import { sql, type Expression, type SelectQueryBuilder } from 'kysely';
+import { sql, type Compilable, type Expression, type SelectQueryBuilder } from 'kysely';
 import type { Compiler, MakeBatch, Query } from './compiler';
 import type { BoundSql } from './driver';
 import { Placeholder, type AnySelect, type LookupOptions, type Values } from './engine';
@@ -58,7 +58,8 @@ export function batched<Row>(
 /**
  * One statement that finds the rows equal to any of many inputs, in no particular order. Each comes
  * with the position of its `input`. `select` picks the columns, and may narrow the rows further.
- * Its third argument has the `extra` values of each input, and those that all inputs share.
+ * Its third argument has the `extra` values of each input, and those that all inputs share. With no
+ * table, `select` starts from one empty row for each input.
  */
 export function lookup<
   Table extends TableName,
@@ -67,13 +68,13 @@ export function lookup<
   Given extends object = Record<never, never>,
   const Extra extends keyof Given & string = never,
 >(
-  table: Table,
+  table: Table | undefined,
   by: readonly Names[],
   select: (
     matching: SelectQueryBuilder<Tables, Table, object>,
     compiler: Compiler,
     given: Inputs<Given>,
-  ) => SelectQueryBuilder<Tables, Table, Row>,
+  ) => Compilable<Row>,
   options: Pick<LookupOptions, 'lock'> & { extra?: Record<Extra, Column['type']> } = {},
 ) {
   const types: Record<string, Column['type']> = options.extra ?? {};

@@ -64,11 +64,14 @@ export async function rankAll<Item>(
   options: Profile & { influence: number; explore?: { seed: number | string } },
 ): Promise<Ranked<Item>[]> {
   const { influence, explore } = options;
-  const asked = { question, nowMs: clock.now() };
+  const nowMs = clock.now();
   const targetIds = candidates.map(({ targetId }) => targetId);
-  const { recalled, ...learnt } = await recall(reads, options, targetIds, asked);
+  const { recalled, weights, policy } = await recall(reads, options, targetIds, {
+    question,
+    nowMs,
+  });
   const draw = explore && (await sampler(explore.seed, candidates.length));
-  return rank(candidates, recalled, { ...asked, ...learnt, influence, draw });
+  return rank(candidates, recalled, { question, nowMs, weights, policy, influence, draw });
 }
 
 /** Gives a draw from the posterior of the candidate at an index. The seed decides them all. */

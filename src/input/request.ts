@@ -19,13 +19,11 @@ export const requestFields = {
   metadata: anything,
 };
 
-type Request = Omit<ServeCall, 'targetIds' | 'takesStoredList'>;
-
-/** Applies the defaults, and the checks that need the clock. */
+/** Applies the defaults, and the checks that need the clock. Nothing is shown in it yet. */
 export function requestOf(
   input: z.infer<z.ZodObject<typeof requestFields>>,
   nowMs: number,
-): Request {
+): ServeCall {
   return {
     kind: 'serve',
     namespace: input.namespace,
@@ -40,12 +38,15 @@ export function requestOf(
     metadata: metadataText(input.metadata),
     atMs: eventTime(input.at, nowMs),
     receivedAtMs: nowMs,
+    targetIds: [],
+    features: undefined,
+    takesStoredList: false,
   };
 }
 
 /** The request with the list that was shown for it. */
 export function serveCall(
-  request: Request,
+  request: ServeCall,
   shown: readonly { targetId: string; features?: string }[],
   takesStoredList = false,
 ): ServeCall {

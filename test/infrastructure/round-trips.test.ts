@@ -19,11 +19,12 @@ describePostgres('round trips to PostgreSQL', () => {
       show: () => show(QUERY, { requestId, actorId }),
       used: () => gate.used({ requestId, targetIds: ['t3'] }),
       scored: () => gate.used({ requestId, targetIds: ['t3'], scorerRunId: 'run' }),
+      showThatFitsTrust: () => show(QUERY, { actorId }),
       vote: () => gate.vote(vote),
       voteWithItsCommentAgain: () => gate.vote(vote),
       record: () => gate.record(on('t2', USE, { id: 'e', actorId, query: QUERY })),
       recordVote: () => gate.record(on('t2', 'correction', { actorId, query: QUERY })),
-      showThatFitsTrust: () => show(QUERY, { actorId }),
+      showThatMeetsAFirstVote: () => show(QUERY, { actorId }),
       showAfterAPause: () => setTimeout(1100).then(() => show(QUERY, { actorId })),
     };
     const counts = {};
@@ -37,6 +38,7 @@ describePostgres('round trips to PostgreSQL', () => {
       record: 2,
       recordVote: 2,
       showThatFitsTrust: 4,
+      showThatMeetsAFirstVote: 4,
       showAfterAPause: 3,
     });
   });

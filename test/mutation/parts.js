@@ -6,7 +6,7 @@ module.exports = {
     tests: [
       'domain/*',
       'contract/*',
-      'ranking/{busy-keys,contract,questions,rules,voices}',
+      'ranking/{busy-keys,cache,contract,questions,rules,voices}',
       'src/{composition,input}',
       'upkeep/{questions,rebuild-races,policy,removal,verify}',
       'infrastructure/migrations',

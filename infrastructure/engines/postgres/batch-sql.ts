@@ -1,5 +1,12 @@
 import { sql } from 'kysely';
-import { Placeholder, type BatchSql, type Shape, type Values } from '../../sql/engine';
+import {
+  ONE_ROW,
+  Placeholder,
+  type AnySelect,
+  type BatchSql,
+  type Shape,
+  type Values,
+} from '../../sql/engine';
 import type { Column } from '../../sql/tables';
 
 const namesOf = ({ columns }: Shape) => sql.join(columns.map(({ name }) => sql.id(name)));
@@ -39,7 +46,7 @@ const matching = ({ db, table, columns }: Shape) =>
   columns
     .reduce(
       (query, { name }) => query.where(sql.ref(`${table}.${name}`), '=', sql.id('given', name)),
-      db.selectFrom(table),
+      db.selectFrom(table ?? ONE_ROW) as AnySelect,
     )
     .offset(sql.lit(0));
 

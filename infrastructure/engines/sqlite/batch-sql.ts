@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import {
+  ONE_ROW,
   Placeholder,
   type AnySelect,
   type BatchSql,
@@ -32,13 +33,14 @@ export const batchSql: BatchSql = {
   // A unit holds the whole database, so no row needs a lock of its own.
   lookup(shape, select, { isOneInput, extra = [] }) {
     const { db, table, columns } = shape;
+    const source = (table ?? ONE_ROW) as string;
     const all = { ...shape, columns: [...columns, ...extra] };
     const names = all.columns.map(({ name }) => name);
     const valueOf = (name: string) =>
       isOneInput ? placeholder(name) : inputAt(all, names.indexOf(name));
     const from = isOneInput
-      ? db.selectFrom(table).select(sql.lit(0).as('input'))
-      : db.selectFrom(inputs).crossJoin(table).select('input');
+      ? db.selectFrom(source).select(sql.lit(0).as('input'))
+      : (table ? db.selectFrom(inputs).crossJoin(table) : db.selectFrom(inputs)).select('input');
     const matching = columns.reduce(
       (query, { name }) => query.where(sql.ref(`${table}.${name}`), '=', valueOf(name)),
       from as AnySelect,

@@ -9,12 +9,12 @@ import { fitTrust, START_TRUST, type Trust } from '../../domain/trust/trust';
 const MAX_PROFILES = 10_000;
 
 /** The trust that was last fitted for each of the profiles that were lately ranked. */
-export type KnownTrust = LRUCache<string, { version: string; trust: Trust }>;
+export type TrustCache = LRUCache<string, { version: string; trust: Trust }>;
 
-export const knownTrust = (): KnownTrust => new LRUCache({ max: MAX_PROFILES });
+export const trustCache = (): TrustCache => new LRUCache({ max: MAX_PROFILES });
 
 /** Gives `ReadAccess.trust`. Callers that need the same fit at the same time share it. */
-export function trustReader(reads: Omit<ReadAccess, 'trust'>, known: KnownTrust) {
+export function trustReader(reads: Omit<ReadAccess, 'trust'>, cache: TrustCache) {
   const fitting = new Map<string, Promise<Trust>>();
 
   return async (profile: Profile, revision: SampleRevision, policy: Policy): Promise<Trust> => {
@@ -22,13 +22,13 @@ export function trustReader(reads: Omit<ReadAccess, 'trust'>, known: KnownTrust)
     if (checkpoint === 0) return START_TRUST;
     const name = compositeId(profile.namespace, profile.profileId);
     const version = `${checkpoint} ${revision.removals} ${policy.actorShare}`;
-    const entry = known.get(name);
+    const entry = cache.get(name);
     if (entry?.version === version) return entry.trust;
 
     const fit = async () => {
       const sample = await reads.read(({ examples }) => examples.sampleOf(profile, checkpoint));
       const trust = await fitTrust(sample, policy, () => reads.pause());
-      known.set(name, { version, trust });
+      cache.set(name, { version, trust });
       return trust;
     };
     const job = compositeId(version, name);
