@@ -1,6 +1,9 @@
 import { FoldGateError, type ErrorCode } from './fold-gate-error';
 
-/** Why one call is not written. It is an answer, so that the calls beside it can still commit. */
+/**
+ * The error for which one call is not written. It is returned and not thrown, so that the rest of
+ * the batch can commit.
+ */
 export class Refusal {
   constructor(readonly error: unknown) {}
 }
@@ -22,12 +25,5 @@ export function refusedField(
   problem: string,
 ): Error {
   const path = index === undefined ? '' : `events[${index}].`;
-  // A stack from inside a batch says nothing of the caller, and costs as much to make as a write.
-  const limit = Error.stackTraceLimit;
-  Reflect.set(Error, 'stackTraceLimit', 0);
-  try {
-    return new FoldGateError(code, `${path}${field} ${problem}`, { index, field });
-  } finally {
-    Reflect.set(Error, 'stackTraceLimit', limit);
-  }
+  return new FoldGateError(code, `${path}${field} ${problem}`, { index, field });
 }

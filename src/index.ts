@@ -26,7 +26,13 @@ export type { LoggedEvent } from '../domain/reading/logged-event';
 export type { Posterior } from '../domain/gate/posterior';
 export type { Clock } from '../domain/ports/clock';
 export type { BatchReport, Observer } from '../domain/ports/observer';
-export type { Share, SqlAccess, Unit, Work } from '../domain/ports/sql-access';
+export type {
+  Batchable,
+  Batchable as Share,
+  SqlAccess,
+  Unit,
+  Work,
+} from '../domain/ports/sql-access';
 export type { Ranked, Reasons } from '../domain/ranking/rank';
 export type { TopTarget } from '../domain/reading/top';
 export type { TargetOutcome } from '../domain/requests/reactions';

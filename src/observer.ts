@@ -1,6 +1,6 @@
 import type { Observer } from '../domain/ports/observer';
 
-/** The observer's methods, made unable to fail a call. */
+/** Wraps the observer's methods, so that what they throw is ignored. */
 export function harmless(observer: Observer = {}) {
   const guard = <Report>(method?: (report: Report) => unknown) =>
     method &&

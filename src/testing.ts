@@ -1,6 +1,6 @@
 import { FoldGateError } from '../domain/fold-gate-error';
 import type { Clock } from '../domain/ports/clock';
-import type { Share, SqlAccess, Unit, Work } from '../domain/ports/sql-access';
+import type { Batchable, SqlAccess, Unit, Work } from '../domain/ports/sql-access';
 
 /** A clock that moves only when told to. */
 export class ManualClock implements Clock {
@@ -41,9 +41,9 @@ export class FailingSqlAccess implements SqlAccess {
     this.failures.push({ point, error });
   }
 
-  atomicUnit<T>(work: Work<T>, share?: Share<T>): Promise<T> {
+  atomicUnit<T>(work: Work<T>, batchable?: Batchable<T>): Promise<T> {
     const failure = this.failures.shift();
-    if (!failure) return this.inner.atomicUnit(work, share);
+    if (!failure) return this.inner.atomicUnit(work, batchable);
     return this.inner.atomicUnit(async (unit) => {
       await work(failure.point === 'commit' ? unit : failingAt(unit, failure.point, failure.error));
       throw failure.error;

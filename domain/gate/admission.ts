@@ -28,8 +28,9 @@ export function holderIdentity({ keyId, actorId }: Holder): string {
 }
 
 /**
- * Decides an implicit event. `held` is the admitted weight of its actor, if their share applies.
- * A late event is checked at its full weight, and adds only what is left of it by the key's clock.
+ * Decides an implicit event. `held` is the weight that its actor already has on the key, if
+ * `actorShare` applies. A late event must fit at its full weight, but adds only its decayed weight:
+ * 0.05 of 0.1 if it is one half-life late.
  */
 export function admit(
   offer: Offer,
@@ -60,8 +61,9 @@ export function admit(
 }
 
 /**
- * Whether an event counts when the cap is divided between the sides. A clamped one does not if its actor
- * already holds more than its weight. Otherwise one actor could enlarge their side's part by repeating clicks.
+ * Whether an event counts towards its side's part of the cap. A clamped event does not, if its
+ * actor already holds more than it weighs. Otherwise one actor could enlarge their side's part by
+ * clicking again and again.
  */
 export function hasSay(
   { kind }: GateNumbers,
@@ -75,8 +77,8 @@ export function hasSay(
 }
 
 /**
- * Decides the copy of an event that was admitted once before. Only what is left of it by now must
- * fit, so a target that is only renamed keeps all its events.
+ * Decides an event that `move` copies. Only its decayed weight has to fit, so a target that is only
+ * renamed keeps all its events.
  */
 export function admitMoved(
   { weight, atMs }: Offer,
@@ -113,7 +115,7 @@ export function nextFoldAt(
     return admit(offer, state, undefined, policy).kind === 'folded';
   };
   if (folds(nowMs)) return nowMs;
-  // Waiting only ever makes room, so the moment can be found by halving.
+  // Room only grows with time, so a binary search finds the moment.
   let [tooEarly, soonEnough] = [nowMs, Number.MAX_SAFE_INTEGER];
   while (soonEnough - tooEarly > 1) {
     const middle = tooEarly + Math.floor((soonEnough - tooEarly) / 2);

@@ -3,7 +3,10 @@ import { ERASED_QUESTION, fingerprintOf, type Question } from '../questions/ques
 import { compositeId } from './key';
 import { hasVotes, isVote, NO_VOTES, withVote, type LoggedSignal, type VoteCounts } from './signal';
 
-/** An explicit event that nothing has replaced. A retraction is kept to supersede older events. */
+/**
+ * An explicit event that nothing has replaced. A retraction is kept too, so that an older vote
+ * which arrives late is superseded.
+ */
 export interface Vote {
   readonly eventId: number;
   readonly signal: LoggedSignal;
@@ -32,7 +35,10 @@ export interface BallotChange extends Voter {
 
 type Cast = { actorId?: string; requestId?: string; eventId?: number };
 
-/** The actor, else the request. An event with neither is a voter of its own, so all such count. */
+/**
+ * The voter is the actor, or else the request. An event with neither is its own voter, so each such
+ * vote counts.
+ */
 export function voterIdOf({ actorId, requestId, eventId }: Cast): string {
   if (actorId !== undefined) return `actor:${actorId}`;
   return requestId === undefined ? `event:${eventId}` : `request:${requestId}`;
@@ -91,7 +97,7 @@ export interface QuestionVotes {
   readonly votes: VoteCounts;
 }
 
-/** How the changes move those counts. */
+/** How much each count of `QuestionVotes` rises or falls with these changes. */
 export function questionVoteChanges(changes: Iterable<BallotChange>): QuestionVotes[] {
   const totals = new Map<string, QuestionVotes>();
   const count = (keyId: number, ballot: Ballot, sign: 1 | -1) => {

@@ -8,7 +8,7 @@ type BySide = Readonly<Record<Side, number>>;
 const NOTHING: BySide = { positive: 0, negative: 0 };
 const DAY_MS = 86_400_000;
 
-/** A day, unless the half-life is so short that a day's events would be stale by its end. */
+/** A day, or a seventh of the half-life if that is shorter. */
 function dayLengthMs(policy: Policy): number {
   return Math.min(DAY_MS, Math.ceil(policy.halfLifeMs / 7));
 }
@@ -20,8 +20,9 @@ function plus(weights: BySide, side: Side, weight: number): BySide {
 }
 
 /**
- * How much weight each side has lately asked of a key, admitted or not. A day counts for at most
- * the cap, so one flood cannot set the proportion for weeks. Immutable.
+ * The weight of a key's recent events on each side, whether they were admitted or clamped. It
+ * decides how the sides divide the cap. One day counts for at most the cap, so a flood cannot set
+ * the proportion for weeks. Immutable.
  */
 export class Demand {
   static readonly NONE = new Demand(0, NOTHING, NOTHING);
@@ -44,8 +45,8 @@ export class Demand {
   }
 
   /**
-   * Without an erased event. It is not known on which day the event arrived, or how that day was
-   * scaled down, so this takes out the most that the event can have added.
+   * Takes an erased event out. Its day of arrival is not stored, so this takes out the most that it
+   * can have added.
    */
   without(side: Side, weight: number, atMs: number, policy: Policy): Demand {
     const isToday = atMs >= this.dayStartMs;
@@ -63,13 +64,16 @@ export class Demand {
     );
   }
 
-  /** Whether the other side has asked for anything. */
+  /** Whether the other side has had any recent event. */
   isContested(side: Side): boolean {
     const other = side === 'positive' ? 'negative' : 'positive';
     return this.today[other] + this.earlier[other] > 0;
   }
 
-  /** The part of the cap that a side may hold. While there is room for all, that is the whole. */
+  /**
+   * The part of the cap that a side may hold: 0.75 after 30 uses and 10 negatives. It is 1 while
+   * all events fit.
+   */
   shareOf(side: Side, policy: Policy): number {
     const { today, earlier } = this;
     const asked = today.positive + today.negative + earlier.positive + earlier.negative;

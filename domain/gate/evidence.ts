@@ -17,7 +17,7 @@ export function clockOf({ implicit, bare }: Evidence): number {
   return Math.max(implicit.positive.clockMs, implicit.negative.clockMs, bare.clockMs);
 }
 
-/** A damaged row may hold any number. These can be added up. */
+/** A damaged row may hold NaN, a negative mass or a huge one. This gives a mass that is safe to add. */
 const summable = (mass: number) => (mass > 0 ? Math.min(mass, Number.MAX_VALUE / 4) : 0);
 
 /**

@@ -52,9 +52,9 @@ export interface FeedbackEvent extends Key {
   readonly claim?: ScorerClaim;
   /** JSON text, or a function that makes it once the gate has decided. That event is sent alone. */
   readonly metadata?: string | ((gate: GateNumbers) => string | undefined);
-  /** Only the cap can clamp it, and not the shares that keep room for others. */
+  /** If set, `actorShare` and the sides' parts do not apply. Only the cap can clamp the event. */
   readonly ignoresShares?: boolean;
-  /** A vote that is a duplicate if the same one already stands. */
+  /** If set, the vote is a duplicate when the same one already stands. */
   readonly onlyIfChanged?: boolean;
   /** Its position in the caller's list, for messages. */
   readonly index?: number;
@@ -101,7 +101,7 @@ export interface LogEntry extends WeighedRow {
   readonly keyId: number;
   readonly actorId?: string;
   readonly requestId?: string;
-  /** Of a vote that was not superseded. For any other row it is `NO_QUESTION`. */
+  /** The question of a vote that was folded. For any other row it is `NO_QUESTION`. */
   readonly question: Question;
   readonly sharedBy?: number;
 }

@@ -59,7 +59,7 @@ export class Fold {
     claimants: [],
   };
   private readonly duplicates: Duplicates;
-  /** That of the votes in this batch, which comes before what is `known`. */
+  /** The metadata of this batch's votes, by event id. `known` has that of earlier ones. */
   private readonly voteMetadata = new Map<number, string | undefined>();
 
   constructor(
@@ -87,7 +87,8 @@ export class Fold {
     const outcomes = call.map((keyed) =>
       keyed === taken[next] ? this.apply(taken[next++]!) : GateOutcome.deduped(),
     );
-    // Only a metadata function can refuse by now, and its event is alone in its call.
+    // By now only a `buildMetadata` callback can have failed, and such an event is always alone in
+    // its call.
     return outcomes[0] instanceof Refusal
       ? this.refuse(taken, outcomes[0])
       : (outcomes as GateOutcome[]);
@@ -145,7 +146,8 @@ export class Fold {
     const before = this.known.ballots.get(identity) ?? [];
     const ballot = this.folded.ballots.get(identity)?.after ?? before;
 
-    // The same vote is no repeat if it has a new comment, or now names the target.
+    // A vote is not a duplicate if it has new metadata, or names a target that was only part of a
+    // vote on the answer.
     const standing = event.onlyIfChanged && ballot.find((each) => each.requestId === requestId);
     if (standing && standing.signal === signal && (sharedBy || !standing.sharedBy)) {
       const said =
@@ -170,7 +172,7 @@ export class Fold {
     metadata: string | undefined,
     hasSay = true,
   ): GateOutcome {
-    // The original is in the log already, so a copy that does not count needs no row.
+    // A moved event that is not admitted needs no row, because the log has its original.
     if (event.moved && verdict.kind !== 'folded') return verdict;
     const { signal, atMs } = event;
     const weight = this.weightOf(event);

@@ -31,8 +31,8 @@ export type GateOutcome = (Verdict & { readonly eventId?: string }) | { readonly
 export const GateOutcome = {
   deduped: (): GateOutcome => ({ kind: 'deduped' }),
 
-  logged(verdict: Verdict & { eventId?: string }, eventId: number): GateOutcome {
-    verdict.eventId = String(eventId);
-    return verdict;
-  },
+  logged: (verdict: Verdict, eventId: number): GateOutcome => ({
+    eventId: String(eventId),
+    ...verdict,
+  }),
 };

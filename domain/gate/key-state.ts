@@ -48,7 +48,10 @@ export function rowCountOf(counts: RowCounts): number {
   return folded + clamped + forcedZero + superseded;
 }
 
-/** Nothing is known of the key, so it needs no row. `unlogged` is the mass that its log lacks. */
+/**
+ * Whether the key has no feedback, and so needs no row. `unlogged` is its mass that no log row
+ * accounts for.
+ */
 export function isBlank(state: KeyState, unlogged = state.implicit): boolean {
   return rowCountOf(state.counts) === 0 && unlogged.isEmpty && state.bare.isEmpty;
 }
@@ -59,7 +62,7 @@ export function effectiveWeightOf(row: WeighedRow): number {
 
 const isGated = (row: WeighedRow) => isImplicit(row.signal) && row.kind !== 'forcedZero';
 
-/** An actor who is past their share has no say in how the sides divide the cap. */
+/** An event that was clamped by `actorShare` does not count towards its side's part of the cap. */
 const isDemand = (row: WeighedRow) => isGated(row) && row.reason !== 'actorShare';
 
 /** A clamped row adds nothing, but still moves the clock. */
@@ -109,7 +112,10 @@ export interface WholeKey {
   readonly remainder: SidedMass;
 }
 
-/** A key with nothing left becomes blank, or its clock and rounding errors would keep its row. */
+/**
+ * Resets a key that has no feedback left. Otherwise its clock and rounding errors would keep its
+ * row alive.
+ */
 function settled(state: KeyState, remainder: SidedMass): WholeKey {
   return { state: isBlank(state, remainder) ? BLANK_STATE : state, remainder };
 }
@@ -118,12 +124,12 @@ function uncounted(state: KeyState, row: WeighedRow): KeyState {
   return { ...state, counts: countsWith(state.counts, row, -1), removals: state.removals + 1 };
 }
 
-/** The row goes, and its weight stays as part of the remainder. */
+/** The key after one of its rows is pruned. The row's weight stays, as part of the remainder. */
 export function pruned({ state, remainder }: WholeKey, row: WeighedRow, policy: Policy): WholeKey {
   return settled(uncounted(state, row), massWith(remainder, row, 1, policy));
 }
 
-/** The row goes with its weight. */
+/** The key after one of its rows is erased. The row's weight is taken out. */
 export function erased({ state, remainder }: WholeKey, row: WeighedRow, policy: Policy): WholeKey {
   const implicit = massWith(state.implicit, row, -1, policy);
   const demand = isDemand(row)
@@ -132,7 +138,10 @@ export function erased({ state, remainder }: WholeKey, row: WeighedRow, policy: 
   return settled({ ...uncounted(state, row), implicit, demand }, remainder);
 }
 
-/** Without the weight that no log row stands for: the bare gate's and the remainder. */
+/**
+ * Takes out the mass that no log row accounts for: that from `applyFoldGate`, and that of pruned
+ * rows.
+ */
 export function withoutUnlogged({ state, remainder }: WholeKey, policy: Policy): WholeKey {
   const implicit = state.implicit.plusAll(remainder, -1, policy);
   return settled({ ...state, implicit, bare: MassAccumulator.EMPTY }, SidedMass.EMPTY);

@@ -72,7 +72,10 @@ function namedValues({ prior, ...weights }: Policy): Record<string, number> {
   return { ...weights, 'prior.alpha': prior.alpha, 'prior.beta': prior.beta };
 }
 
-/** Opening changes nothing, or two versions of a service would undo each other's policy. */
+/**
+ * Opening a gate never changes the stored policy. If it did, two versions of a service would undo
+ * each other's.
+ */
 export function assertSamePolicy(stored: Policy, stated: PolicyOptions): void {
   const storedValues = namedValues(stored);
   for (const [name, value] of Object.entries(namedValues(overlay(stored, stated)))) {

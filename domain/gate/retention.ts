@@ -1,14 +1,23 @@
 import { refusedField } from '../refusal';
 
-/** How far back an event still counts as of the present: long enough for a nightly scorer. */
+/**
+ * Events up to a day old are always accepted after a wrong prune, so that a nightly scorer still
+ * works.
+ */
 const PRESENT_MS = 86_400_000;
 
-/** A cut in the future came from a wrong clock, and must not keep out the events of the present. */
+/**
+ * The retention cut to apply now. One in the future came from a wrong clock, and must not refuse
+ * new events.
+ */
 export function cutAt(nowMs: number, retainedFromMs: number): number {
   return retainedFromMs > nowMs ? nowMs - PRESENT_MS : retainedFromMs;
 }
 
-/** What is older than the cut may have been pruned, so its duplicate could no longer be seen. */
+/**
+ * Refuses an event from before the retention cut. Its first copy may have been pruned, so a
+ * duplicate would go unnoticed.
+ */
 export function assertRetained(
   { atMs, receivedAtMs, index }: { atMs: number; receivedAtMs: number; index?: number },
   retainedFromMs: number,

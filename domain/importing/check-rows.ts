@@ -87,7 +87,7 @@ export async function checkRows(
   // Skipping every row would be an import that looks fine and stores nothing.
   if (counts.invalid > 0 && (!job.skipInvalid || counts.invalid === counts.read))
     throw refusal(counts, firstProblems);
-  return { ...counts, namespaces, isInTimeOrder: lastResets.size === 0 };
+  return { ...counts, namespaces };
 }
 
 /** Runs a check of one row, and turns its error into the row's problem. */

@@ -16,7 +16,6 @@ import {
 import type { SourceIdentity } from './sources';
 
 const ROWS_PER_PAGE = 256;
-const MAX_COUNTERS_IN_MEMORY = 1000;
 /** Sorts after the rest of any id that an import made. */
 const LAST_CHARACTER = '~';
 
@@ -27,30 +26,28 @@ const numberedOf = (occasion: string, actorId = '') => compositeId(occasion, 'nu
 
 /** Finds out which rows of an import the log already has, and gives ids to the others. */
 export class EarlierImports {
-  /** If so, the numbering of equal rows goes on from counters that only the spool has. */
-  private hasFoundTimedRows = false;
-  private latest = { moment: '', counters: new Map<string, number>() };
-
   constructor(
     private readonly reads: ReadAccess,
     private readonly spool: ImportSpool,
     private readonly sources: readonly (SourceIdentity | undefined)[],
     private readonly sha256: Sha256,
-    private readonly isInTimeOrder: boolean,
   ) {}
 
-  /** Takes them out of the spool, and gives their number. Each logged row matches one at most. */
+  /**
+   * Removes the rows that were imported before from the spool, and counts them. Each logged event
+   * matches one row at most.
+   */
   async removeKnown(namespaces: Iterable<string>, mayLackActor: boolean): Promise<number> {
     let [timed, untimed, removed] = [0, 0, 0];
     for (const namespace of namespaces) {
       timed += await this.loadTimed(namespace);
       untimed += await this.loadUntimed(namespace);
     }
-    this.hasFoundTimedRows = timed > 0;
     // A file whose times were left out of an earlier import is still known as a source.
     const bySource = (row: SpooledRow) => this.sources[row.source]?.moment;
     for (const momentOf of untimed > 0 ? [this.momentOf, bySource] : [this.momentOf]) {
-      // All rows look for their own actor first, so that none loses its match to another.
+      // Rows with the same actor are matched first, so that a row with no actor cannot take their
+      // match.
       for (const takeMatch of [
         this.takeSameActor,
         ...(mayLackActor ? [this.takeWithoutActor] : []),
@@ -64,20 +61,9 @@ export class EarlierImports {
     const { event } = row;
     if (event.id !== undefined) return event;
     const moment = this.momentOf(row);
-    const counter = numberedOf(occasionOf(moment, event), event.actorId);
-    const number = this.countInMemory(row, moment, counter) ?? this.spool.count(counter, 1);
-    return Object.assign(event, { id: idOf(moment, row, number, this.sha256) });
-  }
-
-  /** Rows come in time order, so a time's counters are not needed once the next time has begun. */
-  private countInMemory(row: SpooledRow, moment: string, counter: string): number | undefined {
-    if (row.statedAtMs === undefined || this.hasFoundTimedRows || !this.isInTimeOrder)
-      return undefined;
-    if (moment !== this.latest.moment) this.latest = { moment, counters: new Map() };
-    const { counters } = this.latest;
-    if (!counters.has(counter) && counters.size === MAX_COUNTERS_IN_MEMORY) return undefined;
-    counters.set(counter, (counters.get(counter) ?? 0) + 1);
-    return counters.get(counter);
+    const number = this.spool.count(numberedOf(occasionOf(moment, event), event.actorId), 1);
+    // In Node 20, a spread that adds a field makes an object that is slow to read.
+    return Object.assign({}, event, { id: idOf(moment, row, number, this.sha256) });
   }
 
   private readonly momentOf = ({ statedAtMs, source }: SpooledRow) =>

@@ -31,17 +31,13 @@ export async function importEvents(
 ): Promise<ImportCounts> {
   const { spool, sha256 } = job;
   const sources = new Sources(sha256, job.sourceId);
-  const { read, skipped, invalid, deduped, namespaces, isInTimeOrder } = await checkRows(
-    job,
-    sources,
-    batches,
-  );
+  const { read, skipped, invalid, deduped, namespaces } = await checkRows(job, sources, batches);
   const outcomes = { folded: 0, clamped: 0, forcedZero: 0, superseded: 0, deduped: 0 };
   const counts = { read, ...outcomes, skipped, invalid };
   if (job.dryRun) return counts;
 
   const { reads, access, write } = await job.openDestination();
-  const earlier = new EarlierImports(reads, spool, sources.identities(), sha256, isInTimeOrder);
+  const earlier = new EarlierImports(reads, spool, sources.identities(), sha256);
   counts.deduped = deduped + (await earlier.removeKnown(namespaces, job.actorId === undefined));
   let done = counts.deduped;
   for (const rows of spool.batches(IMPORT_BATCH_SIZE)) {

@@ -4,9 +4,9 @@ import { DEFAULT_POLICY } from '../gate/policy';
 import { weightOf } from '../gate/signal';
 import type { Sha256 } from '../ports/sha256';
 
-// Two rows are the same row if they have the same occasion and the same actor, or if one names no
-// actor. An occasion is a moment, a key, a signal and any claim. A moment is the row's time, or its
-// source if it has no time. Rows that are the same within one import are separate events.
+// An import recognises a row by its occasion and its actor. The occasion is the row's key, signal,
+// claim and moment. The moment is its time, or its source file if it has no time. A row with no
+// actor matches one with any actor. Equal rows within one import are separate events.
 
 export const ID_PREFIX = 'import:';
 export const SOURCE_PREFIX = `${ID_PREFIX}@`;
@@ -15,16 +15,10 @@ export const SOURCE_PREFIX = `${ID_PREFIX}@`;
 const DIGEST_LENGTH = 16;
 
 // A moment is written as the start of the ids of its rows, so that the log can be searched for it.
-export const momentOfTime = (atMs: number) => `${ID_PREFIX}${inBase36(atMs)}:`;
+export const momentOfTime = (atMs: number) => `${ID_PREFIX}${atMs.toString(36)}:`;
 export const momentOfSource = (sourceId: string, sha256: Sha256) =>
   `${SOURCE_PREFIX}${sha256.of(sourceId).slice(0, DIGEST_LENGTH)}:`;
 export const momentIn = (id: string) => id.slice(0, id.indexOf(':', ID_PREFIX.length) + 1);
-
-/** In two parts, because `toString` is several times faster on a number that fits in 31 bits. */
-function inBase36(value: number): string {
-  const [high, low] = [Math.floor(value / 36 ** 5), ((value % 36 ** 5) | 0).toString(36)];
-  return high === 0 ? low : high.toString(36) + low.padStart(5, '0');
-}
 
 type Occurrence = Pick<
   FeedbackEvent,

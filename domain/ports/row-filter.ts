@@ -20,7 +20,7 @@ export interface RowFilter {
   readonly askerId?: string;
 }
 
-/** Such a filter matches no request, claim or key. */
+/** Whether the filter picks a single event. It then matches no request, claim or key. */
 export function isOneEvent({ id, eventId }: RowFilter): boolean {
   return id !== undefined || eventId !== undefined;
 }

@@ -46,15 +46,21 @@ export class Blocked {
   constructor(readonly key: string) {}
 }
 
-/** Describes a unit's work as one call, so that an adapter may commit it together with others. */
-export interface Share<T, Call = unknown> {
+/**
+ * Describes a unit's work as a call, so that an adapter can batch it with others in one
+ * transaction.
+ */
+export interface Batchable<T, Call = unknown> {
   readonly call: Call;
   /** About how many events the call carries, and how many bytes of metadata and queries. */
   readonly size: number;
   readonly bytes?: number;
   /** How many events it turned out to carry. */
   sizeOf?(this: void, result: T): number;
-  /** Gives one result for each call. Calls can share a unit if this is the same function. */
+  /**
+   * Runs a batch, and gives one result for each call. Calls are batched only if they have the same
+   * function here.
+   */
   runTogether(
     this: void,
     unit: Unit,
@@ -69,7 +75,7 @@ export interface SqlAccess {
    * statement rolls it back. `work` can be run more than once, and must await nothing but `unit`:
    * other waits end in `UNIT_SUSPENDED`, and a unit inside a unit in `NESTED_UNIT`.
    */
-  atomicUnit<T>(work: Work<T>, share?: Share<T>): Promise<T>;
+  atomicUnit<T>(work: Work<T>, batchable?: Batchable<T>): Promise<T>;
   /** Refuses new units, and resolves once those already taken have settled. */
   close?(): Promise<void>;
 }

@@ -8,10 +8,16 @@ const SHORT_TERM_PART = 0.4;
 /** A term that the asked question lacks is taken to be in one question of nine. Counting them all is slow. */
 const UNSHARED_TERM_PART = 0.7;
 
-/** As if this many more questions were known, so that the first few do not make their terms look common. */
+/**
+ * Added to the number of questions, so that a term does not look common just because few are
+ * stored.
+ */
 const UNSEEN_QUESTIONS = 8;
 
-/** In place of a likeness of 1, for the very same question. Another can have the same terms. */
+/**
+ * The likeness of the very same question. It is not 1, because another question with the same terms
+ * has that.
+ */
 export const SAME = Infinity;
 
 /**
@@ -107,7 +113,10 @@ function cosines(
   return results;
 }
 
-/** Secret, so that nobody can word queries that all fall on one slot. No result depends on it. */
+/**
+ * A random multiplier for the hash, so that nobody can craft queries that all collide. No result
+ * depends on it.
+ */
 const SCRAMBLE = Math.floor(Math.random() * 2 ** 32) | 1;
 
 /** A hash set with open addressing. A fingerprint has no negative half, so -1 marks a free slot. */

@@ -40,7 +40,10 @@ export interface Feedback {
   readonly balance: number;
 }
 
-/** How like the question the stored ones are: those of the votes, and those of each target's events. */
+/**
+ * The likeness to the asked question of each stored one: those of the votes, and those of each
+ * target's events.
+ */
 export function askedOf(question: Question, targets: readonly Recalled[]) {
   const likeness = new Map([[question, 1]]);
   if (question === NO_QUESTION) return { question, likeness, ofEvents: [] };
@@ -79,30 +82,20 @@ export function weighed({ implicit, votes, balance }: Feedback, weights: Feature
   const parts: Points = {};
   // All implicit feedback together is worth one vote at most.
   const scale = Math.min(1, weights.votes / Math.abs(implicitPoints(implicit, weights)));
-  const clicked = addParts(parts, IMPLICIT_FEATURES, implicit, weights, scale);
-  const voted = addParts(parts, VOTE_FEATURES, votes, weights, 1);
+  const add = (name: keyof Points & Feature, feature: number, factor: number) => {
+    const points = feature && factor * weights[name] * feature;
+    return Math.abs(points) > TOLERANCE ? (parts[name] = points) : 0;
+  };
+  let [clicked, voted] = [0, 0];
+  for (const name of IMPLICIT_FEATURES) clicked += add(name, implicit[name], scale);
+  for (const name of VOTE_FEATURES) voted += add(name, votes[name], 1);
 
-  // Of a balance of four votes, clicks can cancel a quarter. They can never turn it round.
+  // Clicks can cancel one vote's worth: a quarter of a lead of four votes. They can never reverse
+  // the lead.
   const side = Math.abs(balance) > TOLERANCE ? Math.sign(balance) : 0;
   const least = Math.max(0, side * voted) * Math.max(0, 1 - 1 / Math.abs(balance));
   const held = (points: number) => (side !== 0 && side * points < least ? side * least : points);
   const total = held(clicked + voted);
   if (total !== clicked + voted) parts.heldByVotes = total - (clicked + voted);
   return { total, ofVotes: held(voted), parts };
-}
-
-/** Gives their sum. */
-function addParts<Name extends keyof Points & Feature>(
-  parts: Points,
-  names: readonly Name[],
-  features: Features<Name>,
-  weights: Features,
-  scale: number,
-): number {
-  let sum = 0;
-  for (const name of names) {
-    const points = features[name] && scale * weights[name] * features[name];
-    if (Math.abs(points) > TOLERANCE) sum += parts[name] = points;
-  }
-  return sum;
 }

@@ -40,7 +40,7 @@ export interface Ranking {
 }
 
 interface Scored<Item> {
-  readonly entry: { -readonly [Field in keyof Ranked<Item>]: Ranked<Item>[Field] };
+  readonly entry: Ranked<Item>;
   /** Its score if only votes counted. */
   readonly byVotes: number;
   /** Its score if votes did not hold its clicks back. */
@@ -94,45 +94,46 @@ export function rank<Item>(
     },
   );
 
-  moved.sort((a, b) => b.entry.baseScore - a.entry.baseScore);
-  // Neither step sees what the other did, or one more use could lower a score.
-  const firstScore = moved[0]?.entry.score ?? 0;
-  if (moved.length > LOWEST_PLACE_OF_FIRST) keepFirstInSight(moved);
-  holdBehindFirst(moved, firstScore);
-  return moved.map(({ entry }) => entry).sort((a, b) => b.score - a.score);
+  const [first, ...others] = moved.sort((a, b) => b.entry.baseScore - a.entry.baseScore);
+  if (!first) return [];
+  // Both corrections start from the same scores. If one built on the other, a use could lower a score.
+  return [
+    rescored(first.entry, scoreInSight(first, others), 'keptInSight'),
+    ...others.map((other) => rescored(other.entry, scoreBehind(first, other), 'heldByVotes')),
+  ].sort((a, b) => b.score - a.score);
 }
 
 function scaled(parts: Reasons, factor: number): Reasons {
   if (factor === 0) return {};
-  for (const name in parts) parts[name as keyof Reasons]! *= factor;
-  return parts;
+  const reasons = { ...parts };
+  for (const name in reasons) reasons[name as keyof Reasons]! *= factor;
+  return reasons;
+}
+
+function rescored<Item>(entry: Ranked<Item>, score: number, reason: keyof Reasons): Ranked<Item> {
+  if (score === entry.score) return entry;
+  const part = (entry.reasons[reason] ?? 0) + score - entry.score;
+  return { ...entry, score, reasons: { ...entry.reasons, [reason]: part } };
 }
 
 /**
- * Votes keep the first result from rising with its clicks. So others do not pass it on fewer clicks than
- * its own. Otherwise one person's thumbs-downs would make results worse than with no feedback at all.
+ * A first result that is voted down cannot rise with its clicks. So another result may not pass it with
+ * fewer clicks than it has. Otherwise one person's thumbs-downs could make results worse than no feedback.
  */
-function holdBehindFirst<Item>(
-  [first, ...others]: readonly Scored<Item>[],
-  firstScore: number,
-): void {
-  for (const { entry, byVotes } of others) {
-    const score = Math.max(byVotes, firstScore);
-    if (entry.score <= score || entry.score > first!.unheld) continue;
-    entry.reasons.heldByVotes = (entry.reasons.heldByVotes ?? 0) + score - entry.score;
-    entry.score = score;
-  }
+function scoreBehind<Item>(first: Scored<Item>, { entry, byVotes }: Scored<Item>): number {
+  if (entry.score > first.unheld) return entry.score;
+  return Math.min(entry.score, Math.max(byVotes, first.entry.score));
 }
 
-/** A result that nobody sees gets no clicks, so a wrong demotion could never be undone. */
-function keepFirstInSight<Item>([first, ...others]: readonly Scored<Item>[]): void {
-  const { entry, byVotes, isVotedDown } = first!;
+/** Keeps the first result in the top three. One that nobody sees gets no clicks, and could never come back. */
+function scoreInSight<Item>(first: Scored<Item>, others: readonly Scored<Item>[]): number {
+  const { entry, byVotes, isVotedDown } = first;
   const placeByVotes = 1 + others.filter((other) => other.byVotes > byVotes).length;
   const place = Math.max(LOWEST_PLACE_OF_FIRST, placeByVotes);
   // It wins a tie, so it needs only the score of the one that has this place among the others.
   const needed = others.map((other) => other.entry.score).sort((a, b) => b - a)[place - 1];
-  const score = Math.min(needed ?? -Infinity, isVotedDown ? entry.baseScore : Infinity);
-  if (score <= entry.score) return;
-  entry.reasons.keptInSight = score - entry.score;
-  entry.score = score;
+  return Math.max(
+    entry.score,
+    Math.min(needed ?? -Infinity, isVotedDown ? entry.baseScore : Infinity),
+  );
 }

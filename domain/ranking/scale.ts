@@ -2,12 +2,15 @@ import type { RetrieverFeatures } from './features';
 
 /** The usual gap is measured among this many of the best distinct scores. */
 const LEADERS = 10;
-/** A gap of more than this many usual ones sets an outlier apart. */
+/** A score counts as an outlier if its gap to the next is more than this many usual gaps. */
 const OUTLIER_GAPS = 40;
 /** Past this, the points below an outlier would lose their precision. */
 const MOST_GAPS = 1000;
 
-/** A gap that is ten times the usual one is a clear lead, but not one that is ten times as sure. */
+/**
+ * The lead that a gap between scores stands for. It grows like a square root: 0.2 for the usual
+ * gap, and 1.2 for ten times that.
+ */
 const leadOf = (gaps: number) => (Math.sqrt(1 + Math.min(gaps, OUTLIER_GAPS)) - 1) / 2;
 
 const pointsOf = (features: RetrieverFeatures, weights: RetrieverFeatures) =>
@@ -32,7 +35,7 @@ interface Level {
 export class Scale {
   private readonly levels: Level[] = [];
   private readonly levelOf = new Map<number, Level>();
-  /** Half the score that a point is worth where no neighbour is near. */
+  /** Half the score that one point is worth, away from other candidates. */
   private readonly halfPerPoint: number;
 
   constructor(scores: readonly number[], weights: RetrieverFeatures) {
@@ -50,7 +53,8 @@ export class Scale {
         place: -Math.log(index + 1),
         score: (above?.features.score ?? 0) - leadOf(gaps),
       };
-      // An outlier's gap costs its full width at any trust, or a few points would leap across it.
+      // The gap below an outlier counts at its full width, whatever the trust. Otherwise a few
+      // clicks could cross it.
       if (gaps > OUTLIER_GAPS) apart += Math.min(gaps, MOST_GAPS) * pointsPerGap;
       const level = { half, features, points: pointsOf(features, weights) - apart };
       this.levels.push(level);
@@ -62,12 +66,15 @@ export class Scale {
     return this.levelOf.get(score)!.features;
   }
 
-  /** The score that a point is worth, leaving aside whom a candidate passes. */
+  /** The score that one point is worth, away from other candidates. */
   get perPoint(): number {
     return 2 * this.halfPerPoint;
   }
 
-  /** How far a score moves with these points. It passes exactly those that then have fewer. */
+  /**
+   * How far a score moves when it gains these points. It passes exactly the candidates that then
+   * have fewer.
+   */
   moveOf(score: number, gained: number): number {
     if (gained === 0) return 0;
     const own = this.levelOf.get(score)!;
@@ -76,7 +83,8 @@ export class Scale {
     const [above, below] = [this.levels[index - 1], this.levels[index]];
     const nearest =
       !below || (above && above.points - points < points - below.points) ? above! : below;
-    // In a wide gap a score keeps near one end, so that the gap does not magnify a small move.
+    // A score that lands in a wide gap stays near the closer end. Otherwise the gap would magnify a
+    // small move.
     const inGap =
       above && below ? (above.half - below.half) / (above.points - below.points) : Infinity;
     const slope = Math.min(this.halfPerPoint, inGap);

@@ -32,7 +32,7 @@ export const NONE_ADMITTED: Admitted = {
   questions: packed([]),
 };
 
-/** How much of an event or a vote reaches a question of this likeness. */
+/** The part of an event or a vote that counts for a question of this likeness: an eighth at 0.5. */
 export const reachOf = (likeness: number) => Math.min(1, likeness * likeness * likeness);
 
 export function rememberedSince(nowMs: number, policy: Policy): number {
@@ -46,7 +46,10 @@ export function usesIn(weight: number, atMs: number, nowMs: number, policy: Poli
   return USES_PER_CAP * Math.min(1, Math.abs(weight) / capOf(policy)) * (1 - age * age * age);
 }
 
-/** The first few events say the most. Each divisor is how many it takes to come to ln 2. */
+/**
+ * Logarithms, so that the first few events count most. Each divisor is the count at which its
+ * feature is ln 2.
+ */
 function featuresOf(same: Counts, similar: Counts, general: Counts): ImplicitFeatures {
   return {
     uses: Math.log1p(same.positive),

@@ -31,7 +31,10 @@ export class SideSums {
 class VoiceSum {
   private total = 0;
   private byActor: Map<number, number> | undefined;
-  /** After each anonymous event: the highest sum of those so far that are a burst apart. */
+  /**
+   * For each anonymous event so far: the largest sum of events up to it that are all at least
+   * `BURST_MS` apart.
+   */
   private readonly bursts: { atMs: number; best: number }[] = [];
 
   constructor(private readonly actorLimit: number) {}

@@ -1,6 +1,7 @@
 import { hashOf } from '../hash';
 
-// A voice tells whose event or example this is, in 24 bits and without storing the actor's id again.
+// A voice says who an event or an example came from. It is a 24-bit hash of the actor's id, or one
+// of two marks.
 
 /** It has neither an actor nor a request. */
 export const ANONYMOUS = 0;

@@ -42,7 +42,7 @@ export function recalledVotes(ballot: Ballot): Vote[] {
     .slice(0, RECALLED_PER_VOTER);
 }
 
-/** Where either side has no query, there is nothing to tell the questions apart by. */
+/** If the vote or the ranking has no query, the vote counts in full. */
 export function likenessOf({ question }: RecalledVote, asked: Asked): number {
   const isUnasked = question === NO_QUESTION || asked.question === NO_QUESTION;
   return isUnasked ? 1 : (asked.likeness.get(question) ?? 0);
@@ -54,7 +54,10 @@ export function votesIn(vote: RecalledVote, asked: Asked, policy: Policy): numbe
   return (weight * reachOf(likenessOf(vote, asked))) / (vote.sharedBy ?? 1);
 }
 
-/** Votes count by proportion. `doubt` is added to both sides, so that the first few count less. */
+/**
+ * Votes count by proportion. `doubt` is a pseudo-count that is added to both sides, so that the
+ * first few votes count less.
+ */
 const logOdds = ({ positive, negative }: Counts, doubt: number) =>
   Math.log((doubt + positive) / (doubt + negative));
 
@@ -85,7 +88,8 @@ export function voteFeatures(
       weights.reduce((sum, each) => sum + each[side], 0) / capOf(policy);
     return { positive: sumOf('positive'), negative: sumOf('negative') };
   };
-  // A vote for this very question is in these counts too, so a voter who casts it never counts for less.
+  // Votes for this very question also count as similar and as general. So such a vote is never
+  // worth less than another.
   const [same, similar] = [counted(recalled.sameVotes), counted(recalled.sameVotes)];
   const [general, onAnswers] = [counted(recalled.sameVotes, generalVotes), counted()];
   const balance = balanceOf(general);
@@ -106,8 +110,9 @@ export function voteFeatures(
 }
 
 /**
- * Gives each voter one vote that names the target: that for this very question, else that for none,
- * else that for the most similar. Likewise it gives them one vote on an answer.
+ * Picks one vote of each voter that names the target: the one for this very question, else the one
+ * with no query, else the one for the most similar question. It also picks one of their votes on
+ * answers.
  */
 export function voicesOf({ sameVotes, generalVotes, voters }: RecalledVotes, asked: Asked) {
   const isSame = (vote: RecalledVote) =>

@@ -105,8 +105,8 @@ export function newExamples(
 export const hourOf = ({ slot }: Example) => Math.floor(slot / SLOTS_PER_HOUR);
 
 /**
- * The number of the last example that counts so far. Fitting again for each new one would be slow,
- * and with fixed steps every process arrives at the same trust.
+ * The number of the last example that trust is fitted to: 120 when there are 127. Fitting after
+ * every new example would be slow, and with fixed steps every process gets the same trust.
  */
 export function checkpointOf({ latestNumber }: SampleRevision): number {
   const step = latestNumber < 50 ? 1 : latestNumber < 500 ? 10 : 100;

@@ -39,14 +39,20 @@ const PRIORS: Record<Feature, Prior> = {
   generalVotes: prior(0.5, 0.3),
   answerVotes: prior(0.2, 0.3),
 };
-/** People look at the top whatever is there. This weight takes that up, and is not used in ranking. */
+/**
+ * Position bias: people click the top of a list whatever is there. This weight absorbs that in the
+ * fit, and ranking does not use it.
+ */
 const POSITION_BIAS = prior(0.5, 0.5, 0.15);
 
 /** One actor's examples count as no more than this many, and so do an hour's that name no actor. */
 const EXAMPLES_PER_ACTOR = 50;
 const ANONYMOUS_EXAMPLES_PER_HOUR = 200;
 
-/** Whatever was learnt, a vote for the very same question is worth this many first places. */
+/**
+ * A vote for the very same question is worth at least this many times the gap between first and
+ * second place.
+ */
 const LEAST_VOTE = 1.5;
 
 const featuresFrom = (valueOf: (name: Feature, index: number) => number) =>
@@ -71,8 +77,8 @@ export async function fitTrust(
 }
 
 /**
- * Feedback counts for more than at the start, beside the retriever, only as far as that is proven.
- * Otherwise clicks that say nothing would lower the retriever's weights, and leave feedback in charge.
+ * Lets a kind of feedback gain on the retriever only by its fitted weight less one standard error.
+ * Otherwise random clicks would lower the retriever's weights, and so make feedback count for more.
  */
 function earned(estimates: readonly Estimate[]): Features {
   const fitted = featuresFrom((_, index) => estimates[index]!.weight);
@@ -84,7 +90,10 @@ function earned(estimates: readonly Estimate[]): Features {
   });
 }
 
-/** What is promised of votes holds at any trust, so their weights follow from the others. */
+/**
+ * Sets the weights of votes from the other weights, so that the rules about votes hold at any
+ * trust.
+ */
 function trustOf(fitted: Features, requests: number): Trust {
   const weights = { ...fitted };
   weights.votes = Math.max(implicitPoints(FULL_USES, weights), LEAST_VOTE * costOf(2, weights));

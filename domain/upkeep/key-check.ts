@@ -6,7 +6,7 @@ import type { Readers } from '../ports/read-access';
 import type { Job } from './job';
 import type { KeyTally } from './tally';
 
-/** A key, and what its log added up to at the moment that the key was read. */
+/** A key, and the sum of its log at the moment when the key was read. */
 export interface Counted {
   readonly key: NamedKey;
   readonly tally: KeyTally;
@@ -19,7 +19,10 @@ export interface KeyCheck extends Counted {
 
 class HalfLifeChanged extends Error {}
 
-/** A log that was added up under another half-life is of no use, so then `run` starts again. */
+/**
+ * Runs a job that adds up the log. If the half-life changes meanwhile, its sums are wrong, and it
+ * starts again.
+ */
 export async function underOneHalfLife<T>(job: Job, run: (policy: Policy) => Promise<T>) {
   for (;;) {
     const { policy } = await job.reads.read(({ settings }) => settings.get());

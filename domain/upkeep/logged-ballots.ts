@@ -13,8 +13,8 @@ import type { Readers } from '../ports/read-access';
 export const VOTES_PER_PAGE = 2000;
 
 /**
- * The ballots that the log gives these keys, a page at a time, since one key can have millions of
- * voters. Each is given as the change from no ballot.
+ * Replays these keys' votes from the log, and gives the ballots a page at a time, since one key can
+ * have millions of voters.
  */
 export function loggedBallots(readers: Readers, { after, through }: KeyRange) {
   return ballotsFrom(

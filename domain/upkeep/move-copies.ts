@@ -63,7 +63,10 @@ async function retiredBy(
   return targetsByKey;
 }
 
-/** Gives how many were folded. A target gains an event once, by whatever way it gets there. */
+/**
+ * Gives how many copies were folded. A target gets each event only once, even if two moves lead to
+ * it.
+ */
 async function writeCopies(unit: Unit, copies: readonly Copy[], nowMs: number): Promise<number> {
   // They were found without a lock, so an erase may have removed some.
   const rows = await unit.log.lock([...new Set(copies.map(({ eventId }) => eventId))]);
@@ -84,7 +87,8 @@ async function writeCopies(unit: Unit, copies: readonly Copy[], nowMs: number): 
     ({ keyId, originId }) => `${keyId} ${originId}`,
   );
   const isCopied = await unit.log.hasCopies(wanted);
-  // Each is a call of its own, so that one which a prune has overtaken is refused alone.
+  // Each copy is its own call, so that one from before the retention cut is refused without the
+  // others.
   const answers = await foldEvents(
     unit,
     wanted.filter((_, index) => !isCopied[index]).map(({ event }) => [event]),

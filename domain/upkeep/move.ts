@@ -58,7 +58,10 @@ export async function move(job: MoveJob, call: MoveCall): Promise<MoveCounts> {
   return { applied: true, keys, events };
 }
 
-/** A call with no id is known by its content until it ends, so that it too can be run again. */
+/**
+ * Stores the move, or finds its earlier run. A move with no id is stored under a hash of its
+ * content until it ends, so it can be resumed too.
+ */
 async function begin(unit: Unit, { sha256, nonce }: MoveJob, call: MoveCall): Promise<MoveRecord> {
   const { namespace, profileId, moves } = call;
   const content = [...moves].map(([from, to]) => JSON.stringify([from, ...to.toSorted()])).sort();
@@ -85,7 +88,8 @@ async function begin(unit: Unit, { sha256, nonce }: MoveJob, call: MoveCall): Pr
     stage: 'retiring',
   } as const;
   await Promise.all([unit.moves.add(record), unit.moves.noteChanged(call, [...moves.keys()])]);
-  // A writer that is creating a key must commit before we look for keys, or see the change.
+  // Wait for open writers. One that is creating a key would otherwise be missed, and would not see
+  // the move either.
   if (profileId === undefined) await unit.keys.lockAll();
   return record;
 }

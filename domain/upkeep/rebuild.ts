@@ -26,7 +26,8 @@ export function rebuild(job: Job): Promise<Rebuilt> {
     const hasRunAhead =
       clockProblems(state, nowMs).length > 0 && clockOf(expected) < clockOf(state);
     if (!hasRunAhead && differences(state, expected, policy).length === 0) return undefined;
-    // A late event was admitted by the stored clock, so that stays, unless it is in the future.
+    // Keep the stored clock, because late events were admitted by it. Only a clock in the future is
+    // set back.
     return withClock(expected, isBlank(expected) ? 0 : Math.min(clockOf(state), nowMs), policy);
   };
   return repairAll(job, repairOf, async (keys) => {

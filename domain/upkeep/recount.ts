@@ -6,13 +6,19 @@ import { walk } from './job';
 import { checksOf, rangeOf, type Counted, type KeyCheck } from './key-check';
 import { Tally, type KeyTally } from './tally';
 
-// A key's rows are numbered and committed under its lock, so they become visible in order. While
-// it loses none, the rows that it has gained are therefore exactly its newest.
+// A key's rows are numbered and committed under its lock, so they become visible in order. If a key
+// has gained three rows and lost none, those three are therefore its newest.
 
-/** A key to check again. It has a tally if its log was added up while no writer changed it. */
+/**
+ * A key to check again. It has a tally only if no writer changed the key while its log was added
+ * up.
+ */
 export type Suspect = Counted | { readonly key: NamedKey; readonly tally?: undefined };
 
-/** Runs `check` in one transaction, on those of the keys that are still there, as they then are. */
+/**
+ * Reads the keys again and runs `check` on them, in one transaction. Keys that are gone are left
+ * out.
+ */
 export type Transact = (
   keys: NamedKey[],
   check: (readers: Readers, keys: NamedKey[]) => Promise<KeyCheck[]>,
@@ -20,7 +26,10 @@ export type Transact = (
 
 type Reads = Pick<ReadAccess, 'read' | 'snapshot' | 'pause'>;
 
-/** A key that loses rows during each of these is added up inside the transaction in the end. */
+/**
+ * How often a key's log is added up outside a transaction. If it lost rows each time, the next try
+ * is inside one.
+ */
 const ATTEMPTS_OUTSIDE = 5;
 
 /** Checks keys exactly, beside any writer. Their logs are read outside the transaction. */
@@ -79,7 +88,7 @@ async function addUp(reads: Reads, asked: NamedKey[], policy: Policy): Promise<C
   return keys.map((key) => ({ key, tally: tally.of(key.keyId) }));
 }
 
-/** The tallies of those keys that have lost no row, with the rows that they have gained. */
+/** Adds each key's new rows to its tally. Keys that have lost a row meanwhile are left out. */
 async function caughtUp(
   readers: Readers,
   known: readonly Counted[],

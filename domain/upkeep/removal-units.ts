@@ -37,7 +37,7 @@ async function saveWhole(unit: Unit, keys: ReadonlyMap<number, WholeKey>): Promi
 const queryIdsOf = (entries: readonly KeyedEntry[]) =>
   entries.flatMap(({ queryId }) => queryId ?? []);
 
-/** Takes rows out of the log with all that hangs on them. */
+/** Removes log rows with their claims, votes and queries, and updates their keys. */
 export async function removeEntries(
   unit: Unit,
   found: readonly KeyedEntry[],

@@ -44,7 +44,8 @@ export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promi
   for await (const found of wholeKeys()) keys += found.length;
   const counts = await removeRows(job, filter, 'erase', dryRun);
   if (!dryRun) {
-    // Last, so that it also takes what a prune has made a remainder of meanwhile.
+    // This comes last, so that it also removes weight that a prune has moved to the remainder
+    // meanwhile.
     for await (const found of wholeKeys())
       await access.atomicUnit((unit) => removeUnloggedMass(unit, found));
     await access.atomicUnit((unit) => unit.moves.erase(filter));
@@ -70,7 +71,7 @@ async function eraseActor(job: Job, filter: RowFilter, dryRun: boolean): Promise
 
   const { actorId, ...place } = filter;
   const asked = { ...place, askerId: actorId };
-  // Likewise this goes on until it finds no more.
+  // A move may also have copied these votes, so this repeats until it finds none.
   for (let requests; (requests = await votesByRequest(job, asked)).length > 0;) {
     while (requests.length > 0) {
       const some = requests.splice(-REQUESTS_PER_UNIT);
@@ -97,7 +98,7 @@ async function removeRows(
   const { access } = job;
   const counts = { events: 0, serves: 0, claims: 0 };
 
-  // Requests go before the log, so that nobody can react them back into it.
+  // Requests go first. Otherwise a `used` could add events after the log was cleaned.
   for await (const found of rowsOf(job, 'serves', ({ requests }, at) =>
     requests.page(filter, at),
   )) {

@@ -92,7 +92,7 @@ async function sliceOf(
   return { checks: [...certain, ...recounted].sort((a, b) => a.key.keyId - b.key.keyId), orphans };
 }
 
-/** It is short, because it reads only what writers have added to the log since the pass. */
+/** Runs in a snapshot. It is quick, because it reads only the rows that were added since the pass. */
 async function compare(readers: Readers, range: KeyRange, pass: Pass, policy: Policy) {
   const keys = await readers.keys.inRange(range);
   const tally = new Tally(policy, pass.tally.keys);

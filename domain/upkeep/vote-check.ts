@@ -19,7 +19,7 @@ import { reread } from './recount';
 interface Totals {
   counted: VoteCounts;
   size: number;
-  /** Of its counts for each question, which may be too many to keep. */
+  /** A checksum of its counts for each question. There may be too many to keep in memory. */
   checksum: number;
   areStored: boolean;
 }

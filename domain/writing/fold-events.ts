@@ -17,8 +17,9 @@ export type FoldAnswer = GateOutcome[] | Refusal | Blocked;
 export type FoldCall = (isKept?: (position: number) => boolean) => FoldAnswer;
 
 /**
- * The unit around the fold: lock and load, decide, then write each table once. `answerOf` is called
- * for each call in order, and can still drop some of its events, now that the earlier ones are decided.
+ * Locks and reads the keys, runs the fold, and writes each table once. `answerOf` is called for
+ * each call in order. It can still drop some of that call's events, given what the earlier calls
+ * did.
  */
 export async function foldEvents<Answer>(
   unit: Unit,
@@ -53,7 +54,8 @@ export async function foldEvents<Answer>(
   );
 
   const { folded } = fold;
-  // Locking made a row for each new key. Saving it blank removes one on which nothing was written.
+  // Locking created a row for each new key. If nothing was written to the key, saving it blank
+  // removes that row.
   for (const { keyId, state } of locked)
     if (!folded.states.has(keyId) && isBlank(state)) folded.states.set(keyId, state);
   const sums = [...loaded.holdings].flatMap(([identity, { holder, parts, isSummed }]) => {

@@ -118,13 +118,16 @@ function requestPlan(reactions: readonly Reaction[], ledger: Ledger): Plan {
           const outcome = isNew(reaction) ? outcomes[next++]! : GateOutcome.deduped();
           if (outcome.kind !== 'deduped') ledger.note(reaction);
           const { targetId, signal } = reaction.event;
-          return { ...outcome, targetId, signal: signal as Signal };
+          return { targetId, signal: signal as Signal, ...outcome };
         });
     },
   };
 }
 
-/** Both sides share one cap, so folding in the scorer's order would let it pick the winners. */
+/**
+ * Grades fold in the order served. In the scorer's order, the scorer would decide which of them fit
+ * under the cap.
+ */
 function gradePlan(call: GradeCall, ledger: Ledger): Plan {
   const { namespace, grades } = call;
   const missing = new Set<string>();

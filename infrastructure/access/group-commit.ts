@@ -15,12 +15,15 @@ export type GroupResult = { readonly waiters: Waiter[] } & (
       readonly kind: 'committed';
       /** `Blocked` for a waiter that was left out. */
       readonly results: unknown[];
-      /** For its locks: in this attempt, and since the first. */
+      /** The time spent waiting for locks: in this attempt, and since the first attempt. */
       readonly waitedMs: number;
       readonly lockWaitMs: number;
       readonly durationMs: number;
     }
-  /** `busy` is the whole database. `held` is a lock that at least one of these waiters needs. */
+  /**
+   * `busy`: the whole database is locked. `held`: someone holds a row lock that one of these
+   * waiters needs.
+   */
   | { readonly kind: 'busy' | 'held' | 'outage' | 'failed'; readonly error: unknown }
 );
 
@@ -50,7 +53,7 @@ export async function commitGroup(
     waitMs,
     heldKeys && { heldKeys, skipsLocked: false },
   );
-  if (result.kind === 'held' && group[0]!.share) {
+  if (result.kind === 'held' && group[0]!.batchable) {
     const contention = { heldKeys: heldKeys ?? NO_KEYS, skipsLocked: true };
     result = await attempt(transactions, group, NO_WAIT_MS, contention);
   }
@@ -72,7 +75,7 @@ async function attempt(
   const nowMs = performance.now();
   for (const waiter of waiters) waiter.firstTriedAtMs ??= nowMs;
   const startMs = waiters[0]!.firstTriedAtMs!;
-  // A table is free only once all its writers have ended, so each try waits as long as all before it.
+  // A table lock needs all writers to finish at once, so the wait for it doubles with each try.
   const [spentMs, leftMs] = [nowMs - startMs, startMs + transactions.lockTimeoutMs - nowMs];
   const tableWaitMs = Math.max(waitMs, Math.min(spentMs, leftMs, STALL_MS / 2));
   try {
@@ -101,15 +104,16 @@ async function attempt(
 }
 
 function run(session: Session, waiters: readonly Waiter[], contention?: Contention) {
-  const [unit, { work, share }] = [repositoriesOf(session), waiters[0]!];
+  const [unit, { work, batchable }] = [repositoriesOf(session), waiters[0]!];
   const alone = async (): Promise<unknown[]> => [await work(unit)];
-  // Shared work is foldgate's own, which never nests, so it is spared the cost of watching for that.
-  if (share) {
-    const calls = waiters.map((waiter) => waiter.share!.call);
+  // Batched calls are foldgate's own code, which never starts a nested unit. So they skip that
+  // check, which is slow.
+  if (batchable) {
+    const calls = waiters.map((waiter) => waiter.batchable!.call);
     const isPlain = calls.length === 1 && !contention;
     return refuseSuspension(
       session,
-      isPlain ? alone() : share.runTogether(unit, calls, contention),
+      isPlain ? alone() : batchable.runTogether(unit, calls, contention),
     );
   }
   const { result, leave } = enterUnit(alone);

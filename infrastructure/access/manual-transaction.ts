@@ -1,4 +1,4 @@
-import type { Share, SqlAccess, Work } from '../../domain/ports/sql-access';
+import type { Batchable, SqlAccess, Work } from '../../domain/ports/sql-access';
 import type { Transactions } from '../sql/transactions';
 import { WaitingLine, type OnBatch } from './waiting-line';
 
@@ -10,8 +10,8 @@ export class ManualTransactionAccess implements SqlAccess {
     this.line = new WaitingLine(transactions, () => 1, onBatch);
   }
 
-  atomicUnit<T>(work: Work<T>, share?: Share<T>): Promise<T> {
-    return this.line.join(work, share);
+  atomicUnit<T>(work: Work<T>, batchable?: Batchable<T>): Promise<T> {
+    return this.line.join(work, batchable);
   }
 
   close(): Promise<void> {

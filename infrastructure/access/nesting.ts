@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { FoldGateError } from '../../domain/fold-gate-error';
 
-/** Tells a call made by code inside a unit from one that merely arrives while the unit runs. */
+/** Tells a write made from inside a unit from one that only arrives while a unit is running. */
 const context = new AsyncLocalStorage<{ isRunning: boolean }>();
 let running = 0;
 

@@ -2,14 +2,15 @@ import { FoldGateError } from '../../domain/fold-gate-error';
 import { nextTick } from '../sql/next-tick';
 import type { Session } from '../sql/session';
 
-// The checks wait in this list. Passed to nextTick, each would keep its batch in memory for longer.
+// The checks wait in a list. As arguments of nextTick, they would keep their batches in memory for
+// longer.
 const dueChecks: (() => void)[] = [];
 const runDueChecks = () => dueChecks.splice(0).forEach((check) => check());
 
 /**
- * Rejects work that waits for anything but its own statements, since it holds locks meanwhile.
- * A tick asked for from a promise runs once all promise work is done. If the unit has neither
- * finished nor a statement in flight by then, something else is what it is waiting for.
+ * Rejects work that awaits anything other than its own statements, because it holds locks
+ * meanwhile. A nextTick callback runs once all ready promises have run. If the unit has not
+ * finished by then, and has no statement in flight, it is waiting for something else.
  */
 export function refuseSuspension<T>(session: Session, running: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {

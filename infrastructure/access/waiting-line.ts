@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import { MAX_QUEUED_BYTES, MAX_QUEUED_EVENTS } from '../../domain/limits';
 import type { BatchReport } from '../../domain/ports/observer';
-import { Blocked, type Contention, type Share, type Work } from '../../domain/ports/sql-access';
+import { Blocked, type Contention, type Batchable, type Work } from '../../domain/ports/sql-access';
 import { busy, closed } from '../sql/errors';
 import { pauseBeforeRetry, type Transactions } from '../sql/transactions';
 import { commitGroup, halvesOf, type GroupResult } from './group-commit';
@@ -13,14 +13,20 @@ import type { Waiter } from './waiter';
 export type OnBatch = (batch: BatchReport) => void;
 
 const MAX_MS_WITHOUT_TURN = 2;
-/** How long a unit waits for a lock before it takes that to be held. The side lanes share half of it. */
+/**
+ * How long a unit waits for a lock before its calls move to a side lane. One round of all side
+ * lanes waits half of this.
+ */
 const LOCK_WAIT_MS = 100;
-/** Once one lock is known to be held, its holder likely has more. */
+/** A shorter wait while there are side lanes, since whoever holds one lock probably holds more. */
 const LOCK_WAIT_BESIDE_HELD_MS = 20;
 const MIN_LOCK_WAIT_MS = 5;
-/** What is left of the longest recent wait after each further commit. */
+/** `usualWaitMs` shrinks by this factor with each commit. */
 const FADING = 0.9;
-/** However short the deadline, a group gets this long to shed the calls that are not blocked. */
+/**
+ * Even with a short deadline, a blocked group gets this long to find and commit its calls that are
+ * not blocked.
+ */
 const TIME_TO_HALVE_MS = 250;
 
 const heldLock = () => busy('another transaction holds a lock that the call needs');
@@ -48,7 +54,10 @@ export class WaitingLine {
   private readonly load = { events: 0, bytes: 0 };
   private servingMain: Promise<void> | undefined;
   private servingSides: Promise<void> | undefined;
-  /** Where many processes write the same keys, long waits are ordinary, and end well. */
+  /**
+   * The longest recent wait for a lock that ended in a commit. With many writing processes, long
+   * waits are normal.
+   */
   private usualWaitMs = 0;
   private lastGroupLength = 0;
   private nextTurnMs = 0;
@@ -61,9 +70,10 @@ export class WaitingLine {
     private readonly onBatch?: OnBatch,
   ) {}
 
-  join<T>(work: Work<T>, share?: Share<T>): Promise<T> {
-    const { size = 1, bytes = 0 } = share ?? {};
-    // Not inside the function below: an error's stack would keep that alive, and with it the call.
+  join<T>(work: Work<T>, batchable?: Batchable<T>): Promise<T> {
+    const { size = 1, bytes = 0 } = batchable ?? {};
+    // These checks are outside the promise's callback. An error made in there would keep the call
+    // in memory through its stack.
     try {
       assertOutsideUnit();
       if (this.isClosed) throw closed();
@@ -73,7 +83,7 @@ export class WaitingLine {
     }
     return new Promise((resolve, reject) => {
       const sinceMs = performance.now();
-      const waiter = { work, share, size, bytes, sinceMs, resolve, reject } as Waiter;
+      const waiter = { work, batchable, size, bytes, sinceMs, resolve, reject } as Waiter;
       this.main.waiters.push(waiter);
       this.servingMain ??= this.serveMain();
     });
@@ -123,8 +133,9 @@ export class WaitingLine {
   }
 
   /**
-   * SQLite never yields by itself, so this lets the host's I/O run and more callers arrive. While
-   * units come one by one, a turn of the loop would gather nobody, and is taken less often.
+   * Yields to the event loop, which SQLite never does by itself. The host's I/O then runs, and more
+   * calls can join the batch. With a single caller there is nobody to wait for, so it yields only
+   * every 2 ms.
    */
   private giveWay(): Promise<void> | undefined {
     const nowMs = performance.now();
@@ -158,7 +169,7 @@ export class WaitingLine {
         return;
       }
       calls += 1;
-      events += waiter.share?.sizeOf?.(answer) ?? waiter.size;
+      events += waiter.batchable?.sizeOf?.(answer) ?? waiter.size;
       this.leave(waiter).resolve(answer);
     });
     lane.state = stillBlocked.length > 0 ? 'stuck' : 'moving';
@@ -181,7 +192,7 @@ export class WaitingLine {
     if (kind === 'busy') lane.waiters = waiters.concat(lane.waiters);
     else for (const waiter of waiters) this.leave(waiter).reject(error);
     if (kind === 'failed') return;
-    // Those behind have not been tried, so their commit is not in doubt.
+    // The calls behind this group were never sent, so they must not get COMMIT_UNKNOWN.
     const reason = hasCode(error, 'COMMIT_UNKNOWN') ? busy('it stopped answering', error) : error;
     this.rejectOverdue(lane, () => reason);
   }

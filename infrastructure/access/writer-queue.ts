@@ -1,4 +1,4 @@
-import type { Share, SqlAccess, Work } from '../../domain/ports/sql-access';
+import type { Batchable, SqlAccess, Work } from '../../domain/ports/sql-access';
 import type { Transactions } from '../sql/transactions';
 import type { Waiter } from './waiter';
 import { WaitingLine, type OnBatch } from './waiting-line';
@@ -15,8 +15,8 @@ export class WriterQueueAccess implements SqlAccess {
     this.line = new WaitingLine(transactions, groupLength, onBatch);
   }
 
-  atomicUnit<T>(work: Work<T>, share?: Share<T>): Promise<T> {
-    return this.line.join(work, share);
+  atomicUnit<T>(work: Work<T>, batchable?: Batchable<T>): Promise<T> {
+    return this.line.join(work, batchable);
   }
 
   close(): Promise<void> {
@@ -25,12 +25,12 @@ export class WriterQueueAccess implements SqlAccess {
 }
 
 function groupLength(waiters: readonly Waiter[]): number {
-  const runTogether = waiters[0]!.share?.runTogether;
+  const runTogether = waiters[0]!.batchable?.runTogether;
   if (!runTogether) return 1;
   let [events, bytes] = [0, 0];
   const firstLeftOut = waiters.findIndex(
     (waiter) =>
-      waiter.share?.runTogether !== runTogether ||
+      waiter.batchable?.runTogether !== runTogether ||
       (events += waiter.size) > MAX_GROUP_EVENTS ||
       (bytes += waiter.bytes) > MAX_GROUP_BYTES,
   );

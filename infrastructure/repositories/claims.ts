@@ -54,12 +54,12 @@ export class Claims implements ClaimRepository {
 
   async page(filter: RowFilter, cursor?: Cursor) {
     const read = (span: Span) =>
-      query(({ db }) =>
-        db
+      query((compiler) =>
+        compiler.db
           .selectFrom(TABLE)
           .select('seq')
           .where('at_ms', 'is not', null)
-          .where(matches(filter, span)),
+          .where(matches(compiler, filter, span)),
       );
     return mapPage(await pageOf(this.session, TABLE, cursor, read), ({ seq }) => seq);
   }

@@ -6,7 +6,7 @@ import type { Holding, HoldingRepository } from '../../domain/ports/feedback-rep
 import type { Session } from '../sql/session';
 import { lookup, query, type Inputs } from '../sql/statements';
 import { removal, upsert } from '../sql/writes';
-import { KEY_COLUMNS } from './key-rows';
+import { KEY_COLUMNS, keyRow } from './key-rows';
 import { LOG } from './log-queries';
 import { IS_FOLDED, IS_IMPLICIT } from './log-rows';
 
@@ -15,8 +15,10 @@ const TABLE = 'foldgate_holdings';
 const selectParts = lookup(
   'foldgate_keys',
   KEY_COLUMNS,
-  (keys, { db, engine }, { actor }: Inputs<{ actor: string }>) => {
+  (keys, compiler, { actor }: Inputs<{ actor: string }>) => {
+    const { db, engine } = compiler;
     const ofHolder = sql<boolean>`key_seq = foldgate_keys.seq and actor_id = ${actor}`;
+    const isHeld = sql<boolean>`${ofHolder} and ${IS_IMPLICIT} and ${IS_FOLDED}`;
     const sum = db
       .selectFrom(TABLE)
       .select(sql`'=' || mass || ' ' || clock_ms`.as('sum'))
@@ -24,13 +26,13 @@ const selectParts = lookup(
     const events = db
       .selectFrom(LOG)
       .select(engine.batch.joined(sql`(weight || ' ' || at_ms)`).as('events'))
-      .where(ofHolder)
-      .where(IS_IMPLICIT)
-      .where(IS_FOLDED);
+      .where(isHeld);
     return keys
-      .select(['seq', sql<string | null>`coalesce(${sum}, ${events})`.as('parts')])
+      .select(['seq', sql<string>`coalesce(${sum}, ${events})`.as('parts')])
       .where('retired_by', '=', sql.lit(0))
-      .where('folded', '>', sql.lit(0));
+      .where(
+        sql<boolean>`case when folded > 0 then ${engine.planner.hasRow(compiler.table(LOG), isHeld)} end`,
+      );
   },
   { extra: { actor: 'text' } },
 );
@@ -41,15 +43,9 @@ export class Holdings implements HoldingRepository {
   constructor(private readonly session: Session) {}
 
   async of(holders: readonly (Key & { actorId?: string })[]) {
-    const inputs = holders.map(({ namespace, profileId, targetId, actorId }) => ({
-      namespace,
-      profile_id: profileId,
-      target_id: targetId,
-      actor: actorId!,
-    }));
+    const inputs = holders.map((holder) => ({ actor: holder.actorId!, ...keyRow(holder) }));
     const holdings = new Map<string, Holding>();
     for (const { input, seq, parts } of await this.session.send(selectParts(inputs))) {
-      if (parts === null) continue;
       const holder = { keyId: seq, actorId: inputs[input]!.actor };
       const isSummed = parts.startsWith('=');
       const weights = parts

@@ -50,43 +50,15 @@ export const STORED_COLUMNS = [
   'removals',
   'revision',
 ] as const;
-type StoredColumn = (typeof STORED_COLUMNS)[number];
-
-/** The parts of a state that most writes leave as they are. */
-const SELDOM_CHANGED: { read: (state: KeyState) => unknown; columns: readonly StoredColumn[] }[] = [
-  { read: ({ votes }) => votes, columns: VOTE_COLUMNS },
-  { read: ({ implicit }) => implicit.positive, columns: ['positive_mass', 'positive_clock_ms'] },
-  { read: ({ implicit }) => implicit.negative, columns: ['negative_mass', 'negative_clock_ms'] },
-  { read: ({ bare }) => bare, columns: ['bare_mass', 'bare_clock_ms'] },
-  { read: ({ counts }) => counts.actorShare, columns: ['clamped_by_actor'] },
-  { read: ({ counts }) => counts.sideShare, columns: ['clamped_by_side'] },
-  { read: ({ counts }) => counts.forcedZero, columns: ['forced_zero'] },
-  { read: ({ counts }) => counts.superseded, columns: ['superseded'] },
-  { read: ({ demand }) => demand.today.negative, columns: ['negative_today'] },
-  { read: ({ demand }) => demand.earlier.positive, columns: ['positive_earlier'] },
-  { read: ({ demand }) => demand.earlier.negative, columns: ['negative_earlier'] },
-  { read: ({ removals }) => removals, columns: ['removals'] },
-];
-
-/** One bit for each of those parts that differs. */
-export function changedParts(old: KeyState | undefined, state: KeyState): number {
-  let parts = 0;
-  for (let bit = 0; bit < SELDOM_CHANGED.length; bit++) {
-    const { read } = SELDOM_CHANGED[bit]!;
-    if (!old || read(old) !== read(state)) parts |= 1 << bit;
-  }
-  return parts;
-}
-
-export function columnsOfParts(parts: number): StoredColumn[] {
-  const unchanged = SELDOM_CHANGED.flatMap(({ columns }, bit) =>
-    parts & (1 << bit) ? [] : columns,
-  );
-  return STORED_COLUMNS.filter((name) => !unchanged.includes(name));
-}
-
 export function keyOf(row: Having<typeof KEY_COLUMNS>): Key {
   return { namespace: row.namespace, profileId: row.profile_id, targetId: row.target_id };
+}
+
+/** `move` and `reset` leave retired keys with the same name. The one in use has `retired_by` 0. */
+export const LIVE_COLUMNS = [...KEY_COLUMNS, 'retired_by'] as const;
+
+export function liveRow({ namespace, profileId, targetId }: Key): Having<typeof LIVE_COLUMNS> {
+  return { namespace, profile_id: profileId, target_id: targetId, retired_by: 0 };
 }
 
 export function keyRow(key: Key): Having<typeof KEY_COLUMNS> {
@@ -106,14 +78,14 @@ export const ofProfile = (
 export const KEY_TYPES = { namespace: 'text', profile_id: 'text', target_id: 'text' } as const;
 export type KeyName = Having<typeof KEY_COLUMNS>;
 
-/** The number of the key in use that has this name. With it, a read need not wait for the key's lock to answer. */
+/**
+ * A subquery for the id of the key with this name. A read that uses it can be sent together with
+ * the key's lock.
+ */
 export const keySeqOf = ({ db }: Compiler, key: Inputs<KeyName>) =>
   ofProfile(db.selectFrom('foldgate_keys'), { namespace: key.namespace, profileId: key.profile_id })
     .where('target_id', '=', key.target_id)
     .select('foldgate_keys.seq');
-
-export const byTarget = (targetIds: readonly string[]) =>
-  targetIds.map((target_id) => ({ target_id }));
 
 export function votesOf(row: Having<typeof VOTE_COLUMNS>): VoteCounts {
   return {

@@ -2,19 +2,18 @@ import { randomInt } from 'node:crypto';
 import { performance } from 'node:perf_hooks';
 import { sql, type Expression, type SqlBool } from 'kysely';
 import type { Key, Profile } from '../../domain/gate/key';
-import { BLANK_STATE, isBlank, type KeyState } from '../../domain/gate/key-state';
+import { isBlank, type KeyState } from '../../domain/gate/key-state';
 import type { KeyRange, KeyRepository, StoredKey } from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import { busy } from '../sql/errors';
-import { memoized } from '../sql/memoized';
 import type { Session } from '../sql/session';
-import { bySeq, lookup, prepared, query, type Inputs, type Statement } from '../sql/statements';
-import { insertMissing, insertMissingIfFree, insertNumbered, removal, update } from '../sql/writes';
+import { bySeq, inOrder, lookup, prepared, query, type Inputs } from '../sql/statements';
+import { removal, update } from '../sql/writes';
+import { lockKeys, type LockedKey } from './key-locks';
 import {
-  byTarget,
-  changedParts,
-  columnsOfParts,
+  LIVE_COLUMNS,
+  liveRow,
   COUNT_COLUMNS,
   countsOf,
   EVIDENCE_COLUMNS,
@@ -28,41 +27,12 @@ import {
   storedRow,
 } from './key-rows';
 import { mapPage, matches, pageOf, totalsOf, within } from './pages';
-import { guardPolicy } from './settings';
 
 const TABLE = 'foldgate_keys';
 
-/** Of all the keys that have had one name, only that with a 0 here is in use. */
-const LIVE_COLUMNS = [...KEY_COLUMNS, 'retired_by'] as const;
-const liveRow = ({ namespace, profileId, targetId }: Key) => ({
-  namespace,
-  profile_id: profileId,
-  target_id: targetId,
-  retired_by: 0,
-});
-
-type KeyColumns = ReturnType<typeof liveRow>;
-type Locked = ReturnType<typeof storedKeyOf>;
-type StoredRow = ReturnType<typeof storedRow>;
-
-const createKeys = insertNumbered(TABLE, KEY_COLUMNS);
-const createMissing = insertMissing(TABLE, LIVE_COLUMNS);
-const lockKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLUMNS), {
-  lock: 'always',
-});
-const createIfFree = insertMissingIfFree(TABLE, LIVE_COLUMNS);
-const lockFreeKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLUMNS), {
-  lock: 'ifFree',
-});
 const lockNamed = lookup(TABLE, KEY_COLUMNS, (keys) => keys.select(STORED_COLUMNS), {
   lock: 'always',
 });
-const lockTargets = lookup(
-  TABLE,
-  ['target_id'],
-  (keys, _, profile: Inputs<Profile>) => ofProfile(keys, profile).select(STORED_COLUMNS),
-  { lock: 'always' },
-);
 const selectKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLUMNS));
 const selectNamed = lookup(TABLE, KEY_COLUMNS, (keys) =>
   keys.select([...STORED_COLUMNS, 'retired_by']),
@@ -71,18 +41,8 @@ const retireKeys = update(TABLE, ['seq', 'retired_by']);
 const selectEvidence = lookup(TABLE, ['target_id'], (keys, _, profile: Inputs<Profile>) =>
   ofProfile(keys, profile).select(EVIDENCE_COLUMNS),
 );
-const updateParts = memoized((parts: number) => update(TABLE, columnsOfParts(parts)));
+const updateKeys = update(TABLE, STORED_COLUMNS);
 const removeKeys = removal(TABLE, ['seq'], []);
-
-function lockRows(rows: readonly KeyColumns[]) {
-  const { namespace = '', profile_id: profileId = '' } = rows[0] ?? {};
-  const isOneProfile = rows.every(
-    (row) => row.namespace === namespace && row.profile_id === profileId,
-  );
-  return isOneProfile && rows.length > 1
-    ? lockTargets(rows, { namespace, profileId })
-    : lockKeys(rows);
-}
 
 const selectOfProfile = prepared(
   ({ db }, input: Inputs<Profile & { afterTargetId: string; limit: number }>) =>
@@ -102,55 +62,27 @@ const selectWhere = (condition: Expression<SqlBool>) =>
       .orderBy('seq'),
   );
 
-/** Puts each row at the position of its input. */
-function inOrder<Row extends { input: number }, Mapped>(
-  count: number,
-  rows: readonly Row[],
-  map: (row: Row) => Mapped,
-): (Mapped | undefined)[] {
-  const ordered = new Array<Mapped | undefined>(count).fill(undefined);
-  for (const row of rows) ordered[row.input] = map(row);
-  return ordered;
-}
-
 export class Keys implements KeyRepository {
-  /** The keys as they were locked, so that `save` can tell what stays the same. */
-  private readonly locked = new Map<number, Locked>();
+  /** The keys as they were locked, so that `save` can tell whether they need a new revision. */
+  private readonly locked = new Map<number, LockedKey>();
 
   constructor(private readonly session: Session) {}
 
   async lock(keys: readonly Key[]): Promise<StoredKey[]> {
-    const stored = await this.lockWith(keys, lockRows, (rows) => [createMissing(rows)]);
-    // Locking it now would come after the reads that were sent behind us, so the unit starts again.
+    const stored = await this.lockWith(keys, 'always');
+    // The unit starts again. Locking the key now would be too late for the reads that were sent
+    // with the first lock.
     if (!stored.every((key) => key !== undefined))
       throw busy('a key was erased while it was locked');
     return stored;
   }
 
   lockIfFree(keys: readonly Key[]): Promise<(StoredKey | undefined)[]> {
-    return this.lockWith(keys, lockFreeKeys, createIfFree);
+    return this.lockWith(keys, 'ifFree');
   }
 
-  private async lockWith(
-    keys: readonly Key[],
-    lock: typeof lockRows,
-    create: (rows: readonly KeyColumns[]) => Statement<unknown>[],
-  ) {
-    const { session } = this;
-    const locking = session.compiler.engine.lockOrCreate<KeyColumns, Locked>(keys.map(liveRow), {
-      lock: async (rows) => inOrder(rows.length, await session.send(lock(rows)), storedKeyOf),
-      create: async (rows) =>
-        (await session.send(createKeys(rows))).map(({ seq }) => ({
-          keyId: seq,
-          state: BLANK_STATE,
-          revision: 0,
-        })),
-      createMissing: (rows) => Promise.all(create(rows).map((each) => session.write(each))),
-    });
-    const [stored] = session.isInHostTransaction
-      ? await Promise.all([locking, guardPolicy(session, 'rely')])
-      : [await locking];
-    session.lockedAtMs = performance.now();
+  private async lockWith(keys: readonly Key[], wait: 'always' | 'ifFree') {
+    const stored = await lockKeys(this.session, keys, wait);
     for (const key of stored) if (key) this.locked.set(key.keyId, key);
     return stored;
   }
@@ -173,11 +105,10 @@ export class Keys implements KeyRepository {
   }
 
   async save(states: ReadonlyMap<number, KeyState>): Promise<void> {
-    const rows: StoredRow[] = [];
+    const rows: ReturnType<typeof storedRow>[] = [];
     const blank: number[] = [];
     // Random, because a count would come round again after a rollback or a restored backup.
     const revision = randomInt(1, 2 ** 30);
-    let parts = 0;
     states.forEach((state, keyId) => {
       const old = this.locked.get(keyId);
       // An event with no weight changes no ranking, so caches need not read the key again.
@@ -187,11 +118,10 @@ export class Keys implements KeyRepository {
         old.state.bare === state.bare;
       if (isBlank(state)) blank.push(keyId);
       else rows.push(storedRow(keyId, state, ranksAsBefore ? old.revision : revision));
-      parts |= changedParts(old?.state, state);
     });
-    // A second save in this unit then writes every column.
+    // A second save in this unit must not bring back the revision from before the first.
     this.locked.clear();
-    const updated = this.session.write(updateParts(parts)(rows));
+    const updated = this.session.write(updateKeys(rows));
     await (blank.length > 0
       ? Promise.all([updated, this.session.write(removeKeys(bySeq(blank)))])
       : updated);
@@ -210,7 +140,10 @@ export class Keys implements KeyRepository {
 
   async evidenceOf({ namespace, profileId }: Profile, targetIds: readonly string[]) {
     const rows = await this.session.send(
-      selectEvidence(byTarget(targetIds), { namespace, profileId }),
+      selectEvidence(
+        targetIds.map((target_id) => ({ target_id })),
+        { namespace, profileId },
+      ),
     );
     return inOrder(targetIds.length, rows, evidenceOf);
   }
@@ -224,7 +157,7 @@ export class Keys implements KeyRepository {
 
   async page(filter: RowFilter, cursor?: Cursor) {
     const page = await pageOf(this.session, TABLE, cursor, (span) =>
-      selectWhere(matches(filter, span)),
+      selectWhere(matches(this.session.compiler, filter, span)),
     );
     return mapPage(page, (row) => Object.assign(storedKeyOf(row), keyOf(row)));
   }

@@ -6,7 +6,7 @@ import type { Session } from '../sql/session';
 import { query } from '../sql/statements';
 import type { TableName } from '../sql/tables';
 import { CUE_HEAD_LENGTH } from './cues';
-import { hasRow, pageOf, within, type Span } from './pages';
+import { pageOf, within, type Span } from './pages';
 import { isUnusedQuery, queryOfRow, questionOfRow } from './queries';
 import { countServes, IS_UNGRADED } from './serves';
 
@@ -18,6 +18,9 @@ interface Check {
 
 const lacksQuery = (compiler: Compiler) =>
   sql`query_seq is not null and ${queryOfRow(compiler).select('asked.seq')} is null`;
+
+const lacksRequest = (column: string) => (compiler: Compiler) =>
+  sql`not ${compiler.engine.planner.hasRow(compiler.table('foldgate_requests'), sql`foldgate_requests.seq = ${sql.ref(column)}`)}`;
 
 const CHECKS: readonly Check[] = [
   {
@@ -35,14 +38,12 @@ const CHECKS: readonly Check[] = [
   {
     table: 'foldgate_old_serves',
     problem: 'has lost its request',
-    isBroken: (compiler) =>
-      sql`not ${hasRow(compiler.table('foldgate_requests'), sql`foldgate_requests.seq = request_seq`)}`,
+    isBroken: lacksRequest('request_seq'),
   },
   {
     table: 'foldgate_examples',
     problem: 'has lost its request',
-    isBroken: (compiler) =>
-      sql`not ${hasRow(compiler.table('foldgate_requests'), sql`foldgate_requests.seq = foldgate_examples.seq`)}`,
+    isBroken: lacksRequest('foldgate_examples.seq'),
   },
   { table: 'foldgate_queries', problem: 'belongs to no request or event', isBroken: isUnusedQuery },
 ];

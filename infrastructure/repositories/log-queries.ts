@@ -32,8 +32,12 @@ export const wholeRows = (events: Events, compiler: Compiler) =>
   keyedEntries(events, compiler).select(DETAIL_COLUMNS).select(queryText(compiler).as('query'));
 
 /** The index of ids leads with the namespace, so it is of use only if that is known. */
-function hasId({ db }: Compiler, namespace: string | undefined, id: string): Expression<SqlBool> {
-  if (namespace === undefined) return sql`(id || '') = ${id}`;
+function hasId(
+  { db, engine }: Compiler,
+  namespace: string | undefined,
+  id: string,
+): Expression<SqlBool> {
+  if (namespace === undefined) return sql`${engine.planner.unindexed('id', 'text')} = ${id}`;
   return sql`seq = ${db
     .selectFrom(LOG)
     .select('seq')
@@ -42,7 +46,7 @@ function hasId({ db }: Compiler, namespace: string | undefined, id: string): Exp
 
 export function matchingEvents(compiler: Compiler, filter: RowFilter, span: Span): Events {
   const { profileId, targetId, id, eventId, originId, signals, ...ownColumns } = filter;
-  const conditions = [matches(ownColumns, span)];
+  const conditions = [matches(compiler, ownColumns, span)];
   if (signals) conditions.push(hasSignal(signals));
   if (eventId !== undefined) conditions.push(sql`seq = ${eventId}`);
   if (originId !== undefined) conditions.push(sql`origin_seq = ${originId}`);

@@ -10,7 +10,6 @@ import { lookup, query } from '../sql/statements';
 import { namesWithoutSeq } from '../sql/tables';
 import { insert, removal, upsert } from '../sql/writes';
 import { KEY_COLUMNS, keyRow } from './key-rows';
-import { isOfKey } from './pages';
 import { REQUESTS } from './request-rows';
 
 const MOVES = 'foldgate_moves';
@@ -96,19 +95,11 @@ export class Moves implements MoveRepository {
     return new Set(rows.length > 0 ? reactions.filter(isLate) : []);
   }
 
-  async erase(filter: RowFilter): Promise<void> {
-    const { namespace, targetId } = filter;
-    for (const table of targetId === undefined
-      ? ([CHANGES, MOVES] as const)
-      : ([CHANGES] as const)) {
+  async erase({ namespace, profileId, targetId }: RowFilter): Promise<void> {
+    const columns = { namespace, profile_id: profileId, target_id: targetId };
+    for (const table of targetId === undefined ? ([CHANGES, MOVES] as const) : ([CHANGES] as const))
       await this.session.send(
-        query(({ db }) =>
-          db
-            .deleteFrom(table)
-            .where(isOfKey(filter))
-            .$if(namespace !== undefined, (rows) => rows.where('namespace', '=', namespace!)),
-        ),
+        query(({ db }) => db.deleteFrom(table).where((where) => where.and(columns))),
       );
-    }
   }
 }

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sql, type Expression, type SqlBool } from 'kysely';
 import type { Cursor, Page } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
+import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { query, type Statement } from '../sql/statements';
 import type { TableName } from '../sql/tables';
@@ -90,7 +91,7 @@ export async function totalsOf<Name extends string>(
   const read = (span: Span) =>
     query<Record<string, number>>(
       (compiler) =>
-        sql`select ${columns} from ${compiler.table(table)} where ${matches(filter, span)}`,
+        sql`select ${columns} from ${compiler.table(table)} where ${matches(compiler, filter, span)}`,
     );
   let page: Page<Record<string, number>> | undefined;
   do {
@@ -98,11 +99,6 @@ export async function totalsOf<Name extends string>(
     for (const [name, value] of Object.entries(page.rows[0] ?? {})) totals[name]! += Number(value);
   } while (!page.isLast);
   return totals as Record<Name, number>;
-}
-
-/** Not "exists", which PostgreSQL may answer by reading the whole other table for each page. */
-export function hasRow(table: Expression<unknown>, condition: Expression<unknown>) {
-  return sql<SqlBool>`((select 1 from ${table} where ${condition} limit 1) is not null)`;
 }
 
 export function within(span: Span, column = 'seq'): Expression<SqlBool> {
@@ -115,23 +111,17 @@ export function inSegmentOf(span: Span): Expression<SqlBool> {
 }
 
 /** The rows of `span` that match, in a table that has a column for each condition given. */
-export function matches(filter: RowFilter, span: Span): Expression<SqlBool> {
-  const { namespace, actorId, askerId, sinceMs, beforeMs } = filter;
-  const conditions = [within(span), isOfKey(filter)];
-  if (namespace !== undefined) conditions.push(equals('namespace', namespace));
+export function matches({ engine }: Compiler, filter: RowFilter, span: Span): Expression<SqlBool> {
+  const { namespace, profileId, targetId, actorId, askerId, sinceMs, beforeMs } = filter;
+  const conditions = [within(span)];
+  const parts = { namespace, profile_id: profileId, target_id: targetId };
+  // Through these columns' index, each span would read the whole namespace.
+  for (const [column, value] of Object.entries(parts))
+    if (value !== undefined)
+      conditions.push(sql`${engine.planner.unindexed(column, 'text')} = ${value}`);
   if (actorId !== undefined) conditions.push(sql`${inSegmentOf(span)} and actor_id = ${actorId}`);
   if (askerId !== undefined) conditions.push(sql`${inSegmentOf(span)} and asker_id = ${askerId}`);
   if (sinceMs !== undefined) conditions.push(sql`at_ms >= ${sinceMs}`);
   if (beforeMs !== undefined) conditions.push(sql`at_ms < ${beforeMs}`);
   return sql`${sql.join(conditions, sql` and `)}`;
-}
-
-/** The filter's conditions on the profile and the target. */
-export function isOfKey({ profileId, targetId }: RowFilter): Expression<SqlBool> {
-  return sql`${equals('profile_id', profileId)} and ${equals('target_id', targetId)}`;
-}
-
-/** Adding '' hides the column's index, or a planner might read a whole namespace for one span. */
-function equals(column: string, value: string | undefined): Expression<SqlBool> {
-  return value === undefined ? sql`true` : sql`(${sql.ref(column)} || '') = ${value}`;
 }

@@ -6,7 +6,6 @@ import { reservation } from '../sql/reservation';
 import type { Session } from '../sql/session';
 import { bySeq, lookup } from '../sql/statements';
 import { insert, removal } from '../sql/writes';
-import { hasRow } from './pages';
 
 const TABLE = 'foldgate_queries';
 
@@ -19,7 +18,7 @@ export const questionOfRow = (compiler: Compiler) => queryOfRow(compiler).select
 
 export function isUnusedQuery(compiler: Compiler) {
   const isUnusedBy = (table: string) =>
-    sql`not ${hasRow(compiler.table(table), sql`query_seq = ${sql.ref(`${TABLE}.seq`)}`)}`;
+    sql`not ${compiler.engine.planner.hasRow(compiler.table(table), sql`query_seq = ${sql.ref(`${TABLE}.seq`)}`)}`;
   return sql<SqlBool>`${isUnusedBy('foldgate_requests')} and ${isUnusedBy('foldgate_events')}`;
 }
 
@@ -47,7 +46,8 @@ export class Queries implements QueryRepository {
 
   async release(queryIds: readonly number[]): Promise<void> {
     const queries = bySeq([...new Set(queryIds)]);
-    // Without the lock, two jobs could each see the other's rows as still using a query.
+    // Without the lock, two jobs could each keep a query because the other's rows still seem to use
+    // it.
     await Promise.all([
       this.session.write(lockQueries(queries)),
       this.session.write(removeUnused(queries)),

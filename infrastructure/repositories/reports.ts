@@ -66,16 +66,13 @@ export class Reports implements ReportReader {
     const read = (span: Span) =>
       query((compiler) => {
         const fingerprint = sql<string>`substr(${questionOfRow(compiler)}, 1, ${sql.lit(FINGERPRINT_LENGTH)})`;
-        return (
-          matchingRequests(compiler, filter, span)
-            .select(['query_seq', 'actor_id', fingerprint.as('fingerprint')])
-            .select([sql`length(serves)`.as('length'), countServes(compiler, IS_USED).as('used')])
-            .select([voters(compiler, UP).as('up'), voters(compiler, DOWN).as('down')])
-            // Adding 0 hides the column's index, or a planner might read all of it for one span.
-            .where(sql`query_seq + 0`, 'is not', null)
-            .$if(fingerprints !== undefined, (rows) => rows.where(fingerprint, 'in', fingerprints!))
-            .orderBy('seq')
-        );
+        return matchingRequests(compiler, filter, span)
+          .select(['query_seq', 'actor_id', fingerprint.as('fingerprint')])
+          .select([sql`length(serves)`.as('length'), countServes(compiler, IS_USED).as('used')])
+          .select([voters(compiler, UP).as('up'), voters(compiler, DOWN).as('down')])
+          .where(compiler.engine.planner.unindexed('query_seq', 'integer'), 'is not', null)
+          .$if(fingerprints !== undefined, (rows) => rows.where(fingerprint, 'in', fingerprints!))
+          .orderBy('seq');
       });
     const page = await pageOf(this.session, REQUESTS, cursor, read);
     const rows = page.rows.filter(({ fingerprint }) => fingerprint !== NO_QUESTION);
@@ -102,8 +99,7 @@ export class Reports implements ReportReader {
           .clearOrderBy()
           .select(['actor_id', sql<number>`count(*)`.as('count')])
           .where(IS_CLAMPED)
-          // Adding '' hides the actor's index, or a planner might read all of it for one span.
-          .where(sql`actor_id || ''`, 'is not', null)
+          .where(compiler.engine.planner.unindexed('actor_id', 'text'), 'is not', null)
           .groupBy('actor_id'),
       );
     return mapPage(await pageOf(this.session, LOG, cursor, read), (row) => ({

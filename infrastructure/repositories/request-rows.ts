@@ -3,7 +3,7 @@ import type { RowFilter } from '../../domain/ports/row-filter';
 import type { StoredRequest, WholeRequest } from '../../domain/requests/request';
 import type { Compiler } from '../sql/compiler';
 import type { Tables } from '../sql/tables';
-import { isOfKey, matches, type Span } from './pages';
+import { matches, type Span } from './pages';
 import { queryText, questionOfRow } from './queries';
 import { countServes, isServeOf, servesIn } from './serves';
 
@@ -42,15 +42,16 @@ export const wholeRequests = (requests: Requests, compiler: Compiler) =>
 
 export function wholeRequestOf(row: RowOf<typeof wholeRequests>): WholeRequest {
   const { query: queryText, consumer_kind: consumerKind, variant, metadata } = row;
-  return { ...storedRequestOf(row), queryText, consumerKind, variant, metadata };
+  return Object.assign(storedRequestOf(row), { queryText, consumerKind, variant, metadata });
 }
 
 /** A serve can get its profile later than its request, and only a serve has a target. */
 export function matchingRequests(compiler: Compiler, filter: RowFilter, span: Span): Requests {
   const { profileId, targetId, ...ownColumns } = filter;
-  const matchesItself = targetId === undefined ? isOfKey({ profileId }) : sql<SqlBool>`false`;
+  const isOfProfile = profileId === undefined ? sql`true` : sql`profile_id = ${profileId}`;
+  const matchesItself = targetId === undefined ? isOfProfile : sql`false`;
   return compiler.db
     .selectFrom(REQUESTS)
-    .where(matches(ownColumns, span))
+    .where(matches(compiler, ownColumns, span))
     .where(sql<SqlBool>`(${matchesItself} or ${countServes(compiler, isServeOf(filter))} > 0)`);
 }

@@ -129,7 +129,7 @@ export class Votes implements VoteRepository {
 
   async latestFor(keyId: number, question: Question, limit: number) {
     const rows = await this.session.send(
-      query(({ db }) =>
+      query(({ db, engine }) =>
         db
           .selectFrom(VOTES)
           .select(COLUMNS)
@@ -137,8 +137,8 @@ export class Votes implements VoteRepository {
           .where('question', '=', question)
           .where('shared_by', 'is', null)
           .where('signal', '!=', SIGNAL_CODES.indexOf('retraction'))
-          // With "seq desc", a planner would walk back through the votes of all keys.
-          .orderBy(sql`-seq`)
+          // Through the primary key, it would walk back through the votes of all keys.
+          .orderBy(engine.planner.unindexed('seq', 'integer'), 'desc')
           .limit(limit),
       ),
     );

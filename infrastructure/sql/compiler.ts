@@ -32,7 +32,7 @@ export class Compiler {
   }
 
   /** Compiles now, and gives a function that fills in the placeholders. */
-  binderOf(query: Query<unknown>): (runs: readonly Values[]) => BoundSql {
+  binderOf(query: Query<unknown>, oneMoreRun?: string): (runs: readonly Values[]) => BoundSql {
     const { sql: text, parameters } = this.compile(query);
     const names = parameters.map((each) => (each instanceof Placeholder ? each.name : undefined));
     const bind = (values: Values) => {
@@ -41,7 +41,7 @@ export class Compiler {
         if (names[index] !== undefined) bound[index] = values[names[index]!];
       return bound;
     };
-    return (runs) => ({ text, runs: runs.map(bind) });
+    return (runs) => ({ text, runs: runs.map(bind), oneMoreRun });
   }
 
   readonly prepared = memoized((build: (compiler: Compiler) => Query<unknown>) =>
@@ -50,7 +50,7 @@ export class Compiler {
 
   readonly preparedBatch = memoized((make: MakeBatch) => {
     const batch = make(this.engine.batch, this);
-    return { batch, bind: this.binderOf(batch.sql) };
+    return { batch, bind: this.binderOf(batch.sql, batch.oneMoreRun) };
   });
 
   table(name: string): RawBuilder<unknown> {

@@ -4,6 +4,8 @@ export interface BoundSql {
   readonly text: string;
   /** The statement runs once for each list of parameters. */
   readonly runs: readonly (readonly unknown[])[];
+  /** If this is appended to `text`, the statement does the work of one more run. */
+  readonly oneMoreRun?: string;
 }
 
 /**

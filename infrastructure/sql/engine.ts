@@ -13,7 +13,7 @@ import type { Column } from './tables';
 
 export type Values = Readonly<Record<string, unknown>>;
 
-/** Stands for a parameter in a statement that is compiled once. Its value comes by name. */
+/** A named parameter of a statement that is compiled once. */
 export class Placeholder {
   constructor(readonly name: string) {}
 }
@@ -30,6 +30,7 @@ export interface Batch {
   readonly sql: RawBuilder<unknown>;
   /** For each run of the statement, the values of its placeholders. */
   runsOf(rows: readonly Values[]): readonly Values[];
+  readonly oneMoreRun?: BoundSql['oneMoreRun'];
 }
 
 /** The table, and the columns that each row of a batch has values for. */
@@ -59,7 +60,7 @@ export interface BatchSql {
     select: (matching: AnySelect, valueOf: (name: string) => Expression<unknown>) => AnySelect,
     options: LookupOptions & { isOneInput?: boolean },
   ): Batch;
-  /** An "on conflict" or "returning" clause may follow it. */
+  /** An "on conflict" clause may follow it. */
   insert(shape: Shape): Batch;
   /** Inserts those rows that the table lacks. The columns are a unique key. Only where `lockOrCreate` needs it. */
   insertMissing?(shape: Shape): Batch;
@@ -111,6 +112,14 @@ export interface HostSql {
   readonly afterWrite: BoundSql[];
 }
 
+/** Ways to keep the query planner from reading a whole table or index for each page of a job. */
+export interface PlannerHints {
+  /** The column's value, written so that none of its indexes can be used. */
+  unindexed(column: string, type: 'text' | 'integer'): RawBuilder<unknown>;
+  /** Whether the table has such a row. It is looked up anew for each outer row. */
+  hasRow(table: Expression<unknown>, condition: Expression<unknown>): RawBuilder<boolean>;
+}
+
 /** All that differs between the databases. */
 export interface Engine {
   /** Only compiles: statements run on a `Connection`. */
@@ -118,14 +127,21 @@ export interface Engine {
   readonly batch: BatchSql;
   readonly schema: SchemaSql;
   readonly host: HostSql;
-  /** Locks the keys' rows until the commit, and creates the missing ones. A gap is one that it did not get. */
+  readonly planner: PlannerHints;
+  /**
+   * Locks the keys' rows until the commit, and creates the missing ones. It gives `undefined` for a
+   * row that it did not get.
+   */
   lockOrCreate<Key, Row>(
     keys: readonly Key[],
     steps: LockSteps<Key, Row>,
   ): Promise<(Row | undefined)[]>;
   /** Waits for the table's writers, and shuts out new ones until the commit. Readers go on. */
   lockTable(table: RawBuilder<unknown>, waitMs: number): RawBuilder<unknown>[];
-  /** Each of these makes the other wait. The first also fails if its snapshot is older than a change. */
+  /**
+   * Locks the table's one row. `'rely'` and `'change'` block each other, and `'rely'` fails if its
+   * snapshot is older than a change.
+   */
   guardRow(table: RawBuilder<unknown>, intent: 'rely' | 'change'): RawBuilder<unknown>[];
   explain(error: unknown, wasCommitting?: boolean): FoldGateError;
 }

@@ -16,7 +16,10 @@ export class KnownPolicy {
     return performance.now() - this.seenAtMs < FRESH_MS;
   }
 
-  /** Takes the stored JSON as it was at `asOfMs`. An older sight does not replace a newer one. */
+  /**
+   * Parses the stored policy, which was read at `asOfMs`, and remembers it unless a later read is
+   * known.
+   */
   see(text: string, asOfMs: number): Policy {
     const seen = text === this.seen?.text ? this.seen : { text, policy: parsed(text) };
     if (asOfMs >= this.seenAtMs) [this.seen, this.seenAtMs] = [seen, asOfMs];

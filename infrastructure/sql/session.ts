@@ -32,7 +32,10 @@ export class Session {
     readonly isInHostTransaction: boolean,
   ) {}
 
-  /** Takes the stored JSON. A host's transaction may see a snapshot of any age. */
+  /**
+   * Parses the stored policy. What a host's transaction reads may be out of date, so it is not
+   * remembered.
+   */
   policyOf(text: string): Policy {
     return this.knownPolicy.see(text, this.isInHostTransaction ? -Infinity : this.beganAtMs);
   }

@@ -51,7 +51,7 @@ export function batched<Row>(
   return (compiler) => {
     const { batch, bind } = compiler.preparedBatch(make);
     const runs = batch.runsOf(rows);
-    return bind(shared ? runs.map((values) => ({ ...values, ...shared })) : runs);
+    return bind(shared ? runs.map((values) => Object.assign({}, values, shared)) : runs);
   };
 }
 
@@ -98,9 +98,21 @@ export function lookup<
 }
 
 /**
- * A limit whose value no planner knows. For a parameter, SQLite compiles the statement again at each
- * call. For a number, PostgreSQL may plan to sort all matching rows, if there are few so far.
+ * A LIMIT that the query planner cannot see. With a parameter, SQLite compiles the statement again
+ * for each call. With a plain number, PostgreSQL may plan to sort all matching rows, if there are
+ * few so far.
  */
 export const atMost = (count: number) => sql<number>`(select ${sql.lit(count)})`;
+
+/** Puts each row of a `lookup` at the position of its input. */
+export function inOrder<Row extends { input: number }, Mapped>(
+  count: number,
+  rows: readonly Row[],
+  map: (row: Row) => Mapped,
+): (Mapped | undefined)[] {
+  const ordered = new Array<Mapped | undefined>(count).fill(undefined);
+  for (const row of rows) ordered[row.input] = map(row);
+  return ordered;
+}
 
 export const bySeq = (seqs: readonly number[]) => seqs.map((seq) => ({ seq }));

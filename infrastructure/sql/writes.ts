@@ -1,56 +1,39 @@
-import { sql, type Expression, type RawBuilder, type SqlBool } from 'kysely';
+import { sql, type Expression, type SqlBool } from 'kysely';
 import type { Compiler, MakeBatch } from './compiler';
-import type { Batch, Values } from './engine';
+import type { Values } from './engine';
 import { memoized } from './memoized';
 import { batched, prepared, type Rows } from './statements';
 import type { ColumnName, TableName, Tables } from './tables';
 
-const followedBy = (batch: Batch, clause: RawBuilder<unknown>): Batch => ({
-  ...batch,
-  sql: sql`${batch.sql} ${clause}`,
-});
-
 /**
- * Leaves out the columns that are null in every row, which makes a batch much cheaper. Each column
- * has one bit of `filled`, so a table can have up to 32.
+ * The columns that are not named take their defaults. So do those that are null in every row, which
+ * makes a batch a tenth faster. Each column has one bit of `filled`, so a table can have up to 32.
  */
-function inserting<Table extends TableName, Names extends ColumnName<Table>, Row>(
+export function insert<Table extends TableName, const Names extends ColumnName<Table>>(
   table: Table,
   names: readonly Names[],
-  clause?: RawBuilder<Row>,
 ) {
-  const makeFor = memoized((filled: number): MakeBatch => (batch, compiler) => {
-    const columns = names.filter((_, bit) => filled & (1 << bit));
-    const plain = batch.insert(compiler.shapeOf(table, columns));
-    return clause ? followedBy(plain, clause) : plain;
-  });
+  const makeFor = memoized(
+    (filled: number): MakeBatch =>
+      (batch, compiler) =>
+        batch.insert(
+          compiler.shapeOf(
+            table,
+            names.filter((_, bit) => filled & (1 << bit)),
+          ),
+        ),
+  );
   return (rows: Rows<Table, Names>) => {
     let filled = 0;
     for (let bit = 0; bit < names.length; bit++)
       if (isFilled(rows, names[bit]!)) filled |= 1 << bit;
-    return batched<Row>(makeFor(filled), rows);
+    return batched<never>(makeFor(filled), rows);
   };
 }
 
 function isFilled(rows: readonly Values[], name: string): boolean {
   for (const row of rows) if (row[name] !== null) return true;
   return false;
-}
-
-/** The columns that are not named take their defaults. */
-export function insert<Table extends TableName, const Names extends ColumnName<Table>>(
-  table: Table,
-  names: readonly Names[],
-) {
-  return inserting<Table, Names, never>(table, names);
-}
-
-/** As `insert`, and gives each row's number, in order. */
-export function insertNumbered<Table extends TableName, const Names extends ColumnName<Table>>(
-  table: Table,
-  names: readonly Names[],
-) {
-  return inserting(table, names, sql<{ seq: number }>`returning seq`);
 }
 
 export function insertMissing<Table extends TableName, const Names extends ColumnName<Table>>(
@@ -101,11 +84,13 @@ export function upsert<Table extends TableName, const Names extends ColumnName<T
     (name) =>
       sql`${sql.id(name)} = ${CHANGES[change](sql.id(table, name), sql.id('excluded', name))}`,
   );
-  const make: MakeBatch = (batch, compiler) =>
-    followedBy(
-      batch.insert(compiler.shapeOf(table, [...key, ...names])),
-      sql`on conflict (${sql.join(key.map((name) => sql.id(name)))}) do update set ${sql.join(assignments)}`,
-    );
+  const make: MakeBatch = (batch, compiler) => {
+    const plain = batch.insert(compiler.shapeOf(table, [...key, ...names]));
+    return {
+      sql: sql`${plain.sql} on conflict (${sql.join(key.map((name) => sql.id(name)))}) do update set ${sql.join(assignments)}`,
+      runsOf: (rows) => plain.runsOf(rows),
+    };
+  };
   return (rows: Rows<Table, Names>) => batched<never>(make, rows);
 }
 

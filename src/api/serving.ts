@@ -117,7 +117,8 @@ export function serving({ access, writer, clock }: Context): Serving {
       const shown = ranked ?? targetIds?.map((targetId) => ({ targetId }));
       if (!shown) throw invalid(['targetIds'], 'is missing: give it, or give ranked');
       const call = serveCall(requestOf(parsed, clock.now()), shown);
-      // Nobody could react to an empty list whose id they never learn, but `questions` counts its query.
+      // An empty list with no `requestId` and no query is not stored: nobody could react to it, and
+      // `questions` would not count it.
       return call.isNamed || shown.length > 0 || call.query !== undefined ? writer.write(call) : [];
     },
 

@@ -15,9 +15,13 @@ export class Writer {
   write<Call extends WriteCall>(call: Call): Promise<Answers[Call['kind']]> {
     const { size, bytes } = loadOf(call);
     if (size === 0) return Promise.resolve([]);
-    const share = { call, size, bytes, sizeOf, runTogether: writeCalls };
-    const answer = this.access.atomicUnit((unit) => writeCalls(unit, [call]).then(first), share);
-    // Nothing may hold on to the call from here, or a flood that is refused would fill the heap.
+    const batchable = { call, size, bytes, sizeOf, runTogether: writeCalls };
+    const answer = this.access.atomicUnit(
+      (unit) => writeCalls(unit, [call]).then(first),
+      batchable,
+    );
+    // No callback below may refer to `call`. It would stay in memory, and a flood of refused calls
+    // would fill the heap.
     const onAnswer = call.kind === 'serve' ? unlessRefused : this.observed;
     return answer.then(onAnswer, isRepeatable(call) ? asRetryable : undefined) as Promise<never>;
   }

@@ -10,7 +10,7 @@ export interface TimeOptions {
 
 const MICROSECONDS_IN = { s: 1e6, ms: 1e3, us: 1, ns: 1e-3 };
 
-/** Stands in for a zone that nobody gave, so that a time which relied on it can be told apart. */
+/** Used where no zone was given, so that a time which needed one can be recognised and refused. */
 const NO_ZONE = FixedOffsetZone.instance(1);
 
 const EPOCH = /^\d+([.,]\d+)?$/;

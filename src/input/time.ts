@@ -35,7 +35,10 @@ export function periodOf(
   return { sinceMs, beforeMs };
 }
 
-/** A time slightly ahead is cut to the clock, so that a fast client cannot outrank its next vote. */
+/**
+ * A time slightly in the future becomes now. Otherwise a vote from a fast clock would supersede the
+ * voter's next one.
+ */
 export function eventTime(
   at: Time | undefined,
   nowMs: number,

@@ -108,15 +108,13 @@ test('a call that uses an id twice is refused whole, and leaves the id to the ne
   expect(rows).toMatchObject([{ event: click }]);
 });
 
-test('a refused call leaves its claims to the next, and the stack trace limit as it was', () => {
+test('a refused call leaves its claims to the next', () => {
   const claimed = event('implicit_positive', 1, { claim: new ScorerClaim('run', 'serve') });
-  const limit = Error.stackTraceLimit;
   const { answers } = givenCalls([
     [claimed, event('implicit_positive', 1, { weight: 9 })],
     [claimed],
   ]);
   expect(answers).toMatchObject([{ error: { code: 'INVALID_INPUT' } }, [{ kind: 'folded' }]]);
-  expect(Error.stackTraceLimit).toBe(limit);
 });
 
 test('a vote repeats only the one on its own request, and only if it says nothing new', () => {

@@ -41,8 +41,8 @@ function scripted({ lockTimeoutMs = 60_000, ownsTransactions = true } = {}) {
   }
   function write(name, { keys = [`own ${name}`], size = 1, bytes, ...more } = {}) {
     const call = { name, keys, ...more };
-    const share = { call, size, bytes, runTogether, ...more.share };
-    return access.atomicUnit(async (unit) => (await runTogether(unit, [call]))[0], share);
+    const batchable = { call, size, bytes, runTogether, ...more.batchable };
+    return access.atomicUnit(async (unit) => (await runTogether(unit, [call]))[0], batchable);
   }
   return { db, access, write };
 }
@@ -63,7 +63,7 @@ describe('a group', () => {
   test('holds only calls that can run together', async () => {
     const { db, access, write } = scripted();
     const alone = () => access.atomicUnit(async () => db.commits.push(['alone']));
-    const other = { share: { runTogether() {} } };
+    const other = { batchable: { runTogether() {} } };
     await Promise.all([alone(), alone(), write(0), write(1), write(2, other), write(3), alone()]);
     expect(db.commits).toEqual([['alone'], ['alone'], [0, 1], [2], [3], ['alone']]);
     await Promise.all([write(4), write(5, other)]);

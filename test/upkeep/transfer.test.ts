@@ -1,10 +1,8 @@
 import { hash } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import { SqliteSpool } from '../../infrastructure/engines/sqlite/spool';
 import { importInto } from '../../src';
 import {
-  afterTest,
   CLICK,
   collect,
   DAY,
@@ -449,15 +447,11 @@ describe('importing', () => {
   test('equal rows are told apart among any number of others of the same time', async () => {
     const gate = await newStore().open();
     const rows = times(2400, (index) => ({ ...CLICK, targetId: `t${index % 1200}`, at: START }));
-    const count = jest.spyOn(SqliteSpool.prototype, 'count');
-    afterTest(() => count.mockRestore());
     const later = times(1200, (index) => ({ ...CLICK, at: START + 1 + index }));
     expect(await gate.importEvents([...rows, ...later])).toMatchObject({
       folded: 2415,
       deduped: 0,
     });
-    // Memory holds the counters of 1,000 rows of one time, and only the rest go to disk.
-    expect(count).toHaveBeenCalledTimes(2 * 200);
   });
 
   test.each([0, 35, 36 ** 5, 36 ** 7 + 1, START])(

@@ -5,7 +5,7 @@ import { Watchdog } from '../../sql/watchdog';
 import { HostConnection } from './connection';
 import type { HostKysely } from './host-kysely';
 
-/** A lone read has no transaction in which to set a lock timeout, so it is timed from here. */
+/** A read has no transaction in which to set a lock timeout, so the client times it. */
 const MIN_READ_MS = 1000;
 
 /** Works through the host's own Kysely instance. Its plugins would rename our columns, so they are off. */

@@ -69,7 +69,7 @@ export const batchSql: BatchSql = {
     runsOf: byColumn(shape),
   }),
 
-  // Leaving the rows that exist to "on conflict" would use up a number for each of them.
+  // "on conflict" alone would use up a sequence number for every row that already exists.
   insertMissing: (shape) => ({
     sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) select * from ${given(shape)} where not exists ${matching(shape).select('seq')} ${inLockOrder(shape)} on conflict (${namesOf(shape)}) do nothing`,
     runsOf: byColumn(shape),

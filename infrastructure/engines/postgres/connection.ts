@@ -51,7 +51,10 @@ export class ClientConnection implements Connection {
     );
   };
 
-  /** A statement that is known not to have run gets an error that cannot be taken for a lost COMMIT. */
+  /**
+   * Statements that were certainly skipped get an explained error, so that a skipped COMMIT is not
+   * reported as unknown.
+   */
   private settle({ answers, failure }: PipelineResult): void {
     const sent = this.sent.splice(0);
     sent.splice(0, answers.length).forEach(({ resolve }, index) => resolve(answers[index]!));

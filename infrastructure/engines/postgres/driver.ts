@@ -65,7 +65,10 @@ export class PostgresDriver implements Driver {
     return this.clients.close();
   }
 
-  /** A stall or a failover strikes the idle connections too, so none from before it is used. */
+  /**
+   * Discards connections that were opened before the server was last lost. A stall or a failover
+   * breaks idle ones too.
+   */
   private async connect(mode: Mode) {
     for (;;) {
       const client = await this.clients.connect();

@@ -21,6 +21,13 @@ export const postgres: Engine = {
   batch: batchSql,
   schema: schemaSql,
   host: hostSql,
+  planner: {
+    unindexed: (column, type) =>
+      sql`(${sql.ref(column)} ${type === 'text' ? sql`|| ''` : sql`+ 0`})`,
+    // The planner may turn "exists" into a join that reads all of the table.
+    hasRow: (table, condition) =>
+      sql`((select 1 from ${table} where ${condition} limit 1) is not null)`,
+  },
   explain,
   lockTable: (table, waitMs) => [
     sql`select set_config('lock_timeout', ${String(Math.ceil(waitMs))}, true)`,

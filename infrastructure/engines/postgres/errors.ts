@@ -32,7 +32,7 @@ function isDisconnected(error: unknown): boolean {
   return !SQLSTATE.test(code) || DISCONNECTED.test(code);
 }
 
-/** Whether the server may have run more statements than it has answered. */
+/** Whether the server may have run statements whose answers never arrived. */
 export function mayHaveGoneOn(error: unknown): boolean {
   return isDisconnected(error) || (error as { severity?: string }).severity === 'PANIC';
 }

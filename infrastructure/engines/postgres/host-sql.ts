@@ -2,8 +2,9 @@ import { plainSql } from '../../sql/driver';
 import type { HostSql } from '../../sql/engine';
 import { isolationOf, localSettings } from './transaction-settings';
 
-// A timeout in the host's client leaves a statement running, and can drop our ROLLBACK unsent. COMMIT
-// runs the query of any cursor that is held open, so this one makes a half-written unit fail it.
+// A timeout in the host's client can leave a write half done, and drop our ROLLBACK unsent.
+// PostgreSQL runs the query of every open WITH HOLD cursor at COMMIT, and this one's query fails.
+// So the host cannot commit until the write has finished and closed the cursor.
 const OPEN_TRIPWIRE = plainSql(
   "declare foldgate cursor with hold for select concat('A write of foldgate was cut short, so this transaction cannot commit')::int",
 );

@@ -7,7 +7,10 @@ import { mayHaveGoneOn } from './errors';
 /** int8, int4, float8 and numeric. The client's own parsers are the host's, and may be anything. */
 const NUMBER_TYPES = new Set([20, 23, 701, 1700]);
 
-/** Named after its text, so that a name means the same on every connection behind a pooler. */
+/**
+ * A prepared statement is named by a hash of its text, so a name means the same on every connection
+ * behind a pooler.
+ */
 const nameOf = memoized((sql: string) => `foldgate_${hash('sha1', sql)}`);
 
 export interface PipelineResult {

@@ -5,7 +5,7 @@ import { busy, driverError } from '../../sql/errors';
 import { Watchdog } from '../../sql/watchdog';
 import { assertNotNative, type PgPool } from './host-pg';
 
-/** Even with no patience for locks, a new connection takes a moment. */
+/** A new connection takes a moment, even if `lockTimeoutMs` is 0. */
 const MIN_CONNECT_MS = 1000;
 
 /** Where the driver gets its clients. */

@@ -11,8 +11,16 @@ const COMMIT_LEVELS: Record<Durability, string> = {
   normal: "'off'",
 };
 
+const texts = new Map<string, string>();
+
 /** For this transaction only: behind a pooler, the next may run on another server connection. */
 export function localSettings(mode: Mode, waitMs: number, durability?: Durability): BoundSql {
+  const kind = `${mode} ${durability}`;
+  if (!texts.has(kind)) texts.set(kind, textOf(mode, durability));
+  return { text: texts.get(kind)!, runs: [[String(waitMs)]] };
+}
+
+function textOf(mode: Mode, durability?: Durability): string {
   const settings = {
     lock_timeout: '$1',
     ...(mode !== 'setUp' && {
@@ -29,5 +37,5 @@ export function localSettings(mode: Mode, waitMs: number, durability?: Durabilit
   const calls = Object.entries(settings).map(
     ([name, value]) => `set_config('${name}', ${value}, true)`,
   );
-  return { text: `select ${calls.join(', ')}`, runs: [[String(waitMs)]] };
+  return `select ${calls.join(', ')}`;
 }

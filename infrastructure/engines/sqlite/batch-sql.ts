@@ -26,7 +26,7 @@ const asJson =
     return [{ inputs: JSON.stringify(rows.map(valuesOf)) }];
   };
 
-/** Rows are written by running a statement for each. In process, that beats any multi-row form. */
+/** Rows are written by running a statement for each, which is faster than passing them as JSON. */
 const oneByOne = (rows: readonly Values[]) => rows;
 
 export const batchSql: BatchSql = {
@@ -55,6 +55,7 @@ export const batchSql: BatchSql = {
   insert: (shape) => ({
     sql: sql`insert into ${shape.quoted} (${namesOf(shape)}) values (${sql.join(shape.columns.map(({ name }) => placeholder(name)))})`,
     runsOf: oneByOne,
+    oneMoreRun: `, (${shape.columns.map(() => '?').join()})`,
   }),
 
   update(shape, assign) {

@@ -14,11 +14,10 @@ import {
   type Mode,
 } from '../../sql/driver';
 import { driverError } from '../../sql/errors';
-import { memoized } from '../../sql/memoized';
 import { Mutex } from '../../sql/mutex';
 import { Checkpoints } from './checkpoints';
 import { openFile, type OpenFile } from './open-file';
-import { runnerFor } from './runners';
+import { runnerFor, type Runner } from './runners';
 import { isBeingRewritten, scrub } from './scrub';
 
 export const IN_MEMORY = ':memory:';
@@ -36,7 +35,7 @@ const MAX_REWRITE_MS = 10 * 60_000;
 const GRACE_MS = 2000;
 
 class SqliteConnection implements Connection {
-  private readonly runnerOf = memoized((text: string) => runnerFor(this.db, text));
+  private readonly runners = new Map<string, Runner>();
   private checkpoints: Checkpoints | undefined;
 
   readonly db: Sqlite.Database;
@@ -45,8 +44,10 @@ class SqliteConnection implements Connection {
     this.db = file.db;
   }
 
-  run({ text, runs }: BoundSql): object[] {
-    return this.runnerOf(text)(runs);
+  run(sql: BoundSql): object[] {
+    let runner = this.runners.get(sql.text);
+    if (!runner) this.runners.set(sql.text, (runner = runnerFor(this.db, sql)));
+    return runner(sql.runs);
   }
 
   /** These are stored in the file, so they wait for the first write. */

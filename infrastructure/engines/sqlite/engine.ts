@@ -1,4 +1,4 @@
-import { DummyDriver, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
+import { DummyDriver, sql, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import type { Engine } from '../../sql/engine';
 import { batchSql } from './batch-sql';
 import { explain } from './errors';
@@ -15,6 +15,10 @@ export const sqlite: Engine = {
   batch: batchSql,
   schema: schemaSql,
   host: hostSql,
+  planner: {
+    unindexed: (column) => sql`+${sql.ref(column)}`,
+    hasRow: (table, condition) => sql`exists (select 1 from ${table} where ${condition})`,
+  },
   explain,
   lockTable: () => [],
   guardRow: () => [],

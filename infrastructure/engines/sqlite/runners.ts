@@ -6,39 +6,21 @@ import type { BoundSql } from '../../sql/driver';
 
 export type Runner = (runs: BoundSql['runs']) => object[];
 
-const PLAIN_INSERT = /^(insert .* values (\([?, ]*\)))( returning seq)?$/;
-const ROWS_PER_INSERT = 32;
+const RUNS_AT_ONCE = 32;
 
-export function runnerFor(db: Sqlite.Database, text: string): Runner {
-  const [, insert, values, returning] = PLAIN_INSERT.exec(text) ?? [];
-  if (insert) return inserter(db, insert, values!, returning !== undefined);
+export function runnerFor(db: Sqlite.Database, { text, oneMoreRun }: BoundSql): Runner {
   const statement = db.prepare<unknown[], unknown[]>(text);
   if (statement.reader) return reader(statement.raw());
-  return (runs) => {
-    for (const run of runs) statement.run(...run);
-    return [];
-  };
-}
 
-/** Joins runs into inserts of many rows. SQLite numbers the rows of one insert in order. */
-function inserter(db: Sqlite.Database, text: string, values: string, isNumbered: boolean): Runner {
-  const one = db.prepare(text);
   let many: Sqlite.Statement | undefined;
   return (runs) => {
-    const rows: { seq: number }[] = [];
-    for (let next = 0, count; next < runs.length; next += count) {
-      count = next + ROWS_PER_INSERT <= runs.length ? ROWS_PER_INSERT : 1;
-      const { lastInsertRowid } =
-        count === 1
-          ? one.run(...runs[next]!)
-          : (many ??= db.prepare(text + `, ${values}`.repeat(count - 1))).run(
-              ...([] as unknown[]).concat(...runs.slice(next, next + count)),
-            );
-      if (!isNumbered) continue;
-      for (let left = count - 1; left >= 0; left--)
-        rows.push({ seq: Number(lastInsertRowid) - left });
+    let next = 0;
+    for (; oneMoreRun && next + RUNS_AT_ONCE <= runs.length; next += RUNS_AT_ONCE) {
+      many ??= db.prepare(text + oneMoreRun.repeat(RUNS_AT_ONCE - 1));
+      many.run(...([] as unknown[]).concat(...runs.slice(next, next + RUNS_AT_ONCE)));
     }
-    return rows;
+    for (; next < runs.length; next++) statement.run(...runs[next]!);
+    return [];
   };
 }
 

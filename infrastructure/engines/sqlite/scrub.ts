@@ -32,7 +32,10 @@ function lockMarker(path: string): Sqlite.Database {
   }
 }
 
-/** Runs a step with the marker locked. It is let go between tries, so that two erases cannot block each other. */
+/**
+ * Runs a step with the marker locked. The lock is released between tries, so that two erases cannot
+ * block each other.
+ */
 const marked = (step: (db: Sqlite.Database) => void) => (db: Sqlite.Database) => {
   const marker = lockMarker(db.name);
   try {

@@ -7,9 +7,6 @@ import type { ImportSpool, SpooledRow } from '../../../domain/ports/import-spool
 import { driverError } from '../../sql/errors';
 import { memoized } from '../../sql/memoized';
 import { sqliteAddon } from './addon';
-import { runnerFor } from './runners';
-
-const ROWS_PER_WRITE = 64;
 
 /** A scratch database, whatever the import's own engine. SQLite deletes it, even after a crash. */
 export class SqliteSpool implements ImportSpool {
@@ -20,8 +17,6 @@ export class SqliteSpool implements ImportSpool {
     create table ids (namespace, id, identity, source, line, primary key (namespace, id)) without rowid;
     create table counters (name primary key, count) without rowid;
     begin`);
-  private readonly insertRows = runnerFor(this.db, 'insert into rows values (?, ?, ?)');
-  private readonly unwritten: unknown[][] = [];
   private readonly prepared = memoized((text: string) => this.db.prepare(text));
   private largestRowBytes = 1;
 
@@ -30,8 +25,7 @@ export class SqliteSpool implements ImportSpool {
   add(row: SpooledRow, label: string | undefined): void {
     const text = JSON.stringify(row);
     this.largestRowBytes = Math.max(this.largestRowBytes, bytesOf(text));
-    const values = [this.orderOf(row), label, text];
-    if (this.unwritten.push(values) === ROWS_PER_WRITE) this.write();
+    this.run('insert into rows values (?, ?, ?)', this.orderOf(row), label, text);
   }
 
   rivalOf({ event, source, line }: SpooledRow) {
@@ -49,7 +43,6 @@ export class SqliteSpool implements ImportSpool {
 
   *batches(most: number) {
     const size = Math.min(most, Math.floor(MAX_BYTES_PER_CALL / this.largestRowBytes));
-    this.write();
     this.run('create index if not exists by_time on rows (order_ms)');
     const select = 'select * from (select rowid, packed from rows where';
     for (let [lastRowId, lastMs] = [0, -1]; ;) {
@@ -57,13 +50,11 @@ export class SqliteSpool implements ImportSpool {
       const page = `
         ${select} order_ms = @lastMs and rowid > @lastRowId order by rowid limit @size) union all
         ${select} order_ms > @lastMs order by order_ms, rowid limit @size) limit @size`;
-      const [json] = this.all<[string | null]>(
-        `select group_concat('[' || rowid || ',' || packed || ']') from (${page})`,
-        { lastMs, lastRowId, size },
-      )[0]!;
-      if (json === null) return;
-      const stored = JSON.parse(`[${json}]`) as [number, SpooledRow][];
-      const rows = stored.map(([rowId, row]) => Object.assign(row, { rowId }));
+      const stored = this.all<[number, string]>(page, { lastMs, lastRowId, size });
+      if (stored.length === 0) return;
+      const rows = stored.map(([rowId, row]) =>
+        Object.assign(JSON.parse(row) as SpooledRow, { rowId }),
+      );
       // JSON keeps a claim's values, but not its class.
       for (const { event } of rows) {
         const { claim } = event;
@@ -80,7 +71,6 @@ export class SqliteSpool implements ImportSpool {
   }
 
   firstLabelFrom(label: string): string | undefined {
-    this.write();
     this.run('create index if not exists by_label on rows (label)');
     return this.all<[string]>(
       'select label from rows where label >= ? order by label limit 1',
@@ -105,10 +95,6 @@ export class SqliteSpool implements ImportSpool {
 
   private orderOf({ statedAtMs, notBeforeMs }: SpooledRow): number {
     return Math.max(statedAtMs ?? this.nowMs, notBeforeMs);
-  }
-
-  private write(): void {
-    explained(() => this.insertRows(this.unwritten.splice(0)));
   }
 
   /** Whether it changed a row. */

@@ -21,7 +21,8 @@ export async function move(
   const { moves, places } = await readMoves(path, options.encoding).catch((error: unknown) => {
     throw error instanceof CliError && error.exitCode === 1 ? refusal(error.message) : error;
   });
-  // Ids that shift along would shift again, so by default the same moves are applied only once.
+  // By default the same moves are applied only once. Applying a to b and b to c twice would move
+  // a's feedback on to c.
   const pairs = moves.flatMap(({ from, to }) => to.map((target) => JSON.stringify([from, target])));
   const id = options.id ?? hash('sha256', JSON.stringify([profileId, ...new Set(pairs.sort())]));
 

@@ -81,7 +81,10 @@ function withoutTwins(names: readonly string[]): string[] {
   });
 }
 
-/** The header comes again where exports were joined. Under another, the cells would be misread. */
+/**
+ * Recognises the header where it is repeated, as in joined exports. A different header is refused,
+ * since its cells would be misread.
+ */
 function headerTest({ names, target }: Layout) {
   const known = new Set(names.filter((name) => name !== '').map(normalized));
   const targetName = normalized(target);

@@ -19,7 +19,7 @@ export interface MappingOptions extends TimeOptions {
 /** A CSV has shown all its columns by then, so a wrong mapping need not wait for its end. */
 const EARLY_CHECK_ROWS = 100;
 
-/** Mutex files' rows into events. The library checks them. */
+/** Turns the rows of files into events. The library checks them. */
 export class RowMapper {
   /** The rows dropped on purpose. */
   skipped = 0;

@@ -55,7 +55,6 @@ export class Signals {
   private readonly rules: ReturnType<typeof ruleOf>[];
   private readonly unmapped = new Set<string>();
   private readonly caught = new Set<string>();
-  private readonly known = new Map<string, Meaning>();
 
   constructor(pairs: readonly string[] = []) {
     this.rules = pairs.map(ruleOf);
@@ -69,14 +68,6 @@ export class Signals {
     return this.rules[0]?.value !== '*';
   }
 
-  meaningOf(text: string): Meaning {
-    let meaning = this.known.get(text);
-    if (meaning) return meaning;
-    meaning = this.find(text);
-    if (this.known.size < 1000) this.known.set(text, meaning);
-    return meaning;
-  }
-
   advice(): string[] {
     if (this.unmapped.size === 0) return [];
     const values = listOf([...this.unmapped]);
@@ -85,14 +76,14 @@ export class Signals {
     ];
   }
 
-  /** A slip in a value would otherwise go unnoticed. */
+  /** Lists the values that only '*' matched, since one of them may be a typo. */
   warnings(): string[] {
     return this.caught.size === 0
       ? []
       : [`Signal values that only '*' matched: ${listOf([...this.caught])}`];
   }
 
-  private find(text: string): Meaning {
+  meaningOf(text: string): Meaning {
     const { rules } = this;
     // Where two rules differ only in case, each keeps its own value.
     const hasOwnRule = rules.some(({ value }) => value === text);
