@@ -57,6 +57,12 @@ test.each([
     { scores: ' x  0.714', stderr: expect.stringMatching(/end with a space/) },
   ],
   [
+    'an accent that is a separate character',
+    csv('targetId,signal', `cafe\u0301,${UP}`),
+    '',
+    { counts: { folded: 1 }, stderr: expect.stringMatching(/accent as a separate character/) },
+  ],
+  [
     'a title',
     csv('Votes in March', 'targetId,signal', `x,${UP}`),
     '',

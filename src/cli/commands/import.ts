@@ -91,13 +91,18 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
     invalid.push(`Skipped ${counts.invalid - invalid.length} more.`);
   if (counts.read === 0 && mapper.skipped > 0)
     warnings.add('Every row was skipped. Check --where and --signal.');
-  if (mapper.hasPaddedIds) warnings.add('Some ids begin or end with a space. They were kept so.');
   if (counts.deduped > 0) {
     warnings.add(
       'Some rows were imported before. Files that hold different events of the same times belong in one command. If these are the ratings of another person, import them again with --actor NAME.',
     );
   }
-  [...invalid, ...allAdvice(), ...mapper.signals.warnings(), ...warnings].forEach(printError);
+  [
+    ...invalid,
+    ...allAdvice(),
+    ...mapper.signals.warnings(),
+    ...mapper.idWarnings,
+    ...warnings,
+  ].forEach(printError);
   printCounts(
     { ...counts, read: counts.read + mapper.skipped, skipped: counts.skipped + mapper.skipped },
     options,

@@ -19,11 +19,17 @@ export interface MappingOptions extends TimeOptions {
 /** A CSV has shown all its columns by then, so a wrong mapping need not wait for its end. */
 const EARLY_CHECK_ROWS = 100;
 
+/** Such an id looks like another that it does not match. */
+const ODD_IDS = [
+  [/^\s|\s$/, 'Some ids begin or end with a space. They were kept so.'],
+  [/[\u0300-\u036f]/, 'Some ids have an accent as a separate character (NFD). They were kept so.'],
+] as const;
+
 /** Turns the rows of files into events. The library checks them. */
 export class RowMapper {
   /** The rows dropped on purpose. */
   skipped = 0;
-  hasPaddedIds = false;
+  readonly idWarnings = new Set<string>();
   readonly signals: Signals;
   readonly stated: ReadonlyMap<Field, string>;
   /** For each path, the values of which a row must have one. */
@@ -85,10 +91,10 @@ export class RowMapper {
       .map((item) => this.eventOf(item, columns, table))
       .filter((event) => event !== undefined);
     this.skipped += Math.max(1, items.length) - events.length;
-    this.hasPaddedIds ||= events.some(
-      ({ profileId, targetId, actorId }) =>
-        isPadded(profileId) || isPadded(targetId) || isPadded(actorId),
-    );
+    for (const { profileId, targetId, actorId } of events)
+      for (const [pattern, warning] of ODD_IDS)
+        if ([profileId, targetId, actorId].some((id) => typeof id === 'string' && pattern.test(id)))
+          this.idWarnings.add(warning);
     return events;
   }
 
@@ -142,8 +148,6 @@ export class RowMapper {
     };
   }
 }
-
-const isPadded = (id: unknown) => typeof id === 'string' && id !== id.trim();
 
 function present(value: unknown): unknown {
   return value === null || value === '' ? undefined : value;
