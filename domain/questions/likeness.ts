@@ -5,9 +5,6 @@ import { CODE_COUNT, FIRST_SHORT_CODE } from './terms';
 /** Short words tend to be the commonest in any language, which helps until there are statistics. */
 const SHORT_TERM_PART = 0.4;
 
-/** A term that the asked question lacks is taken to be in one question of nine. Counting them all is slow. */
-const UNSHARED_TERM_PART = 0.7;
-
 /**
  * Added to the number of questions, so that a term does not look common just because few are
  * stored.
@@ -31,6 +28,7 @@ const lowestBit = (bits: number) => 31 - Math.clz32(bits & -bits);
 /**
  * How like the asked question each one in the lists is, from 0 to 1: the cosine of their terms. An asked
  * term matters less the more of the `background` questions have it, so no language needs a stop list.
+ * Other terms count as if they were rare. That errs towards less likeness, and spares counting them.
  */
 export function likenesses(
   question: Question,
@@ -108,7 +106,7 @@ function cosines(
     results[index] = isSame
       ? SAME
       : shared &&
-        Math.min(1, shared / Math.sqrt((shared + UNSHARED_TERM_PART * unshared) * askedWeight));
+        Math.min(1, shared / Math.sqrt((shared + unshared) * askedWeight));
   }
   return results;
 }

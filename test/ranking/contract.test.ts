@@ -14,7 +14,8 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
     expect([idsOf(ranked), error]).toEqual([['t1', 't2', 't3', 't4', 't5'], undefined]);
     await gate.used({ requestId, targetIds: ['t3'] });
 
-    expect(await placeOf('t3', 'Password reset, how?')).toBe(1);
+    expect(await placeOf('t3', 'Password reset, how do I?')).toBe(1);
+    expect(await placeOf('t3', 'Password reset, how?')).toBe(2);
     expect(await rank('cancel the plan')).toMatchObject(HITS.map(({ score }) => ({ score })));
     expect(await rank(' \n')).toEqual(await rank(undefined));
     clock.advance(4 * WEEK);
