@@ -35,10 +35,7 @@ export interface BallotChange extends Voter {
 
 type Cast = { actorId?: string; requestId?: string; eventId?: number };
 
-/**
- * The voter is the actor, or else the request. An event with neither is its own voter, so each such
- * vote counts.
- */
+/** The voter is the actor, or else the request. An event with neither is its own voter, so each such vote counts. */
 export function voterIdOf({ actorId, requestId, eventId }: Cast): string {
   if (actorId !== undefined) return `actor:${actorId}`;
   return requestId === undefined ? `event:${eventId}` : `request:${requestId}`;

@@ -70,10 +70,7 @@ export class Demand {
     return this.today[other] + this.earlier[other] > 0;
   }
 
-  /**
-   * The part of the cap that a side may hold: 0.75 after 30 uses and 10 negatives. It is 1 while
-   * all events fit.
-   */
+  /** The part of the cap that a side may hold: 0.75 after 30 uses and 10 negatives. It is 1 while all events fit. */
   shareOf(side: Side, policy: Policy): number {
     const { today, earlier } = this;
     const asked = today.positive + today.negative + earlier.positive + earlier.negative;

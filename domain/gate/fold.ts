@@ -87,8 +87,7 @@ export class Fold {
     const outcomes = call.map((keyed) =>
       keyed === taken[next] ? this.apply(taken[next++]!) : GateOutcome.deduped(),
     );
-    // By now only a `buildMetadata` callback can have failed, and such an event is always alone in
-    // its call.
+    // By now only a `buildMetadata` callback can have failed, and such an event is always alone in its call.
     return outcomes[0] instanceof Refusal
       ? this.refuse(taken, outcomes[0])
       : (outcomes as GateOutcome[]);

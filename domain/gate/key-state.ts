@@ -48,10 +48,7 @@ export function rowCountOf(counts: RowCounts): number {
   return folded + clamped + forcedZero + superseded;
 }
 
-/**
- * Whether the key has no feedback, and so needs no row. `unlogged` is its mass that no log row
- * accounts for.
- */
+/** Whether the key has no feedback, and so needs no row. `unlogged` is its mass that no log row accounts for. */
 export function isBlank(state: KeyState, unlogged = state.implicit): boolean {
   return rowCountOf(state.counts) === 0 && unlogged.isEmpty && state.bare.isEmpty;
 }
@@ -112,10 +109,7 @@ export interface WholeKey {
   readonly remainder: SidedMass;
 }
 
-/**
- * Resets a key that has no feedback left. Otherwise its clock and rounding errors would keep its
- * row alive.
- */
+/** Resets a key that has no feedback left. Otherwise its clock and rounding errors would keep its row alive. */
 function settled(state: KeyState, remainder: SidedMass): WholeKey {
   return { state: isBlank(state, remainder) ? BLANK_STATE : state, remainder };
 }
@@ -138,10 +132,7 @@ export function erased({ state, remainder }: WholeKey, row: WeighedRow, policy: 
   return settled({ ...uncounted(state, row), implicit, demand }, remainder);
 }
 
-/**
- * Takes out the mass that no log row accounts for: that from `applyFoldGate`, and that of pruned
- * rows.
- */
+/** Takes out the mass that no log row accounts for: that from `applyFoldGate`, and that of pruned rows. */
 export function withoutUnlogged({ state, remainder }: WholeKey, policy: Policy): WholeKey {
   const implicit = state.implicit.plusAll(remainder, -1, policy);
   return settled({ ...state, implicit, bare: MassAccumulator.EMPTY }, SidedMass.EMPTY);

@@ -1,9 +1,6 @@
 export const DEFAULT_NAMESPACE = 'default';
 
-/**
- * The profile id for a serve that had none. No caller can use it, because their ids are never
- * empty.
- */
+/** The profile id for a serve that had none. No caller can use it, because their ids are never empty. */
 export const NO_PROFILE = '';
 
 /** Stands in for the target of a vote on a request that showed nothing. */

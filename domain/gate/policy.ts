@@ -72,10 +72,7 @@ function namedValues({ prior, ...weights }: Policy): Record<string, number> {
   return { ...weights, 'prior.alpha': prior.alpha, 'prior.beta': prior.beta };
 }
 
-/**
- * Opening a gate never changes the stored policy. If it did, two versions of a service would undo
- * each other's.
- */
+/** Opening a gate never changes the stored policy. If it did, two versions of a service would undo each other's. */
 export function assertSamePolicy(stored: Policy, stated: PolicyOptions): void {
   const storedValues = namedValues(stored);
   for (const [name, value] of Object.entries(namedValues(overlay(stored, stated)))) {

@@ -1,15 +1,9 @@
 import { refusedField } from '../refusal';
 
-/**
- * Events up to a day old are always accepted after a wrong prune, so that a nightly scorer still
- * works.
- */
+/** Events up to a day old are always accepted after a wrong prune, so that a nightly scorer still works. */
 const PRESENT_MS = 86_400_000;
 
-/**
- * The retention cut to apply now. One in the future came from a wrong clock, and must not refuse
- * new events.
- */
+/** The retention cut to apply now. One in the future came from a wrong clock, and must not refuse new events. */
 export function cutAt(nowMs: number, retainedFromMs: number): number {
   return retainedFromMs > nowMs ? nowMs - PRESENT_MS : retainedFromMs;
 }

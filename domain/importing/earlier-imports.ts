@@ -46,8 +46,7 @@ export class EarlierImports {
     // A file whose times were left out of an earlier import is still known as a source.
     const bySource = (row: SpooledRow) => this.sources[row.source]?.moment;
     for (const momentOf of untimed > 0 ? [this.momentOf, bySource] : [this.momentOf]) {
-      // Rows with the same actor are matched first, so that a row with no actor cannot take their
-      // match.
+      // Rows with the same actor are matched first, so that a row with no actor cannot take their match.
       for (const takeMatch of [
         this.takeSameActor,
         ...(mayLackActor ? [this.takeWithoutActor] : []),

@@ -8,10 +8,7 @@ export interface Cursor {
 /** A part of a table that is small enough for one short unit. It may hold no matching row. */
 export interface Page<Row> {
   readonly rows: Row[];
-  /**
-   * The cursor of the next page. After the last page, it leads to the rows that have been added
-   * since.
-   */
+  /** The cursor of the next page. After the last page, it leads to the rows that have been added since. */
   readonly next: Cursor;
   readonly isLast: boolean;
   /** Progress through the table: `done` of `total`, in no particular unit. */

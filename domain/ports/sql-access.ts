@@ -46,10 +46,7 @@ export class Blocked {
   constructor(readonly key: string) {}
 }
 
-/**
- * Describes a unit's work as a call, so that an adapter can batch it with others in one
- * transaction.
- */
+/** Describes a unit's work as a call, so that an adapter can batch it with others in one transaction. */
 export interface Batchable<T, Call = unknown> {
   readonly call: Call;
   /** About how many events the call carries, and how many bytes of metadata and queries. */
@@ -57,10 +54,7 @@ export interface Batchable<T, Call = unknown> {
   readonly bytes?: number;
   /** How many events it turned out to carry. */
   sizeOf?(this: void, result: T): number;
-  /**
-   * Runs a batch, and gives one result for each call. Calls are batched only if they have the same
-   * function here.
-   */
+  /** Runs a batch, and gives one result for each call. Calls are batched only if they have the same function here. */
   runTogether(
     this: void,
     unit: Unit,

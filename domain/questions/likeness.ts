@@ -5,16 +5,10 @@ import { CODE_COUNT, FIRST_SHORT_CODE } from './terms';
 /** Short words tend to be the commonest in any language, which helps until there are statistics. */
 const SHORT_TERM_PART = 0.4;
 
-/**
- * Added to the number of questions, so that a term does not look common just because few are
- * stored.
- */
+/** Added to the number of questions, so that a term does not look common just because few are stored. */
 const UNSEEN_QUESTIONS = 8;
 
-/**
- * The likeness of the very same question. It is not 1, because another question with the same terms
- * has that.
- */
+/** The likeness of the very same question. It is not 1, because another question with the same terms has that. */
 export const SAME = Infinity;
 
 /**
@@ -111,10 +105,7 @@ function cosines(
   return results;
 }
 
-/**
- * A random multiplier for the hash, so that nobody can craft queries that all collide. No result
- * depends on it.
- */
+/** A random multiplier for the hash, so that nobody can craft queries that all collide. No result depends on it. */
 const SCRAMBLE = Math.floor(Math.random() * 2 ** 32) | 1;
 
 /** A hash set with open addressing. A fingerprint has no negative half, so -1 marks a free slot. */

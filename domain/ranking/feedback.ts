@@ -40,10 +40,7 @@ export interface Feedback {
   readonly balance: number;
 }
 
-/**
- * The likeness to the asked question of each stored one: those of the votes, and those of each
- * target's events.
- */
+/** The likeness to the asked question of each stored one: those of the votes, and those of each target's events. */
 export function askedOf(question: Question, targets: readonly Recalled[]) {
   const likeness = new Map([[question, 1]]);
   if (question === NO_QUESTION) return { question, likeness, ofEvents: [] };
@@ -90,8 +87,7 @@ export function weighed({ implicit, votes, balance }: Feedback, weights: Feature
   for (const name of IMPLICIT_FEATURES) clicked += add(name, implicit[name], scale);
   for (const name of VOTE_FEATURES) voted += add(name, votes[name], 1);
 
-  // Clicks can cancel one vote's worth: a quarter of a lead of four votes. They can never reverse
-  // the lead.
+  // Clicks can cancel one vote's worth: a quarter of a lead of four votes. They can never reverse the lead.
   const side = Math.abs(balance) > TOLERANCE ? Math.sign(balance) : 0;
   const least = Math.max(0, side * voted) * Math.max(0, 1 - 1 / Math.abs(balance));
   const held = (points: number) => (side !== 0 && side * points < least ? side * least : points);

@@ -71,10 +71,7 @@ export class Scale {
     return 2 * this.halfPerPoint;
   }
 
-  /**
-   * How far a score moves when it gains these points. It passes exactly the candidates that then
-   * have fewer.
-   */
+  /** How far a score moves when it gains these points. It passes exactly the candidates that then have fewer. */
   moveOf(score: number, gained: number): number {
     if (gained === 0) return 0;
     const own = this.levelOf.get(score)!;
@@ -83,8 +80,7 @@ export class Scale {
     const [above, below] = [this.levels[index - 1], this.levels[index]];
     const nearest =
       !below || (above && above.points - points < points - below.points) ? above! : below;
-    // A score that lands in a wide gap stays near the closer end. Otherwise the gap would magnify a
-    // small move.
+    // A score that lands in a wide gap stays near the closer end. Otherwise the gap would magnify a small move.
     const inGap =
       above && below ? (above.half - below.half) / (above.points - below.points) : Infinity;
     const slope = Math.min(this.halfPerPoint, inGap);

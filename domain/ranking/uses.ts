@@ -46,10 +46,7 @@ export function usesIn(weight: number, atMs: number, nowMs: number, policy: Poli
   return USES_PER_CAP * Math.min(1, Math.abs(weight) / capOf(policy)) * (1 - age * age * age);
 }
 
-/**
- * Logarithms, so that the first few events count most. Each divisor is the count at which its
- * feature is ln 2.
- */
+/** Logarithms, so that the first few events count most. Each divisor is the count at which its feature is ln 2. */
 function featuresOf(same: Counts, similar: Counts, general: Counts): ImplicitFeatures {
   return {
     uses: Math.log1p(same.positive),

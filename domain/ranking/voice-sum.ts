@@ -31,10 +31,7 @@ export class SideSums {
 class VoiceSum {
   private total = 0;
   private byActor: Map<number, number> | undefined;
-  /**
-   * For each anonymous event so far: the largest sum of events up to it that are all at least
-   * `BURST_MS` apart.
-   */
+  /** For each anonymous event so far: the largest sum of events up to it that are all at least `BURST_MS` apart. */
   private readonly bursts: { atMs: number; best: number }[] = [];
 
   constructor(private readonly actorLimit: number) {}

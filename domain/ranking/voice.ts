@@ -1,7 +1,6 @@
 import { hashOf } from '../hash';
 
-// A voice says who an event or an example came from. It is a 24-bit hash of the actor's id, or one
-// of two marks.
+// A voice says who an event or an example came from. It is a 24-bit hash of the actor's id, or one of two marks.
 
 /** It has neither an actor nor a request. */
 export const ANONYMOUS = 0;

@@ -105,8 +105,7 @@ function firstServes(request: StoredRequest, targetIds?: readonly string[]): Ser
     if (!first.has(serve.targetId)) first.set(serve.targetId, serve);
   const wanted = new Set(targetIds ?? first.keys());
   const missing = [...wanted].filter((targetId) => !first.has(targetId));
-  // An erased target's id is not kept. So as many unknown targets are allowed as the request has
-  // lost.
+  // An erased target's id is not kept. So as many unknown targets are allowed as the request has lost.
   if (missing.length > request.erased) throw targetsNotShown(request, missing);
   return [...first.values()].filter(({ targetId }) => wanted.has(targetId));
 }

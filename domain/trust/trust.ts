@@ -49,10 +49,7 @@ const POSITION_BIAS = prior(0.5, 0.5, 0.15);
 const EXAMPLES_PER_ACTOR = 50;
 const ANONYMOUS_EXAMPLES_PER_HOUR = 200;
 
-/**
- * A vote for the very same question is worth at least this many times the gap between first and
- * second place.
- */
+/** A vote for the very same question is worth at least this many times the gap between first and second place. */
 const LEAST_VOTE = 1.5;
 
 const featuresFrom = (valueOf: (name: Feature, index: number) => number) =>
@@ -90,10 +87,7 @@ function earned(estimates: readonly Estimate[]): Features {
   });
 }
 
-/**
- * Sets the weights of votes from the other weights, so that the rules about votes hold at any
- * trust.
- */
+/** Sets the weights of votes from the other weights, so that the rules about votes hold at any trust. */
 function trustOf(fitted: Features, requests: number): Trust {
   const weights = { ...fitted };
   weights.votes = Math.max(implicitPoints(FULL_USES, weights), LEAST_VOTE * costOf(2, weights));

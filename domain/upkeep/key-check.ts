@@ -19,10 +19,7 @@ export interface KeyCheck extends Counted {
 
 class HalfLifeChanged extends Error {}
 
-/**
- * Runs a job that adds up the log. If the half-life changes meanwhile, its sums are wrong, and it
- * starts again.
- */
+/** Runs a job that adds up the log. If the half-life changes meanwhile, its sums are wrong, and it starts again. */
 export async function underOneHalfLife<T>(job: Job, run: (policy: Policy) => Promise<T>) {
   for (;;) {
     const { policy } = await job.reads.read(({ settings }) => settings.get());

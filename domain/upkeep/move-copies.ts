@@ -63,10 +63,7 @@ async function retiredBy(
   return targetsByKey;
 }
 
-/**
- * Gives how many copies were folded. A target gets each event only once, even if two moves lead to
- * it.
- */
+/** Gives how many copies were folded. A target gets each event only once, even if two moves lead to it. */
 async function writeCopies(unit: Unit, copies: readonly Copy[], nowMs: number): Promise<number> {
   // They were found without a lock, so an erase may have removed some.
   const rows = await unit.log.lock([...new Set(copies.map(({ eventId }) => eventId))]);
@@ -87,8 +84,7 @@ async function writeCopies(unit: Unit, copies: readonly Copy[], nowMs: number): 
     ({ keyId, originId }) => `${keyId} ${originId}`,
   );
   const isCopied = await unit.log.hasCopies(wanted);
-  // Each copy is its own call, so that one from before the retention cut is refused without the
-  // others.
+  // Each copy is its own call, so that one from before the retention cut is refused without the others.
   const answers = await foldEvents(
     unit,
     wanted.filter((_, index) => !isCopied[index]).map(({ event }) => [event]),

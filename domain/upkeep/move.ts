@@ -88,8 +88,7 @@ async function begin(unit: Unit, { sha256, nonce }: MoveJob, call: MoveCall): Pr
     stage: 'retiring',
   } as const;
   await Promise.all([unit.moves.add(record), unit.moves.noteChanged(call, [...moves.keys()])]);
-  // Wait for open writers. One that is creating a key would otherwise be missed, and would not see
-  // the move either.
+  // Wait for open writers. One that is creating a key would otherwise be missed, and would not see the move either.
   if (profileId === undefined) await unit.keys.lockAll();
   return record;
 }

@@ -26,8 +26,7 @@ export function rebuild(job: Job): Promise<Rebuilt> {
     const hasRunAhead =
       clockProblems(state, nowMs).length > 0 && clockOf(expected) < clockOf(state);
     if (!hasRunAhead && differences(state, expected, policy).length === 0) return undefined;
-    // Keep the stored clock, because late events were admitted by it. Only a clock in the future is
-    // set back.
+    // Keep the stored clock, because late events were admitted by it. Only a clock in the future is set back.
     return withClock(expected, isBlank(expected) ? 0 : Math.min(clockOf(state), nowMs), policy);
   };
   return repairAll(job, repairOf, async (keys) => {

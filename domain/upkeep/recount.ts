@@ -9,16 +9,10 @@ import { Tally, type KeyTally } from './tally';
 // A key's rows are numbered and committed under its lock, so they become visible in order. If a key
 // has gained three rows and lost none, those three are therefore its newest.
 
-/**
- * A key to check again. It has a tally only if no writer changed the key while its log was added
- * up.
- */
+/** A key to check again. It has a tally only if no writer changed the key while its log was added up. */
 export type Suspect = Counted | { readonly key: NamedKey; readonly tally?: undefined };
 
-/**
- * Reads the keys again and runs `check` on them, in one transaction. Keys that are gone are left
- * out.
- */
+/** Reads the keys again and runs `check` on them, in one transaction. Keys that are gone are left out. */
 export type Transact = (
   keys: NamedKey[],
   check: (readers: Readers, keys: NamedKey[]) => Promise<KeyCheck[]>,
@@ -26,10 +20,7 @@ export type Transact = (
 
 type Reads = Pick<ReadAccess, 'read' | 'snapshot' | 'pause'>;
 
-/**
- * How often a key's log is added up outside a transaction. If it lost rows each time, the next try
- * is inside one.
- */
+/** How often a key's log is added up outside a transaction. If it lost rows each time, the next try is inside one. */
 const ATTEMPTS_OUTSIDE = 5;
 
 /** Checks keys exactly, beside any writer. Their logs are read outside the transaction. */

@@ -44,8 +44,7 @@ export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promi
   for await (const found of wholeKeys()) keys += found.length;
   const counts = await removeRows(job, filter, 'erase', dryRun);
   if (!dryRun) {
-    // This comes last, so that it also removes weight that a prune has moved to the remainder
-    // meanwhile.
+    // This comes last, so that it also removes weight that a prune has moved to the remainder meanwhile.
     for await (const found of wholeKeys())
       await access.atomicUnit((unit) => removeUnloggedMass(unit, found));
     await access.atomicUnit((unit) => unit.moves.erase(filter));

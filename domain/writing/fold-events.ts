@@ -54,8 +54,7 @@ export async function foldEvents<Answer>(
   );
 
   const { folded } = fold;
-  // Locking created a row for each new key. If nothing was written to the key, saving it blank
-  // removes that row.
+  // Locking created a row for each new key. If nothing was written to the key, saving it blank removes that row.
   for (const { keyId, state } of locked)
     if (!folded.states.has(keyId) && isBlank(state)) folded.states.set(keyId, state);
   const sums = [...loaded.holdings].flatMap(([identity, { holder, parts, isSummed }]) => {

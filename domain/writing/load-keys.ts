@@ -35,8 +35,7 @@ export async function loadKeys(
   const holders = events.filter(isHeld);
   const voters = events.filter(hasBallot).map((key) => ({ key, voterId: voterIdOf(key) }));
   // The locks come first, so that the other reads see every earlier write to these keys. The
-  // settings come last: if a prune has just removed an event's id, its new cut then refuses the
-  // event.
+  // settings come last: if a prune has just removed an event's id, its new cut then refuses the event.
   const [stored, ids, claims, late, holdings, ballots, eventIds, queryIds, settings] =
     await Promise.all([
       contention?.skipsLocked ? unit.keys.lockIfFree(keys) : unit.keys.lock(keys),

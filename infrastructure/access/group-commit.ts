@@ -20,10 +20,7 @@ export type GroupResult = { readonly waiters: Waiter[] } & (
       readonly lockWaitMs: number;
       readonly durationMs: number;
     }
-  /**
-   * `busy`: the whole database is locked. `held`: someone holds a row lock that one of these
-   * waiters needs.
-   */
+  /** `busy`: the whole database is locked. `held`: someone holds a row lock that one of these waiters needs. */
   | { readonly kind: 'busy' | 'held' | 'outage' | 'failed'; readonly error: unknown }
 );
 

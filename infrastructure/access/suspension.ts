@@ -2,8 +2,7 @@ import { FoldGateError } from '../../domain/fold-gate-error';
 import { nextTick } from '../sql/next-tick';
 import type { Session } from '../sql/session';
 
-// The checks wait in a list. As arguments of nextTick, they would keep their batches in memory for
-// longer.
+// The checks wait in a list. As arguments of nextTick, they would keep their batches in memory for longer.
 const dueChecks: (() => void)[] = [];
 const runDueChecks = () => dueChecks.splice(0).forEach((check) => check());
 

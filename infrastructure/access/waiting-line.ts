@@ -23,10 +23,7 @@ const LOCK_WAIT_BESIDE_HELD_MS = 20;
 const MIN_LOCK_WAIT_MS = 5;
 /** `usualWaitMs` shrinks by this factor with each commit. */
 const FADING = 0.9;
-/**
- * Even with a short deadline, a blocked group gets this long to find and commit its calls that are
- * not blocked.
- */
+/** Even with a short deadline, a blocked group gets this long to find and commit its calls that are not blocked. */
 const TIME_TO_HALVE_MS = 250;
 
 const heldLock = () => busy('another transaction holds a lock that the call needs');

@@ -72,8 +72,7 @@ async function prepare(transactions: Transactions, options: DatabaseOptions): Pr
     });
 
   let stored = await read();
-  // Finishing a migration that was run as SQL changes only rows, so it is done even with `migrate:
-  // false`.
+  // Finishing a migration that was run as SQL changes only rows, so it is done even with `migrate: false`.
   if (stored?.isUnfinished || (options.migrate && (stored?.schemaVersion ?? 0) < SCHEMA_VERSION)) {
     // Checked first, so that a database which is refused is also left as it was.
     if (stored) assertSamePolicy(stored.policy, options.policy);

@@ -78,10 +78,7 @@ export const ofProfile = (
 export const KEY_TYPES = { namespace: 'text', profile_id: 'text', target_id: 'text' } as const;
 export type KeyName = Having<typeof KEY_COLUMNS>;
 
-/**
- * A subquery for the id of the key with this name. A read that uses it can be sent together with
- * the key's lock.
- */
+/** A subquery for the id of the key with this name. A read that uses it can be sent together with the key's lock. */
 export const keySeqOf = ({ db }: Compiler, key: Inputs<KeyName>) =>
   ofProfile(db.selectFrom('foldgate_keys'), { namespace: key.namespace, profileId: key.profile_id })
     .where('target_id', '=', key.target_id)

@@ -46,8 +46,7 @@ export class Queries implements QueryRepository {
 
   async release(queryIds: readonly number[]): Promise<void> {
     const queries = bySeq([...new Set(queryIds)]);
-    // Without the lock, two jobs could each keep a query because the other's rows still seem to use
-    // it.
+    // Without the lock, two jobs could each keep a query because the other's rows still seem to use it.
     await Promise.all([
       this.session.write(lockQueries(queries)),
       this.session.write(removeUnused(queries)),

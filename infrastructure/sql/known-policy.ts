@@ -16,10 +16,7 @@ export class KnownPolicy {
     return performance.now() - this.seenAtMs < FRESH_MS;
   }
 
-  /**
-   * Parses the stored policy, which was read at `asOfMs`, and remembers it unless a later read is
-   * known.
-   */
+  /** Parses the stored policy, which was read at `asOfMs`, and remembers it unless a later read is known. */
   see(text: string, asOfMs: number): Policy {
     const seen = text === this.seen?.text ? this.seen : { text, policy: parsed(text) };
     if (asOfMs >= this.seenAtMs) [this.seen, this.seenAtMs] = [seen, asOfMs];

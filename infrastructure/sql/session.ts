@@ -32,10 +32,7 @@ export class Session {
     readonly isInHostTransaction: boolean,
   ) {}
 
-  /**
-   * Parses the stored policy. What a host's transaction reads may be out of date, so it is not
-   * remembered.
-   */
+  /** Parses the stored policy. What a host's transaction reads may be out of date, so it is not remembered. */
   policyOf(text: string): Policy {
     return this.knownPolicy.see(text, this.isInHostTransaction ? -Infinity : this.beganAtMs);
   }

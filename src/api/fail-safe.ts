@@ -18,10 +18,7 @@ const STORAGE_FAILURES: readonly ErrorCode[] = [
 
 /** While this many steps of a kind still run past their timeout, no more of that kind begin. */
 const MAX_OVERDUE = 16;
-/**
- * A new call waits this part of its timeout for those steps to finish, in case the database has
- * just come back.
- */
+/** A new call waits this part of its timeout for those steps to finish, in case the database has just come back. */
 const GRACE = 0.1;
 
 /** A timeout and a circuit breaker, so that a search goes on when the database does not. */

@@ -47,6 +47,20 @@ describe.each(ENGINES)('trust on %s', (engine) => {
     expect([await trustOf(other), (await store.rowCounts()).examples]).toEqual([start, 0]);
   });
 
+  test("learns from a request's first uses only, and not once a target was erased from it", async () => {
+    const store = newStore(engine);
+    const { gate, show } = rankingOn(await store.open());
+    const stored = () => store.query('select used from foldgate_examples');
+    for (const requestId of ['r', 'erased']) await show(QUERY, { requestId });
+    await gate.used({ requestId: 'r', targetIds: [], scorerRunId: 'run' });
+    for (const targetId of ['t2', 't3']) await gate.used({ requestId: 'r', targetIds: [targetId] });
+    expect((await stored()).map(({ used }) => Number(used))).toEqual([0b10]);
+
+    await gate.erase({ namespace: 'default', targetId: 't1' });
+    for (const requestId of ['r', 'erased']) await gate.used({ requestId, targetIds: ['t4'] });
+    expect(await stored()).toEqual([]);
+  });
+
   test('once its sample is full, takes 20 requests an hour, and reads no more', async () => {
     const store = newStore(engine);
     const inside = await openInside(store);

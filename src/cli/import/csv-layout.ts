@@ -104,10 +104,7 @@ export function layoutOf(head: string, options: LayoutOptions, targetPath: strin
 
 const isNumber = (text: string) => /^-?\d[\d.]*$/.test(text);
 
-/**
- * Whether a line that matches a numbered column is data. Only a line that counts up, such as 1,2,3,
- * is a header.
- */
+/** Whether a line that matches a numbered column is data. Only a line that counts up, such as 1,2,3, is a header. */
 function isData(names: string[], target: string): boolean {
   const isNumbered = names.every((name, index) => Number(name) === Number(names[0]) + index);
   return isNumber(target) && !isNumbered;

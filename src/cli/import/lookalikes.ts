@@ -1,7 +1,6 @@
 import { quoted } from '../terminal';
 
-// These guesses never map a column. They only make the import stop and ask the user what the column
-// is.
+// These guesses never map a column. They only make the import stop and ask the user what the column is.
 
 const TIME_NAME =
   /\b(time|date|timestamp|datetime|ts|dt|day|epoch)\b|timestamp|datetime|^(event|click|creation)(time|date)|\b(when|created|updated|modified)( ?(at|on))?$|\w (at|on)$|^occurredat$/;
