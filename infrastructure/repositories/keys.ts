@@ -26,6 +26,7 @@ import {
   storedKeyOf,
   storedRow,
 } from './key-rows';
+import { changedParts, updateOfParts } from './key-updates';
 import { mapPage, matches, pageOf, totalsOf, within } from './pages';
 
 const TABLE = 'foldgate_keys';
@@ -41,7 +42,6 @@ const retireKeys = update(TABLE, ['seq', 'retired_by']);
 const selectEvidence = lookup(TABLE, ['target_id'], (keys, _, profile: Inputs<Profile>) =>
   ofProfile(keys, profile).select(EVIDENCE_COLUMNS),
 );
-const updateKeys = update(TABLE, STORED_COLUMNS);
 const removeKeys = removal(TABLE, ['seq'], []);
 
 const selectOfProfile = prepared(
@@ -63,7 +63,7 @@ const selectWhere = (condition: Expression<SqlBool>) =>
   );
 
 export class Keys implements KeyRepository {
-  /** The keys as they were locked, so that `save` can tell whether they need a new revision. */
+  /** The keys as they were locked, so that `save` can tell what has changed. */
   private readonly locked = new Map<number, LockedKey>();
 
   constructor(private readonly session: Session) {}
@@ -109,6 +109,7 @@ export class Keys implements KeyRepository {
     const blank: number[] = [];
     // Random, because a count would come round again after a rollback or a restored backup.
     const revision = randomInt(1, 2 ** 30);
+    let parts = 0;
     states.forEach((state, keyId) => {
       const old = this.locked.get(keyId);
       // An event with no weight changes no ranking, so caches need not read the key again.
@@ -118,10 +119,11 @@ export class Keys implements KeyRepository {
         old.state.bare === state.bare;
       if (isBlank(state)) blank.push(keyId);
       else rows.push(storedRow(keyId, state, ranksAsBefore ? old.revision : revision));
+      parts |= changedParts(old?.state, state);
     });
-    // A second save in this unit must not bring back the revision from before the first.
+    // A second save in this unit then writes every column, and a new revision.
     this.locked.clear();
-    const updated = this.session.write(updateKeys(rows));
+    const updated = this.session.write(updateOfParts(parts)(rows));
     await (blank.length > 0
       ? Promise.all([updated, this.session.write(removeKeys(bySeq(blank)))])
       : updated);
