@@ -42,7 +42,7 @@ function askedOf(request: WholeRequest, profileId: string | null = null): Asked 
 export function ungradedServesOf(request: WholeRequest): UngradedServe[] {
   return request.serves
     .filter(({ grade }) => grade === undefined)
-    .map((serve) => ({ ...servedOf(request, serve), ...askedOf(request, serve.profileId) }));
+    .map((serve) => Object.assign(servedOf(request, serve), askedOf(request, serve.profileId)));
 }
 
 export function ungradedRequestOf(request: WholeRequest): UngradedRequest {
