@@ -90,7 +90,7 @@ function examples(context: MigrationContext) {
 }
 
 function moves(context: MigrationContext) {
-  const { text, integer, quoted, table, index, addColumns } = helpers(context);
+  const { text, integer, table, index, addColumns } = helpers(context);
   const { db, dialect } = context;
   return [
     // 0 for a key that is in use, and otherwise the `seq` of the event that retired it.

@@ -99,8 +99,7 @@ function cosines(
     const isSame = numbers[at] === asked[0] && numbers[at + 1] === asked[1];
     results[index] = isSame
       ? SAME
-      : shared &&
-        Math.min(1, shared / Math.sqrt((shared + unshared) * askedWeight));
+      : shared && Math.min(1, shared / Math.sqrt((shared + unshared) * askedWeight));
   }
   return results;
 }
