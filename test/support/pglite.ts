@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createFoldGate } from '../../src';
 import { ManualClock } from '../../src/testing';
-import { afterTest, START, TABLES } from './stores';
+import { afterTest, countsOf, START, TABLES } from './stores';
 
 export function pgliteSetup({ pglite, kysely }) {
   return {
@@ -15,14 +15,14 @@ export function pgliteSetup({ pglite, kysely }) {
         ...options,
       });
       afterTest(() => gate.close());
-      const countOf = async (table) => [
+      const rowsOf = async (table) => [
         table,
-        (await pglite.query(`select from ${schema}.foldgate_${table}`)).rows.length,
+        (await pglite.query(`select * from ${schema}.foldgate_${table}`)).rows,
       ];
       return {
         gate,
         clock,
-        rowCounts: async () => Object.fromEntries(await Promise.all(TABLES.map(countOf))),
+        rowCounts: async () => countsOf(Object.fromEntries(await Promise.all(TABLES.map(rowsOf)))),
       };
     },
   };

@@ -42,6 +42,14 @@ export const TABLES = [
 ];
 export const EMPTY = Object.fromEntries([...TABLES, 'serves'].map((table) => [table, 0]));
 
+/** The rows of each table, and the serves that the requests hold. */
+export function countsOf(tables) {
+  const serves = tables.requests.flatMap((request) => JSON.parse(request.serves));
+  return Object.fromEntries(
+    Object.entries({ ...tables, serves }).map(([name, rows]) => [name, rows.length]),
+  );
+}
+
 const cleanups = [];
 export const afterTest = (cleanup) => cleanups.push(cleanup);
 afterEach(async () => {
@@ -127,11 +135,7 @@ export function newStore(engine = 'sqlite', url = POSTGRES_URL) {
     },
 
     async rowCounts(db = admin) {
-      const tables = await dump(db);
-      tables.serves = tables.requests.flatMap(({ serves }) => JSON.parse(serves));
-      return Object.fromEntries(
-        Object.entries(tables).map(([table, rows]) => [table, rows.length]),
-      );
+      return countsOf(await dump(db));
     },
 
     /** Makes the database itself refuse some writes, until the returned function is called. */
