@@ -26,7 +26,6 @@ import {
   storedKeyOf,
   storedRow,
 } from './key-rows';
-import { changedParts, updateOfParts } from './key-updates';
 import { mapPage, matches, pageOf, totalsOf, within } from './pages';
 
 const TABLE = 'foldgate_keys';
@@ -38,6 +37,7 @@ const selectKeys = lookup(TABLE, LIVE_COLUMNS, (keys) => keys.select(STORED_COLU
 const selectNamed = lookup(TABLE, KEY_COLUMNS, (keys) =>
   keys.select([...STORED_COLUMNS, 'retired_by']),
 );
+const updateKeys = update(TABLE, STORED_COLUMNS);
 const retireKeys = update(TABLE, ['seq', 'retired_by']);
 const selectEvidence = lookup(TABLE, ['target_id'], (keys, _, profile: Inputs<Profile>) =>
   ofProfile(keys, profile).select(EVIDENCE_COLUMNS),
@@ -109,7 +109,6 @@ export class Keys implements KeyRepository {
     const blank: number[] = [];
     // Random, because a count would come round again after a rollback or a restored backup.
     const revision = randomInt(1, 2 ** 30);
-    let parts = 0;
     states.forEach((state, keyId) => {
       const old = this.locked.get(keyId);
       // An event with no weight changes no ranking, so caches need not read the key again.
@@ -119,14 +118,13 @@ export class Keys implements KeyRepository {
         old.state.bare === state.bare;
       if (isBlank(state)) blank.push(keyId);
       else rows.push(storedRow(keyId, state, ranksAsBefore ? old.revision : revision));
-      parts |= changedParts(old?.state, state);
     });
-    // A second save in this unit then writes every column, and a new revision.
+    // A second save in this unit then always writes a new revision.
     this.locked.clear();
-    const updated = this.session.write(updateOfParts(parts)(rows));
-    await (blank.length > 0
-      ? Promise.all([updated, this.session.write(removeKeys(bySeq(blank)))])
-      : updated);
+    await Promise.all([
+      this.session.write(updateKeys(rows)),
+      this.session.write(removeKeys(bySeq(blank))),
+    ]);
   }
 
   async find(key: Key): Promise<StoredKey | undefined> {

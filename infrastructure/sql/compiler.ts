@@ -1,7 +1,7 @@
 import { Kysely, sql, type Compilable, type CompiledQuery, type RawBuilder } from 'kysely';
+import { parameterFiller } from './accessors';
 import type { BoundSql } from './driver';
 import {
-  Placeholder,
   type AnyDb,
   type Batch,
   type BatchSql,
@@ -32,16 +32,13 @@ export class Compiler {
   }
 
   /** Compiles now, and gives a function that fills in the placeholders. */
-  binderOf(query: Query<unknown>, oneMoreRun?: string): (runs: readonly Values[]) => BoundSql {
+  private binderOf(
+    query: Query<unknown>,
+    oneMoreRun?: string,
+  ): (runs: readonly Values[]) => BoundSql {
     const { sql: text, parameters } = this.compile(query);
-    const names = parameters.map((each) => (each instanceof Placeholder ? each.name : undefined));
-    const bind = (values: Values) => {
-      const bound = parameters.slice();
-      for (let index = 0; index < names.length; index++)
-        if (names[index] !== undefined) bound[index] = values[names[index]!];
-      return bound;
-    };
-    return (runs) => ({ text, runs: runs.map(bind), oneMoreRun });
+    const fill = parameterFiller(parameters);
+    return (runs) => ({ text, runs: runs.map(fill), oneMoreRun });
   }
 
   readonly prepared = memoized((build: (compiler: Compiler) => Query<unknown>) =>

@@ -66,11 +66,8 @@ export interface BatchSql {
   insertMissing?(shape: Shape): Batch;
   /** The same, but it leaves out a row that another transaction is inserting, and does not wait. */
   insertMissingIfFree?(shape: Shape): [stage: Batch, insert: RawBuilder<unknown>];
-  /** One of the columns is `seq`. `assign` makes a column's new value from its old and given ones. */
-  update(
-    shape: Shape,
-    assign: (old: Expression<unknown>, given: Expression<unknown>) => Expression<unknown>,
-  ): Batch;
+  /** Finds each row by `seq`, which is one of the columns. */
+  update(shape: Shape): Batch;
   /** Gives `count` unused values for `seq`, all above `floor`, as runs from `first` to `last`. */
   reserve(
     table: RawBuilder<unknown>,

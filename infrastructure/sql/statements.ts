@@ -30,7 +30,10 @@ const parameters = <Input>(ownOf?: (name: string) => Expression<unknown> | undef
 
 /** A statement that is built for one use. */
 export function query<Row>(build: (compiler: Compiler) => Query<Row>): Statement<Row> {
-  return (compiler) => compiler.binderOf(build(compiler))([{}]);
+  return (compiler) => {
+    const { sql: text, parameters } = compiler.compile(build(compiler));
+    return { text, runs: [parameters] };
+  };
 }
 
 /** A statement that is compiled once. Give the type of its input on the second argument of `build`. */

@@ -56,34 +56,26 @@ export function insertMissingIfFree<Table extends TableName, const Names extends
   return (rows: Rows<Table, Names>) => [batched<unknown>(stage, rows), insert({})];
 }
 
-/** How a column's new value follows from the one that it has and the one that is given. */
-const CHANGES = {
-  set: (_: Expression<unknown>, given: Expression<unknown>) => given,
-  add: (old: Expression<unknown>, given: Expression<unknown>) => sql`${old} + ${given}`,
-};
-
 /** Changes rows by `seq`, which is one of the `names`. */
 export function update<Table extends TableName, const Names extends ColumnName<Table>>(
   table: Table,
   names: readonly Names[],
-  change: keyof typeof CHANGES = 'set',
 ) {
-  const make: MakeBatch = (batch, compiler) =>
-    batch.update(compiler.shapeOf(table, names), CHANGES[change]);
+  const make: MakeBatch = (batch, compiler) => batch.update(compiler.shapeOf(table, names));
   return (rows: Rows<Table, Names>) => batched<never>(make, rows);
 }
 
-/** Inserts each row, or changes the `names` of the one that has its `key`. */
+/** Inserts each row, or sets or adds to the `names` of the one that has its `key`. */
 export function upsert<Table extends TableName, const Names extends ColumnName<Table>>(
   table: Table,
   key: readonly Names[],
   names: readonly Names[],
-  change: keyof typeof CHANGES = 'set',
+  change: 'set' | 'add' = 'set',
 ) {
-  const assignments = names.map(
-    (name) =>
-      sql`${sql.id(name)} = ${CHANGES[change](sql.id(table, name), sql.id('excluded', name))}`,
-  );
+  const assignments = names.map((name) => {
+    const base = change === 'add' ? sql`${sql.id(table, name)} + ` : sql``;
+    return sql`${sql.id(name)} = ${base}${sql.id('excluded', name)}`;
+  });
   const make: MakeBatch = (batch, compiler) => {
     const plain = batch.insert(compiler.shapeOf(table, [...key, ...names]));
     return {

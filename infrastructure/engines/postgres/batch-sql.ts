@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { fieldGetter } from '../../sql/accessors';
 import {
   ONE_ROW,
   Placeholder,
@@ -20,7 +21,7 @@ function valuesOf({ name, type }: Column) {
 }
 
 function encoded({ name, type }: Column, rows: readonly Values[]): string {
-  const json = JSON.stringify(rows.map((row) => row[name]));
+  const json = JSON.stringify(rows.map(fieldGetter(name)));
   return type === 'text' ? json : `{${json.slice(1, -1)}}`;
 }
 
@@ -89,13 +90,10 @@ export const batchSql: BatchSql = {
     ];
   },
 
-  update(shape, assign) {
+  update(shape) {
     const assignments = shape.columns
       .filter(({ name }) => name !== 'seq')
-      .map(
-        ({ name }) =>
-          sql`${sql.id(name)} = ${assign(sql.id('target', name), sql.id('given', name))}`,
-      );
+      .map(({ name }) => sql`${sql.id(name)} = ${sql.id('given', name)}`);
     // The second condition keeps a plan that was made for a tiny table from reading all of a large one.
     return {
       sql: sql`update ${shape.quoted} as target set ${sql.join(assignments)} from ${given(shape)} where target.seq = given.seq and target.seq = any(${new Placeholder('seq')}::text::int8[])`,

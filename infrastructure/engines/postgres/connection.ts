@@ -3,7 +3,7 @@ import type { BoundSql, Connection } from '../../sql/driver';
 import { nextTick } from '../../sql/next-tick';
 import { explain } from './errors';
 import type { PgClient } from './host-pg';
-import { pipeline, type PipelineResult } from './pipeline';
+import { pipeline, type PipelineResult, type Prepared } from './pipeline';
 
 interface Pending {
   readonly sql: BoundSql;
@@ -20,7 +20,7 @@ export class ClientConnection implements Connection {
 
   constructor(
     client: PgClient,
-    private readonly prepared?: Set<string>,
+    private readonly prepared?: Prepared,
   ) {
     this.client = client as Client;
   }

@@ -10,6 +10,7 @@ import {
 } from '../../sql/driver';
 import { ClientConnection } from './connection';
 import { cut, Lease } from './lease';
+import type { Prepared } from './pipeline';
 import type { Clients } from './pools';
 import { isolationOf, localSettings } from './transaction-settings';
 
@@ -22,7 +23,7 @@ export class PostgresDriver implements Driver {
   /** How often the server has been lost. */
   private losses = 0;
   /** For each client, that count at its first use, and the statements that it has prepared. */
-  private readonly known = new WeakMap<PoolClient, { losses: number; prepared: Set<string> }>();
+  private readonly known = new WeakMap<PoolClient, { losses: number; prepared: Prepared }>();
 
   constructor(
     private readonly clients: Clients,
@@ -72,7 +73,10 @@ export class PostgresDriver implements Driver {
   private async connect(mode: Mode) {
     for (;;) {
       const client = await this.clients.connect();
-      const known = this.known.get(client) ?? { losses: this.losses, prepared: new Set<string>() };
+      const known = this.known.get(client) ?? {
+        losses: this.losses,
+        prepared: new Map() as Prepared,
+      };
       this.known.set(client, known);
       // A host's pooler may not allow prepared statements.
       const prepares = this.clients.isOwn && mode !== 'setUp';

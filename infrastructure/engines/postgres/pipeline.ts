@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Client, Connection, FieldDef, Query, QueryConfig } from 'pg';
+import { rowMaker } from '../../sql/accessors';
 import type { BoundSql } from '../../sql/driver';
 import { memoized } from '../../sql/memoized';
 import { mayHaveGoneOn } from './errors';
@@ -13,6 +14,11 @@ const NUMBER_TYPES = new Set([20, 23, 701, 1700]);
  */
 const nameOf = memoized((sql: string) => `foldgate_${hash('sha1', sql)}`);
 
+type RowReader = (texts: (string | null)[]) => object;
+
+/** The statements that a connection has prepared, by their text. One that gives rows has a reader. */
+export type Prepared = Map<string, RowReader | undefined>;
+
 export interface PipelineResult {
   /** The rows of each statement that succeeded. */
   readonly answers: object[][];
@@ -22,18 +28,18 @@ export interface PipelineResult {
 
 /**
  * Sends statements in one round trip, as a custom query of `pg`'s, which any of its clients takes.
- * The server skips all that follow a failed one. `prepared` holds the statements that this
- * connection has prepared. Without it, none stays prepared.
+ * The server skips all that follow a failed one. Without `prepared`, none stays prepared.
  */
 export function pipeline(
   client: Client,
   statements: readonly BoundSql[],
-  prepared?: Set<string>,
+  prepared?: Prepared,
 ): Promise<PipelineResult> {
   return new Promise((resolve) => {
     const answers: object[][] = [];
     let rows: object[] = [];
-    let columns: FieldDef[] = [];
+    let described: RowReader | undefined;
+    const reader = () => (described ??= prepared?.get(statements[answers.length]!.text));
     let unsent: PipelineResult['failure'];
 
     const handlers = {
@@ -47,13 +53,12 @@ export function pipeline(
         connection.sync();
         connection.stream.uncork?.();
       },
-      handleRowDescription: ({ fields }: { fields: FieldDef[] }) => (columns = fields),
-      handleDataRow: ({ fields }: { fields: (string | null)[] }) =>
-        rows.push(rowOf(columns, fields)),
+      handleRowDescription: ({ fields }: { fields: FieldDef[] }) => (described = readerOf(fields)),
+      handleDataRow: ({ fields }: { fields: (string | null)[] }) => rows.push(reader()!(fields)),
       handleCommandComplete() {
-        prepared?.add(statements[answers.length]!.text);
+        prepared?.set(statements[answers.length]!.text, reader());
         answers.push(rows);
-        rows = [];
+        [rows, described] = [[], undefined];
       },
       callback: (error: unknown) =>
         resolve({ answers, failure: error ? { error, certain: !mayHaveGoneOn(error) } : unsent }),
@@ -66,24 +71,23 @@ export function pipeline(
   });
 }
 
-function write(connection: Connection, { text, runs }: BoundSql, prepared?: Set<string>): void {
+function write(connection: Connection, { text, runs }: BoundSql, prepared?: Prepared): void {
   const name = prepared ? nameOf(text) : '';
-  if (!prepared?.has(text)) {
+  const isNew = !prepared?.has(text);
+  if (isNew) {
     // An earlier try may have prepared it and then failed.
     if (prepared) connection.close({ type: 'S', name }, true);
     connection.parse({ name, text, types: [] }, true);
   }
   const values = (runs[0] as (string | number | null)[]).map((value) => value?.toString() ?? null);
   connection.bind({ statement: name, values }, true);
-  connection.describe({ type: 'P' }, true);
+  if (isNew) connection.describe({ type: 'P' }, true);
   connection.execute({}, true);
 }
 
-function rowOf(columns: readonly FieldDef[], texts: readonly (string | null)[]): object {
-  const row: Record<string, unknown> = {};
-  for (let index = 0; index < columns.length; index++) {
-    const [{ name, dataTypeID }, text] = [columns[index]!, texts[index]];
-    row[name] = text !== null && NUMBER_TYPES.has(dataTypeID) ? Number(text) : text;
-  }
-  return row;
+function readerOf(columns: readonly FieldDef[]): RowReader {
+  const rowOf = rowMaker(columns.map(({ name }) => name));
+  const isNumber = columns.map(({ dataTypeID }) => NUMBER_TYPES.has(dataTypeID));
+  return (texts) =>
+    rowOf(texts.map((text, index) => (text !== null && isNumber[index] ? Number(text) : text)));
 }

@@ -58,10 +58,10 @@ export const batchSql: BatchSql = {
     oneMoreRun: `, (${shape.columns.map(() => '?').join()})`,
   }),
 
-  update(shape, assign) {
+  update(shape) {
     const assignments = shape.columns
       .filter(({ name }) => name !== 'seq')
-      .map(({ name }) => sql`${sql.id(name)} = ${assign(sql.id(name), placeholder(name))}`);
+      .map(({ name }) => sql`${sql.id(name)} = ${placeholder(name)}`);
     return {
       sql: sql`update ${shape.quoted} set ${sql.join(assignments)} where seq = ${placeholder('seq')}`,
       runsOf: oneByOne,

@@ -1,4 +1,5 @@
 import type Sqlite from 'better-sqlite3';
+import { rowMaker } from '../../sql/accessors';
 import type { BoundSql } from '../../sql/driver';
 
 // Much of a statement's cost lies in crossing between JavaScript and SQLite, once for each run and
@@ -24,21 +25,13 @@ export function runnerFor(db: Sqlite.Database, { text, oneMoreRun }: BoundSql): 
   };
 }
 
-/** Naming the values here takes half as long as having the driver make the objects. */
+/** The driver's own objects take twice as long to make as its lists of values. */
 function reader(statement: Sqlite.Statement<unknown[], unknown[]>): Runner {
-  const names = statement.columns().map(({ name }) => name);
-  // Most values of a key are 0, and copying them all at once is faster than setting each.
-  const zeros = Object.fromEntries(names.map((name) => [name, 0]));
+  const rowOf = rowMaker(statement.columns().map(({ name }) => name));
   return (runs) => {
     const rows: object[] = [];
-    for (const parameters of runs) {
-      for (const values of statement.all(...parameters)) {
-        const row: Record<string, unknown> = { ...zeros };
-        for (let index = 0; index < names.length; index++)
-          if (values[index] !== 0) row[names[index]!] = values[index];
-        rows.push(row);
-      }
-    }
+    for (const parameters of runs)
+      for (const values of statement.all(...parameters)) rows.push(rowOf(values));
     return rows;
   };
 }
