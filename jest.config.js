@@ -5,7 +5,7 @@ module.exports = {
   globalSetup: '<rootDir>/test/support/global-setup.ts',
   globalTeardown: '<rootDir>/test/support/global-teardown.ts',
   // In Jest's sandbox, looking up a global is slow.
-  sandboxInjectedGlobals: ['Math', 'Array', 'Object', 'Number', 'String', 'Map', 'Set', 'JSON'],
+  sandboxInjectedGlobals: ['Math', 'Array', 'Object', 'Number', 'String', 'Map', 'Set', 'JSON', 'Infinity', 'Promise', 'Int32Array', 'Float64Array', 'Symbol'],
   maxWorkers: '100%',
   testTimeout: 60_000,
 };

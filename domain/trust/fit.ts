@@ -20,9 +20,10 @@ export interface Estimate {
 }
 
 const MAX_STEPS = 20;
-const SWEEPS_PER_STEP = 100;
-/** A change of the loss that is too small to matter. */
-const SETTLED = 0.01;
+const MAX_SWEEPS = 100;
+/** Changes of the loss and of a weight that are too small to matter. */
+const SETTLED_LOSS = 0.01;
+const SETTLED_WEIGHT = 1e-9;
 
 /**
  * The most probable weights of a softmax over each choice's rows (a conditional logit), by Newton's
@@ -42,7 +43,7 @@ export async function fit(
   for (let step = 0; step < MAX_STEPS; step++) {
     await pause();
     const curve = curveAt(weights, choices, priors);
-    if (Math.abs(best.loss - curve.loss) < SETTLED) return estimatesAt(curve);
+    if (Math.abs(best.loss - curve.loss) < SETTLED_LOSS) return estimatesAt(curve);
     // A step that made things worse went too far, and is halved.
     if (curve.loss < best.loss) weights = newtonStep((best = curve), priors);
     else weights = weights.map((weight, index) => (weight + best.weights[index]!) / 2);
@@ -115,15 +116,18 @@ function newtonStep(
   priors?: readonly Prior[],
 ): number[] {
   const [next, size] = [[...weights], weights.length];
-  for (let sweep = 0; sweep < SWEEPS_PER_STEP; sweep++) {
+  for (let sweep = 0, isSettled = false; sweep < MAX_SWEEPS && !isSettled; sweep++) {
+ isSettled = true;
     for (let i = 0; i < size; i++) {
       let slope = gradient[i]!;
       for (let j = 0; j < size; j++)
         slope += hessian[Math.max(i, j) * size + Math.min(i, j)]! * (next[j]! - weights[j]!);
-      next[i] = Math.max(
+      const weight = Math.max(
         priors?.[i]!.least ?? -Infinity,
         next[i]! - slope / hessian[i * size + i]!,
       );
+      isSettled &&= Math.abs(weight - next[i]!) < SETTLED_WEIGHT;
+      next[i] = weight;
     }
   }
   return next;

@@ -10,8 +10,11 @@ export const DEFAULT_LOCK_TIMEOUT_MS = 5000;
 
 /** Even past its deadline, an attempt gets this long for a lock that is about to come free. */
 const MIN_WAIT_MS = 20;
-/** Short, because SQLite has no queue for its lock: a waiter must hit a gap between two units. */
-const MAX_RETRY_DELAY_MS = 4;
+/**
+ * Short, because SQLite has no queue for its lock: a waiter must hit a gap between two units. If it
+ * were shorter, processes would take turns so often that their page caches were always cold.
+ */
+const MAX_RETRY_DELAY_MS = 8;
 
 export const pauseBeforeRetry = () => sleep(1 + Math.random() * (MAX_RETRY_DELAY_MS - 1));
 
