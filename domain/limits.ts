@@ -9,18 +9,18 @@ export const IMPORT_BATCH_SIZE = 2000;
 export const MAX_QUEUED_EVENTS = 100_000;
 export const MAX_CLOCK_SKEW_MS = 5 * 60_000;
 
-/** Far from these, the gate's tolerance would be more than a weight, or less than rounding. */
+/** The gate's tolerance of 1e-9 must be far below any weight, and above the rounding error of any sum. */
 export const MIN_WEIGHT = 0.000001;
 export const MAX_WEIGHT = 10_000;
 
-/** These two count metadata and queries. Ids are small enough for the limits on items to bound. */
+/** These two count only metadata and queries. Ids are short, so the limits on items bound them. */
 export const MAX_BYTES_PER_CALL = 16 * 1024 * 1024;
 export const MAX_QUEUED_BYTES = 64 * 1024 * 1024;
 
 /** A vote reads its voter's other votes on the key, so their number has to have a bound. */
 export const MAX_VOTES_PER_BALLOT = 1000;
 
-/** March 1973 in milliseconds, the year 5138 in seconds. */
+/** A smaller time is probably in seconds. In milliseconds, this is March 1973. */
 export const MIN_EPOCH_MS = 1e11;
 
 export function bytesOf(text: string | undefined): number {

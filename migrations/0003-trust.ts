@@ -84,7 +84,7 @@ function examples(context: MigrationContext) {
       .addColumn('used', integer, required)
       .addColumn('features', text, required),
     index('foldgate_examples', 'number').columns(['namespace', 'profile_id', 'number', 'seq']),
-    // Led by the profile, PostgreSQL would take it for the index above while the table is empty.
+    // The slot comes first. Otherwise, on an empty table, PostgreSQL may plan to use this index in place of the one above.
     index('foldgate_examples', 'slot').columns(['slot', 'namespace', 'profile_id']),
   ];
 }

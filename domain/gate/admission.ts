@@ -65,7 +65,7 @@ export function admit(
  * actor already holds more than it weighs. Otherwise one actor could enlarge their side's part by
  * clicking again and again.
  */
-export function hasSay(
+export function countsAsDemand(
   { kind }: GateNumbers,
   offer: Offer,
   state: KeyState,

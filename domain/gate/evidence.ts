@@ -8,7 +8,7 @@ import type { VoteCounts } from './signal';
 export interface Evidence {
   readonly votes: VoteCounts;
   readonly implicit: SidedMass;
-  /** Mass from the bare gate: it takes up the cap, but has no side and no log row. */
+  /** Mass from `applyFoldGate`: it takes up the cap, but has no side and no log row. */
   readonly bare: MassAccumulator;
 }
 

@@ -32,7 +32,7 @@ export interface Moved {
 /** A checked event on its way into the fold. */
 export interface FeedbackEvent extends Key {
   readonly signal: LoggedSignal;
-  /** `bare` takes up mass and writes no log row. */
+  /** `bare` is for `applyFoldGate`: the event takes up mass, and gets no log row. */
   readonly mode: 'nominal' | 'forcedZero' | 'bare';
   /** Absent for the policy's weight, which is not known until the event is written. */
   readonly weight?: number;

@@ -1,5 +1,5 @@
 import { orRefusal, Refusal } from '../refusal';
-import { admit, admitMoved, hasSay, holderIdentity, isHeld } from './admission';
+import { admit, admitMoved, countsAsDemand, holderIdentity, isHeld } from './admission';
 import {
   cast,
   isSuperseded,
@@ -128,7 +128,13 @@ export class Fold {
     if (holder && verdict.kind === 'folded')
       holdings.set(holder, holding!.plus(offer.weight, atMs, policy));
     if (mode !== 'bare')
-      return this.log(keyed, state, verdict, metadata, hasSay(verdict, offer, state, held, policy));
+      return this.log(
+        keyed,
+        state,
+        verdict,
+        metadata,
+        countsAsDemand(verdict, offer, state, held, policy),
+      );
     this.folded.states.set(keyId, withBareMass(state, verdict.effectiveWeight, atMs, policy));
     return verdict;
   }
@@ -169,7 +175,7 @@ export class Fold {
     state: KeyState,
     verdict: Verdict,
     metadata: string | undefined,
-    hasSay = true,
+    countsAsDemand = true,
   ): GateOutcome {
     // A moved event that is not admitted needs no row, because the log has its original.
     if (event.moved && verdict.kind !== 'folded') return verdict;
@@ -177,7 +183,7 @@ export class Fold {
     const weight = this.weightOf(event);
     const eventId = this.nextEventId;
     const row = { signal, kind: verdict.kind, reason: verdict.reason, weight, atMs };
-    this.folded.states.set(keyId, withRow(state, row, this.policy, hasSay));
+    this.folded.states.set(keyId, withRow(state, row, this.policy, countsAsDemand));
     this.folded.rows.push({ eventId, keyId, event, weight, verdict, metadata });
     return GateOutcome.logged(verdict, eventId);
   }

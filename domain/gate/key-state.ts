@@ -77,9 +77,14 @@ function countsWith(counts: RowCounts, { kind, reason }: WeighedRow, sign: 1 | -
 }
 
 /** With a new log row. Votes change in `withBallot`. */
-export function withRow(state: KeyState, row: WeighedRow, policy: Policy, hasSay = true): KeyState {
+export function withRow(
+  state: KeyState,
+  row: WeighedRow,
+  policy: Policy,
+  countsAsDemand = true,
+): KeyState {
   let { demand } = state;
-  if (hasSay && isDemand(row)) {
+  if (countsAsDemand && isDemand(row)) {
     const clockMs = Math.max(clockOf(state), row.atMs);
     const left = decayedMass(row.weight, clockMs - row.atMs, policy.halfLifeMs);
     demand = demand.with(sideOf(row.signal), left, clockMs, policy);

@@ -19,7 +19,7 @@ export function posteriorOf(evidence: Evidence, nowMs: number, policy: Policy): 
   return { alpha, beta, mean: alpha / (alpha + beta), implicitMass: implicit.total };
 }
 
-/** How far a mean is from the prior's. Rounding at the cap counts as no distance at all. */
+/** How far a mean is from the prior's. A rounding error counts as 0, so that a cancelled vote ties with no vote. */
 export function liftOf(mean: number, { prior }: Policy): number {
   const lift = mean - prior.alpha / (prior.alpha + prior.beta);
   return Math.abs(lift) <= TOLERANCE ? 0 : lift;

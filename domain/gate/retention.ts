@@ -1,11 +1,11 @@
 import { refusedField } from '../refusal';
 
-/** Events up to a day old are always accepted after a wrong prune, so that a nightly scorer still works. */
-const PRESENT_MS = 86_400_000;
+/** If the retention cut is in the future, events up to this old are accepted, so that a nightly scorer still works. */
+const GRACE_MS = 86_400_000;
 
 /** The retention cut to apply now. One in the future came from a wrong clock, and must not refuse new events. */
 export function cutAt(nowMs: number, retainedFromMs: number): number {
-  return retainedFromMs > nowMs ? nowMs - PRESENT_MS : retainedFromMs;
+  return retainedFromMs > nowMs ? nowMs - GRACE_MS : retainedFromMs;
 }
 
 /**

@@ -100,7 +100,7 @@ export class EarlierImports {
     return removed;
   }
 
-  /** Reads on from page to page, and jumps over the times that this import does not have. */
+  /** Notes the logged rows that had a time. It skips the stretches of time in which this import has no row. */
   private async loadTimed(namespace: string): Promise<number> {
     let count = 0;
     const skipTo = (id: string) => this.spool.firstLabelFrom(momentIn(id));

@@ -1,5 +1,5 @@
 import type { Holder } from '../gate/admission';
-import type { Ballot, BallotChange, QuestionVotes, Vote, Voter } from '../gate/ballot';
+import type { Ballot, BallotChange, QuestionVotes, Voter } from '../gate/ballot';
 import type { Evidence } from '../gate/evidence';
 import type {
   FeedbackEvent,
@@ -44,7 +44,7 @@ export interface KeyReader {
     afterTargetId: string,
     limit: number,
   ): Promise<(StoredKey & Pick<Key, 'targetId'>)[]>;
-  /** In the order of their ids. These three also take in retired keys. */
+  /** In the order of their ids. These three include retired keys. */
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<NamedKey>>;
   inRange(range: KeyRange): Promise<NamedKey[]>;
   totals(filter: RowFilter): Promise<{ keys: number; counts: RowCounts }>;
@@ -141,8 +141,8 @@ export interface VoteReader {
     lastKeyId: number,
     limit: number,
   ): Promise<QuestionVotes[]>;
-  /** A key's latest standing votes that name it, for one question or for none. */
-  latestFor(keyId: number, question: Question, limit: number): Promise<Vote[]>;
+  /** The latest voters who have named a key's target in a vote on this question. */
+  latestVoters(keyId: number, question: Question, limit: number): Promise<Voter[]>;
 }
 
 export interface VoteRepository extends VoteReader {
@@ -156,7 +156,7 @@ export interface VoteRepository extends VoteReader {
 export interface ClaimReader {
   /** The identities of those claims that are already stored. */
   takenAmong(claimants: readonly Claimant[]): Promise<Set<string>>;
-  /** The row ids of bare claims only: the others are found through their log rows. */
+  /** The row ids of `applyFoldGate`'s claims only. The others are found through their log rows. */
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<number>>;
   count(filter: RowFilter): Promise<number>;
 }

@@ -42,6 +42,12 @@ export function recalledVotes(ballot: Ballot): Vote[] {
     .slice(0, RECALLED_PER_VOTER);
 }
 
+/** The voter's vote that names the target for this very question, or else the one with no query. */
+export function directVote(ballot: Ballot, question: Question): Vote | undefined {
+  const named = standingVotes(ballot).filter(isNamed);
+  return named.find((vote) => vote.question === question) ?? named.find(isGeneral);
+}
+
 /** If the vote or the ranking has no query, the vote counts in full. */
 export function likenessOf({ question }: RecalledVote, asked: Asked): number {
   const isUnasked = question === NO_QUESTION || asked.question === NO_QUESTION;

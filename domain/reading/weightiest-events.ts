@@ -3,7 +3,7 @@ import type { Readers } from '../ports/read-access';
 import { NO_QUESTION, type Question } from '../questions/question';
 import { askedOf, type Recalled } from '../ranking/feedback';
 import { reachOf, rememberedSince, USES_PER_CAP, usesIn } from '../ranking/uses';
-import { likenessOf, voicesOf, votesIn } from '../ranking/votes';
+import { directVote, likenessOf, voicesOf, votesIn } from '../ranking/votes';
 import { loggedEventOf, type LoggedEvent } from './logged-event';
 
 export interface ExplainedEvent extends LoggedEvent {
@@ -20,9 +20,11 @@ export async function weightiestEvents(
 ): Promise<ExplainedEvent[]> {
   const [admitted, same, general] = await Promise.all([
     log.admittedOf(keyId, rememberedSince(nowMs, policy)),
-    votes.latestFor(keyId, question, limit),
-    votes.latestFor(keyId, NO_QUESTION, limit),
+    votes.latestVoters(keyId, question, limit),
+    votes.latestVoters(keyId, NO_QUESTION, limit),
   ]);
+  const ballots = await votes.ballotsOf([...same, ...general]);
+  const direct = [...ballots.values()].flatMap((ballot) => directVote(ballot, question) ?? []);
   const asked = askedOf(question, [{ ...recalled, admitted }]);
   const heaviest = [
     ...asked.ofEvents[0]!.map((likeness, index) => {
@@ -30,7 +32,7 @@ export async function weightiestEvents(
       const weight = (uses * reachOf(likeness)) / USES_PER_CAP;
       return { eventId: admitted.eventIds[index]!, likeness: Math.min(1, likeness), weight };
     }),
-    ...[...same, ...general, ...voicesOf(recalled, asked).others].map((vote) => ({
+    ...[...direct, ...voicesOf(recalled, asked).others].map((vote) => ({
       eventId: vote.eventId,
       likeness: likenessOf(vote, asked),
       weight: votesIn(vote, asked, policy),

@@ -117,7 +117,7 @@ function newtonStep(
 ): number[] {
   const [next, size] = [[...weights], weights.length];
   for (let sweep = 0, isSettled = false; sweep < MAX_SWEEPS && !isSettled; sweep++) {
- isSettled = true;
+    isSettled = true;
     for (let i = 0; i < size; i++) {
       let slope = gradient[i]!;
       for (let j = 0; j < size; j++)

@@ -35,7 +35,7 @@ export interface Job {
   readonly report: (progress: Progress) => void;
 }
 
-/** Walks the rows that a table has now, a page at a time, and gives way between pages. */
+/** Walks the rows that a table has now, a page at a time, and yields to the event loop between pages. */
 export async function* walk<Row>(
   reads: Pick<ReadAccess, 'read' | 'pause'>,
   read: (readers: Readers, cursor?: Cursor) => Promise<Page<Row>>,

@@ -107,7 +107,7 @@ async function removeRows(
       : await access.atomicUnit((unit) => removeServes(unit, ids, filter));
   }
 
-  // The bare gate takes no actor.
+  // These are the claims of `applyFoldGate`, which takes no actor.
   if (filter.actorId === undefined) {
     for await (const ids of rowsOf(job, 'claims', ({ claims }, at) => claims.page(filter, at)))
       counts.claims += dryRun

@@ -30,7 +30,7 @@ const heldLock = () => busy('another transaction holds a lock that the call need
 
 interface Lane {
   waiters: Waiter[];
-  /** When a call of this lane last committed. Time in a lane that is moving does not count. */
+  /** When a call of this lane last committed. The deadlines of its other calls count from then. */
   movedAtMs: number;
   /**
    * `stuck`: its lock was held at the last try, so only its first call is tried.
@@ -106,7 +106,7 @@ export class WaitingLine {
 
   private async serveMain(): Promise<void> {
     do {
-      await this.giveWay();
+      await this.yieldIfDue();
       await (this.sideLanes.size > 0
         ? this.serveNext(this.main, LOCK_WAIT_BESIDE_HELD_MS, this.sideLanes)
         : this.serveNext(this.main, LOCK_WAIT_MS));
@@ -134,7 +134,7 @@ export class WaitingLine {
    * calls can join the batch. With a single caller there is nobody to wait for, so it yields only
    * every 2 ms.
    */
-  private giveWay(): Promise<void> | undefined {
+  private yieldIfDue(): Promise<void> | undefined {
     const nowMs = performance.now();
     if (this.lastGroupLength === 1 && nowMs < this.nextTurnMs) return undefined;
     this.nextTurnMs = nowMs + MAX_MS_WITHOUT_TURN;

@@ -21,6 +21,7 @@ const selectTexts = lookup('foldgate_queries', ['seq'], (queries) =>
   queries.select(['seq', 'query']),
 );
 
+/** How many of the requests have such a serve. */
 const countWith = (compiler: Compiler, serve: Expression<SqlBool>) =>
   sql`count(case when ${countServes(compiler, serve)} > 0 then 1 end)`;
 

@@ -10,7 +10,7 @@ import { countServes, isServeOf, servesIn } from './serves';
 export const REQUESTS = 'foldgate_requests';
 
 type Requests = SelectQueryBuilder<Tables, typeof REQUESTS, object>;
-type RowOf<Select extends (...args: never[]) => { execute(): Promise<unknown[]> }> = Awaited<
+type SelectedBy<Select extends (...args: never[]) => { execute(): Promise<unknown[]> }> = Awaited<
   ReturnType<ReturnType<Select>['execute']>
 >[number];
 
@@ -19,7 +19,7 @@ export const storedRequests = (requests: Requests, compiler: Compiler) =>
     .select(['seq', 'namespace', 'id', 'profile_id', 'actor_id', 'at_ms', 'query_seq'])
     .select(['serves', 'erased', 'features', questionOfRow(compiler).as('question')]);
 
-export function storedRequestOf(row: RowOf<typeof storedRequests>): StoredRequest {
+export function storedRequestOf(row: SelectedBy<typeof storedRequests>): StoredRequest {
   const profileId = row.profile_id ?? undefined;
   return {
     rowId: row.seq,
@@ -40,7 +40,7 @@ export const wholeRequests = (requests: Requests, compiler: Compiler) =>
     .select(['consumer_kind', 'variant', 'metadata'])
     .select(queryText(compiler).as('query'));
 
-export function wholeRequestOf(row: RowOf<typeof wholeRequests>): WholeRequest {
+export function wholeRequestOf(row: SelectedBy<typeof wholeRequests>): WholeRequest {
   const { query: queryText, consumer_kind: consumerKind, variant, metadata } = row;
   return Object.assign(storedRequestOf(row), { queryText, consumerKind, variant, metadata });
 }

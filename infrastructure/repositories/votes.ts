@@ -127,22 +127,22 @@ export class Votes implements VoteRepository {
     return rows.map(questionVotesOf);
   }
 
-  async latestFor(keyId: number, question: Question, limit: number) {
+  async latestVoters(keyId: number, question: Question, limit: number) {
     const rows = await this.session.send(
-      query(({ db, engine }) =>
+      query(({ db }) =>
         db
           .selectFrom(VOTES)
-          .select(COLUMNS)
+          .select('voter_id')
           .where('key_seq', '=', keyId)
           .where('question', '=', question)
           .where('shared_by', 'is', null)
           .where('signal', '!=', SIGNAL_CODES.indexOf('retraction'))
-          // Through the primary key, it would walk back through the votes of all keys.
-          .orderBy(engine.planner.unindexed('seq', 'integer'), 'desc')
+          .groupBy('voter_id')
+          .orderBy(sql`max(seq)`, 'desc')
           .limit(limit),
       ),
     );
-    return rows.map(voteOf);
+    return rows.map((row) => ({ keyId, voterId: row.voter_id }));
   }
 
   async save(changes: readonly BallotChange[]): Promise<void> {

@@ -1,4 +1,5 @@
 import type { FoldGateError } from '../../domain/fold-gate-error';
+import { grouped } from '../../domain/lists';
 import { UNRATED } from '../../domain/ranking/feedback';
 import { rank, type Ranked } from '../../domain/ranking/rank';
 import { requestIdTaken, type RequestRef } from '../../domain/requests/request';
@@ -78,8 +79,7 @@ function asServed<Item>(
   request: RequestRef,
 ): Ranked<Item>[] {
   // Several candidates may be of one target, such as the passages of a page.
-  const left = new Map(all.map(({ targetId }): [string, Ranked<Item>[]] => [targetId, []]));
-  for (const entry of all.toReversed()) left.get(entry.targetId)!.push(entry);
+  const left = grouped(all.toReversed(), ({ targetId }) => targetId);
   return served.map(({ targetId }) => {
     const entry = left.get(targetId)?.pop();
     if (!entry) throw requestIdTaken(request);

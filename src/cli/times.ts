@@ -14,7 +14,7 @@ const MICROSECONDS_IN = { s: 1e6, ms: 1e3, us: 1, ns: 1e-3 };
 const NO_ZONE = FixedOffsetZone.instance(1);
 
 const EPOCH = /^\d+([.,]\d+)?$/;
-/** `Date` reads these twenty times faster. It would let 30 February pass, hence the days. */
+/** `Date` reads these twenty times faster than Luxon. Days from the 29th on are left out, because it accepts 30 February. */
 const PLAIN_ISO =
   /^2\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])[T ]([01]\d|2[0-3])(:[0-5]\d){2}(\.\d{1,9})?(Z|[+-][01]\d:[0-5]\d)$/;
 /** No epoch time since 1973 has 8, 14 or 17 digits, and those with 12 that begin so are from 1976. */

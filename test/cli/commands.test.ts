@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { program } from '../../src/cli/program';
 import { migrationSql } from '../../src';
-import { cliInThisProcess } from '../support/cli-in-this-process';
+import { cliInThisProcess, cliJsonInThisProcess } from '../support/cli-in-this-process';
 import { CLI, cli, cliJson, runNode } from '../support/processes';
 import { CLICK, DAY, ENGINES, KEY, newFolder, newStore, START, times } from '../support/stores';
 
@@ -65,7 +65,7 @@ test('migrate --print needs no database', async () => {
   expect((await cli(['migrate', '--print', '--engine', 'postgres'])).stdout).toBe(
     migrationSql({ engine: 'postgres' }),
   );
-  expect((await cli(['migrate', '--print', '--from', '1'])).stdout).toBe(
+  expect((await cliInThisProcess(['migrate', '--print', '--from', '1'])).stdout).toBe(
     migrationSql({ engine: 'sqlite', from: 1 }),
   );
 });
@@ -96,7 +96,8 @@ test("users' text cannot control the terminal, and survives export and import", 
 
 test.each(ENGINES)('the commands read and maintain a database on %s', async (engine) => {
   const store = newStore(engine);
-  const run = (...args) => cliJson([...args, ...store.cliFlags]);
+  const json = engine === 'postgres' ? cliJson : cliJsonInThisProcess;
+  const run = (...args) => json([...args, ...store.cliFlags]);
   await run('migrate');
   const gate = await store.open();
   await gate.recordMany([
@@ -110,7 +111,7 @@ test.each(ENGINES)('the commands read and maintain a database on %s', async (eng
   expect(await run('explain', '--profile', 'bot', '--target', 'doc', ...NOW)).toEqual(
     await gate.explain(KEY),
   );
-  const { stdout } = await cli([
+  const { stdout } = await cliInThisProcess([
     'explain',
     '--profile',
     'bot',
@@ -172,9 +173,9 @@ test('the terminal shows what is worst, what people wrote, and how variants comp
   expect(await shown('report')).toMatch(
     /^variant +control +learning\n.*\nsomething used +0\.0% .* 100\.0% \(20\.7 to 100\.0\)[^]*flooder +17\n/,
   );
-  expect(await cliJson(['report', '--since', String(START), ...store.cliFlags])).toEqual(
-    await gate.report(),
-  );
+  expect(
+    await cliJsonInThisProcess(['report', '--since', String(START), ...store.cliFlags]),
+  ).toEqual(await gate.report());
   expect(
     JSON.parse(await shown(`export --all-namespaces --signal correction --since ${START}`)),
   ).toMatchObject({ metadata: 'It is 30 days.' });
@@ -218,12 +219,14 @@ test('an imported query teaches explain, survives an export, and stays text on t
     folded: 3,
     clamped: 3,
   });
-  const exported = await cli(['export', '--all-namespaces', ...store.cliFlags]);
+  const exported = await cliInThisProcess(['export', '--all-namespaces', ...store.cliFlags]);
   await cliJson(['import', '-', ...twin.cliFlags], { input: exported.stdout });
 
   const explain = ['explain', '--profile', 'bot', '--target', 'doc', ...twin.cliFlags];
-  const { stdout } = await cli([...explain, '--query', 'Reset it']);
+  const { stdout } = await cliInThisProcess([...explain, '--query', 'Reset it']);
   expect(stdout).toMatch(/0 cap, 3 actorShare[^]*reset my \\u001b\[2Jpassword/);
   expect(stdout).not.toContain('cancel');
-  expect((await cli(explain)).stdout).toMatch(/clamped \(actorShare\) +0 +a +cancel the plan/);
+  expect((await cliInThisProcess(explain)).stdout).toMatch(
+    /clamped \(actorShare\) +0 +a +cancel the plan/,
+  );
 });

@@ -1,4 +1,4 @@
-import { hasSay, isHeld } from '../../domain/gate/admission';
+import { countsAsDemand, isHeld } from '../../domain/gate/admission';
 import { Demand } from '../../domain/gate/demand';
 import {
   BLANK_STATE,
@@ -34,7 +34,7 @@ test.each([
 ])('a %s event whose actor held %s, at %d, has a say: %s', (kind, mass, atMs, expected) => {
   const held = mass && new MassAccumulator(mass, START);
   const state = withRow(BLANK_STATE, ROW, POLICY);
-  expect(hasSay({ kind }, { ...ROW, atMs }, state, held, POLICY)).toBe(expected);
+  expect(countsAsDemand({ kind }, { ...ROW, atMs }, state, held, POLICY)).toBe(expected);
 });
 
 test('a side is contested once the other has asked for anything', () => {

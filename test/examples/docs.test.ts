@@ -20,11 +20,16 @@ const RELEASED = process.env.FOLDGATE_TEST_HOST
   ? []
   : ['0.1.0', '0.2.0'].map((version) => `test/examples/programs-${version}.md`);
 
-const EXAMPLES = [...PAGES, ...RELEASED].flatMap((page) =>
+const PROGRAMS = [...PAGES, ...RELEASED].flatMap((page) =>
   [...read(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => ({
     name: `${page.replace(/\W/g, '-')}-${index + 1}`,
     code,
   })),
+);
+
+// Many programs are the same in several releases.
+const EXAMPLES = PROGRAMS.filter(
+  (each) => each === PROGRAMS.find(({ code }) => code === each.code),
 );
 
 beforeAll(async () => {

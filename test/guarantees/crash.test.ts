@@ -3,12 +3,10 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import fc from 'fast-check';
-import { afterTest, collect, ENGINES, newStore, times } from '../support/stores';
+import { afterTest, collect, ENGINES, IS_SOAKING, newStore, times } from '../support/stores';
 
-const KILLS = process.env.FOLDGATE_SOAK
-  ? { sqlite: 1000, postgres: 200 }
-  : { sqlite: 12, postgres: 12 };
-const KILLS_PER_DATABASE = process.env.FOLDGATE_SOAK ? 20 : 12;
+const KILLS = IS_SOAKING ? { sqlite: 1000, postgres: 200 } : { sqlite: 12, postgres: 12 };
+const KILLS_PER_DATABASE = IS_SOAKING ? 20 : 12;
 const IMPORT_ROWS = 5000;
 const RESENT = 20;
 
@@ -104,6 +102,6 @@ test.each(ENGINES)(
       total.events += events;
     }
     expect(total.events).toBeGreaterThan(200 * total.databases);
-    if (process.env.FOLDGATE_SOAK) console.log(engine, total);
+    if (IS_SOAKING) console.log(engine, total);
   },
 );

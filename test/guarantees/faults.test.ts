@@ -6,6 +6,7 @@ import {
   DAY,
   describePostgres,
   failure,
+  IS_SOAKING,
   KEY,
   newStore,
   START,
@@ -94,7 +95,10 @@ const FAULTS = {
 };
 const INJECTED = expect.stringMatching(/injected|administrator command/);
 
-describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
+// The adapters differ only in how they group calls. So only the soak tries the manual one on PostgreSQL, which is slow.
+const TRIED = ADAPTERS.filter((each) => IS_SOAKING || each.writerQueue || each.engine === 'sqlite');
+
+describe.each(TRIED)('$adapter on $engine', ({ engine, writerQueue }) => {
   const faults = Object.values(FAULTS[engine]);
 
   test.each(Object.keys(CALLS))(

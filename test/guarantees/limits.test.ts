@@ -6,6 +6,7 @@ import {
   CLICK,
   DAY,
   ENGINES,
+  IS_SOAKING,
   KEY,
   kindsOf,
   newFolder,
@@ -94,29 +95,33 @@ test.each(ENGINES)(
   },
 );
 
-test.each(ENGINES)('upkeep on %s takes a key with many voters in a 48 MB heap', async (engine) => {
-  const store = newStore(engine);
-  const gate = await store.open();
-  const vote = (index) => ({
-    ...KEY,
-    signal: 'correction',
-    actorId: `a${index}`,
-    query: `q${index}`,
-  });
-  for (let done = 0; done < 40_000; done += 10_000)
-    await gate.recordMany(times(10_000, (index) => vote(done + index)));
-  await gate.record(CLICK);
-  await store.query('delete from foldgate_votes where seq = 30000');
+// Both engines page through voters by the same code, so only the soak adds PostgreSQL.
+test.each(IS_SOAKING ? ENGINES : ['sqlite'])(
+  'upkeep on %s takes a key with many voters in a 48 MB heap',
+  async (engine) => {
+    const store = newStore(engine);
+    const gate = await store.open();
+    const vote = (index) => ({
+      ...KEY,
+      signal: 'correction',
+      actorId: `a${index}`,
+      query: `q${index}`,
+    });
+    for (let done = 0; done < 40_000; done += 10_000)
+      await gate.recordMany(times(10_000, (index) => vote(done + index)));
+    await gate.record(CLICK);
+    await store.query('delete from foldgate_votes where seq = 30000');
 
-  const program = `require('foldgate').createFoldGate(${JSON.stringify(store.options)}).then(async (gate) => {
+    const program = `require('foldgate').createFoldGate(${JSON.stringify(store.options)}).then(async (gate) => {
     await gate.setPolicy({ halfLifeMs: 1e9 });
     console.log((await gate.verify()).ok, (await gate.rebuild()).repaired, (await gate.verify()).ok);
   })`;
-  const env = { NO_COLOR: '1' };
-  expect(await runNode(['--max-old-space-size=48', '-e', program], { env })).toMatchObject({
-    stdout: 'false 1 true\n',
-  });
-});
+    const env = { NO_COLOR: '1' };
+    expect(await runNode(['--max-old-space-size=48', '-e', program], { env })).toMatchObject({
+      stdout: 'false 1 true\n',
+    });
+  },
+);
 
 describe.each(ENGINES)('an actor with very many light events, on %s', (engine) => {
   const light = { ...CLICK, actorId: 'a', weight: 0.0001 };

@@ -1,8 +1,17 @@
 import fc from 'fast-check';
-import { ADAPTERS, collect, DAY, near, newStore, START, times } from '../support/stores';
+import {
+  ADAPTERS,
+  collect,
+  DAY,
+  near,
+  IS_SOAKING,
+  newStore,
+  START,
+  times,
+} from '../support/stores';
 import { Model } from './model';
 
-const RUNS = process.env.FOLDGATE_SOAK ? 400 : 10;
+const RUNS = IS_SOAKING ? 400 : 10;
 const SEED = Number(process.env.FOLDGATE_SEED ?? 20250101);
 
 const pick = fc.constantFrom;

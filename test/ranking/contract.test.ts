@@ -72,6 +72,31 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
     );
   });
 
+  test('explain lists only the one vote of a voter that ranking counts', async () => {
+    const { gate } = await opened();
+    await gate.record({ ...KEY, signal: UP, actorId: 'b', query: QUERY });
+    await gate.record({ ...KEY, signal: 'correction', actorId: 'a' });
+    for (const [requestId, signal] of [
+      ['first', 'correction'],
+      ['second', 'correction'],
+      ['third', UP],
+    ]) {
+      await gate.serve({
+        requestId,
+        profileId: 'bot',
+        actorId: 'a',
+        query: QUERY,
+        targetIds: ['doc'],
+      });
+      await gate.vote({ requestId, signal });
+    }
+    for (const limit of [2, 10])
+      expect((await gate.explain(KEY, { query: QUERY, limit })).events).toMatchObject([
+        { actorId: 'a', requestId: 'third' },
+        { actorId: 'b' },
+      ]);
+  });
+
   test('explain gives the reasons that rank gives, and the events that weigh most', async () => {
     const { gate } = await opened();
     await gate.recordMany([

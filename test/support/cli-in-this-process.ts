@@ -9,3 +9,9 @@ export async function cliInThisProcess(args) {
   const status = await run(args).finally(() => spies.forEach((spy) => spy.mockRestore()));
   return { status, ...result };
 }
+
+export async function cliJsonInThisProcess(args) {
+  const result = await cliInThisProcess([...args, '--json']);
+  expect(result).toMatchObject({ status: 0 });
+  return JSON.parse(result.stdout);
+}

@@ -2,6 +2,9 @@ process.env.FOLDGATE_SOAK = '1';
 
 module.exports = {
   ...require('../../jest.config'),
-  testMatch: ['**/guarantees/{crash,interleaving,model}.test.ts', '**/ranking/rules.test.ts'],
+  testMatch: [
+    '**/guarantees/{crash,faults,interleaving,limits,model}.test.ts',
+    '**/ranking/rules.test.ts',
+  ],
   testTimeout: 20 * 60_000,
 };

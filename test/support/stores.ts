@@ -12,6 +12,7 @@ import { ManualClock } from '../../src/testing';
 export const POSTGRES_URL = process.env.FOLDGATE_TEST_DATABASE_URL;
 // Mutation testing repeats each test thousands of times, so it uses PostgreSQL only where it must.
 export const IS_MUTATING = process.env.FOLDGATE_MUTATION !== undefined;
+export const IS_SOAKING = process.env.FOLDGATE_SOAK !== undefined;
 export const ENGINES = POSTGRES_URL && !IS_MUTATING ? ['sqlite', 'postgres'] : ['sqlite'];
 export const describePostgres = POSTGRES_URL ? describe : describe.skip;
 export const ADAPTERS = ENGINES.flatMap((engine) => [

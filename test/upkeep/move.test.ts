@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { TOKENS } from '../../src';
 import { FailingSqlAccess } from '../../src/testing';
+import { cliInThisProcess } from '../support/cli-in-this-process';
 import { containerFor } from '../support/container';
+import { fileWith } from '../support/imports';
 import { CLI, cli, cliJson } from '../support/processes';
 import { crowd, DOWN, on, QUERY, SKIP, UP, USE } from '../support/ranking';
 import {
@@ -14,7 +14,6 @@ import {
   ENGINES,
   failure,
   near,
-  newFolder,
   newStore,
   START,
   times,
@@ -227,7 +226,12 @@ describe.each(ENGINES)('on %s', (engine) => {
       expect(await gate.verify()).toEqual({ ok: true, problems: [] });
       return [await gate.posteriors({ profileId, targetIds }), await store.rowCounts()];
     }
-    const whole = (id) => resultOf(newStore(engine), (gate) => gate.move({ id, moves }));
+    const results = new Map();
+    async function whole(id) {
+      if (!results.has(id))
+        results.set(id, await resultOf(newStore(engine), (gate) => gate.move({ id, moves })));
+      return results.get(id);
+    }
 
     test.each(['v2', undefined])('after any unit, with the id %p', async (id) => {
       const store = newStore(engine);
@@ -256,8 +260,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     });
 
     test('by a kill', async () => {
-      const [store, path] = [newStore(engine), join(newFolder(), 'moves.json')];
-      writeFileSync(path, JSON.stringify(moves));
+      const [store, path] = [newStore(engine), fileWith(JSON.stringify(moves), 'moves.json')];
       const result = await resultOf(store, async () => {
         const args = ['move', path, ...store.cliFlags];
         const child = spawn(process.execPath, [CLI, ...args]);
@@ -310,7 +313,8 @@ describe('the commands', () => {
     const gate = await store.open();
     await gate.recordMany([on('7', UP), on('b', DOWN)]);
     const before = await store.dump();
-    const run = () => cli(['move', '-', ...store.cliFlags], { input: text });
+    const path = fileWith(text, 'moves');
+    const run = () => cliInThisProcess(['move', path, ...store.cliFlags]);
     return { ...(await run()), run, gate, store, before };
   }
 

@@ -15,7 +15,7 @@ const namesOf = ({ columns }: Shape) => sql.join(columns.map(({ name }) => sql.i
 const inputs = sql`(select key as input, value from json_each(${placeholder('inputs')}))`.as(
   'inputs',
 );
-/** A single value stands by itself, since taking it out of a list costs as much as finding its row. */
+/** An input with one value is not put in a list, since unpacking that costs as much as finding the row. */
 const inputAt = ({ columns }: Shape, index: number) =>
   columns.length === 1 ? sql`inputs.value` : sql`inputs.value ->> ${sql.lit(index)}`;
 const asJson =
