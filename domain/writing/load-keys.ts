@@ -95,6 +95,6 @@ async function standingMetadata(
     const ballot = ballots.get(voterIdentity(voterOf({ ...event, keyId })));
     return ballot?.find(({ requestId }) => requestId === event.requestId)?.eventId ?? [];
   });
-  const rows = await unit.log.rowsOf(mayBeRepeated);
+  const rows = await unit.log.rowsOf([...new Set(mayBeRepeated)]);
   return new Map(rows.flatMap((row) => (row.metadata ? [[row.eventId, row.metadata]] : [])));
 }

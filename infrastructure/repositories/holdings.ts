@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
 import { holderIdentity } from '../../domain/gate/admission';
-import type { Key } from '../../domain/gate/key';
+import { compositeId, keyIdentity, type Key } from '../../domain/gate/key';
 import { MassAccumulator } from '../../domain/gate/mass-accumulator';
+import { distinct } from '../../domain/lists';
 import type { Holding, HoldingRepository } from '../../domain/ports/feedback-repositories';
 import type { Session } from '../sql/session';
 import { lookup, query, type Inputs } from '../sql/statements';
@@ -43,7 +44,8 @@ export class Holdings implements HoldingRepository {
   constructor(private readonly session: Session) {}
 
   async of(holders: readonly (Key & { actorId?: string })[]) {
-    const inputs = holders.map((holder) => ({ actor: holder.actorId!, ...keyRow(holder) }));
+    const asked = distinct(holders, (holder) => compositeId(keyIdentity(holder), holder.actorId!));
+    const inputs = asked.map((holder) => ({ actor: holder.actorId!, ...keyRow(holder) }));
     const holdings = new Map<string, Holding>();
     for (const { input, seq, parts } of await this.session.send(selectParts(inputs))) {
       const holder = { keyId: seq, actorId: inputs[input]!.actor };

@@ -96,8 +96,7 @@ test("users' text cannot control the terminal, and survives export and import", 
 
 test.each(ENGINES)('the commands read and maintain a database on %s', async (engine) => {
   const store = newStore(engine);
-  const json = engine === 'postgres' ? cliJson : cliJsonInThisProcess;
-  const run = (...args) => json([...args, ...store.cliFlags]);
+  const run = (...args) => cliJsonInThisProcess([...args, ...store.cliFlags]);
   await run('migrate');
   const gate = await store.open();
   await gate.recordMany([

@@ -5,7 +5,7 @@ import { Settings } from 'luxon';
 import { timeReader } from '../../src/cli/times';
 import { fileWith, runImport } from '../support/imports';
 import { CLI, cliJson } from '../support/processes';
-import { afterTest, collect, EMPTY, ENGINES, newStore, times } from '../support/stores';
+import { afterTest, collect, EMPTY, newStore, SLOW_TEST_ENGINES, times } from '../support/stores';
 
 const HEADER = 'targetId,signal,at\n';
 const AT = Date.UTC(2016, 5, 8, 19, 10, 32);
@@ -222,7 +222,7 @@ test('20 likes by one person are one vote, and standard input is not imported tw
   ]);
 });
 
-test.each(ENGINES)(
+test.each(SLOW_TEST_ENGINES)(
   'an import on %s that is killed and run again equals an unbroken one',
   async (engine) => {
     const rows = times(

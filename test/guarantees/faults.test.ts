@@ -1,14 +1,13 @@
 import { openInside } from '../support/container';
 import { newProxy } from '../support/proxy';
 import {
-  ADAPTERS,
   CLICK,
   DAY,
   describePostgres,
   failure,
-  IS_SOAKING,
   KEY,
   newStore,
+  SLOW_TEST_ADAPTERS,
   START,
   times,
 } from '../support/stores';
@@ -95,10 +94,7 @@ const FAULTS = {
 };
 const INJECTED = expect.stringMatching(/injected|administrator command/);
 
-// The adapters differ only in how they group calls. So only the soak tries the manual one on PostgreSQL, which is slow.
-const TRIED = ADAPTERS.filter((each) => IS_SOAKING || each.writerQueue || each.engine === 'sqlite');
-
-describe.each(TRIED)('$adapter on $engine', ({ engine, writerQueue }) => {
+describe.each(SLOW_TEST_ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
   const faults = Object.values(FAULTS[engine]);
 
   test.each(Object.keys(CALLS))(

@@ -11,6 +11,7 @@ import {
   kindsOf,
   newFolder,
   newStore,
+  SLOW_TEST_ENGINES,
   START,
   times,
 } from '../support/stores';
@@ -51,8 +52,10 @@ test('input past each limit is refused within a 256 MB heap', async () => {
   expect(status).toBe(0);
 });
 
-test.each(ENGINES)('the byte limits hold a flood on %s within a 512 MB heap', async (engine) => {
-  const program = `require('foldgate').createFoldGate(${JSON.stringify(newStore(engine).options)}).then(async (gate) => {
+test.each(SLOW_TEST_ENGINES)(
+  'the byte limits hold a flood on %s within a 512 MB heap',
+  async (engine) => {
+    const program = `require('foldgate').createFoldGate(${JSON.stringify(newStore(engine).options)}).then(async (gate) => {
     const event = (metadata) => ({ profileId: 'p', targetId: 't', signal: 'implicit_positive', metadata });
     const [plain, quotes] = [event('x'.repeat(65000)), event('"'.repeat(32000))];
     const answer = (call) => call.then(() => 'written', (error) => error.code + ' ' + error.message);
@@ -65,15 +68,16 @@ test.each(ENGINES)('the byte limits hold a flood on %s within a 512 MB heap', as
     const imported = await gate.importEvents(Array(400).fill(plain));
     console.log(JSON.stringify({ answers, imported, stats: await gate.stats() }));
   })`;
-  const { status, stdout } = await runNode(['--max-old-space-size=512', '-e', program]);
-  expect(status).toBe(0);
-  const { answers, imported, stats } = JSON.parse(stdout);
-  const tooLarge = expect.stringMatching(/^INVALID_INPUT events.*16777216 bytes/);
-  expect(answers.slice(0, 4)).toEqual([tooLarge, tooLarge, 'written', 'written']);
-  expect(answers.at(-1)).toMatch(/^QUEUE_FULL.*67108864 bytes/);
-  expect(imported.folded + imported.clamped).toBe(400);
-  expect(stats.events).toBe(259 + 400 + answers.filter((each) => each === 'written').length);
-});
+    const { status, stdout } = await runNode(['--max-old-space-size=512', '-e', program]);
+    expect(status).toBe(0);
+    const { answers, imported, stats } = JSON.parse(stdout);
+    const tooLarge = expect.stringMatching(/^INVALID_INPUT events.*16777216 bytes/);
+    expect(answers.slice(0, 4)).toEqual([tooLarge, tooLarge, 'written', 'written']);
+    expect(answers.at(-1)).toMatch(/^QUEUE_FULL.*67108864 bytes/);
+    expect(imported.folded + imported.clamped).toBe(400);
+    expect(stats.events).toBe(259 + 400 + answers.filter((each) => each === 'written').length);
+  },
+);
 
 test.each(ENGINES)(
   'the cost of a job on %s follows the rows, not their numbers',
@@ -165,6 +169,20 @@ test("one more of an actor's light events reads no more as they grow", async () 
   }
   const few = await bytesReadAfterAdding(200);
   expect(await bytesReadAfterAdding(2000)).toBeLessThan(1.5 * few);
+});
+
+test("an actor's earlier events are read once for a call, however many events it has", async () => {
+  async function bytesReadFor(count) {
+    const inside = await openInside(newStore());
+    const light = { ...CLICK, actorId: 'a', weight: 0.00001 };
+    await inside.gate.recordMany(times(300, light));
+    const answers = [];
+    inside.intercept = (_, send) => answers[answers.push(send()) - 1];
+    await inside.gate.recordMany(times(count, light));
+    inside.intercept = (_, send) => send();
+    return JSON.stringify(answers).length;
+  }
+  expect(await bytesReadFor(100)).toBeLessThan(1.5 * (await bytesReadFor(1)));
 });
 
 test.each([

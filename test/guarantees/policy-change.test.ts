@@ -3,9 +3,18 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { cliJson, runNode } from '../support/processes';
-import { afterTest, CLICK, collect, DAY, ENGINES, newStore, times, WEEK } from '../support/stores';
+import {
+  afterTest,
+  CLICK,
+  collect,
+  DAY,
+  newStore,
+  SLOW_TEST_ENGINES,
+  times,
+  WEEK,
+} from '../support/stores';
 
-test.each(ENGINES)(
+test.each(SLOW_TEST_ENGINES)(
   'setPolicy on %s beside 4 writing processes, killed part way and run again',
   async (engine) => {
     const store = newStore(engine);

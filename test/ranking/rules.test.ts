@@ -13,11 +13,20 @@ import {
   UP,
   USE,
 } from '../support/ranking';
-import { CLICK, DAY, ENGINES, IS_SOAKING, newStore, START, times } from '../support/stores';
+import {
+  CLICK,
+  DAY,
+  ENGINES,
+  IS_MUTATING,
+  IS_SOAKING,
+  newStore,
+  START,
+  times,
+} from '../support/stores';
 
 // The numbers are those of the rules in docs/ranking.md.
 
-const RUNS = IS_SOAKING ? 3000 : 100;
+const RUNS = IS_SOAKING ? 3000 : IS_MUTATING ? 10 : 100;
 const pick = fc.constantFrom;
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 3 });
 const TARGETS = times(6, (index) => `t${index}`);

@@ -20,6 +20,11 @@ export const ADAPTERS = ENGINES.flatMap((engine) => [
   { engine, adapter: 'manual', writerQueue: false },
 ]);
 
+// Slow tests leave the variants that are least likely to differ to the soak. The adapters differ only in
+// how they group calls, and PostgreSQL has the more intricate locking.
+export const SLOW_TEST_ADAPTERS = ADAPTERS.filter((each) => IS_SOAKING || each.writerQueue);
+export const SLOW_TEST_ENGINES = IS_SOAKING ? ENGINES : ENGINES.slice(-1);
+
 export const DAY = 86_400_000;
 export const WEEK = 7 * DAY;
 export const START = Date.UTC(2025, 0, 1);
@@ -65,16 +70,21 @@ export function newFolder() {
 
 /** The URL of a whole PostgreSQL database. Kysely's migrator reads every schema, and other tests drop theirs. */
 export async function newDatabase() {
-  const name = `test_${randomUUID().slice(0, 8)}`;
+  const name = newName();
   const pool = new Pool({ connectionString: POSTGRES_URL });
   await pool.query(`create database ${name}`);
   afterTest(() => pool.query(`drop database ${name} with (force)`).finally(() => pool.end()));
   return Object.assign(new URL(POSTGRES_URL), { pathname: `/${name}` }).href;
 }
 
-/** A place for a new database, a file or a PostgreSQL schema, that is gone after the test. */
-export function newStore(engine = 'sqlite', url = POSTGRES_URL) {
-  const schema = engine === 'postgres' ? `test_${randomUUID().slice(0, 8)}` : undefined;
+export const newName = () => `test_${randomUUID().slice(0, 8)}`;
+
+/**
+ * A place for a new database, a file or a PostgreSQL schema, that is gone after the test. A `keptSchema`
+ * is only emptied, since making the tables takes longer than most tests.
+ */
+export function newStore(engine = 'sqlite', url = POSTGRES_URL, keptSchema = undefined) {
+  const schema = engine === 'postgres' ? (keptSchema ?? newName()) : undefined;
   const options = schema
     ? { database: url, schema }
     : { database: join(newFolder(), 'feedback.db') };
@@ -93,7 +103,11 @@ export function newStore(engine = 'sqlite', url = POSTGRES_URL) {
   const admin = connect();
   const query = async (text, db = admin) => (await sql.raw(text).execute(db.withoutPlugins())).rows;
   afterTest(async () => {
-    if (schema) await query(`drop schema if exists ${schema} cascade`);
+    const emptying = TABLES.map((table) => `delete from foldgate_${table}`).join(';');
+    if (schema)
+      await query(
+        keptSchema ? `do $$ begin ${emptying}; end $$` : `drop schema if exists ${schema} cascade`,
+      );
     await admin.destroy();
   });
 
