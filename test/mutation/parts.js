@@ -1,22 +1,36 @@
 // A mutant that survives costs a run of every test that reaches it. So each part of the source is
 // tried against only the tests that are about it, and those that run it in their own process.
+const RANKING = ['domain/{questions,ranking,trust}/*', 'domain/{digits,hash}.ts'];
+
 module.exports = {
   rules: {
-    mutate: ['domain/**/*.ts', '!domain/{importing,upkeep}/*'],
+    mutate: [
+      'domain/**/*.ts',
+      '!domain/{importing,upkeep}/*',
+      ...RANKING.map((path) => `!${path}`),
+    ],
     tests: [
       'domain/*',
       'contract/*',
-      'ranking/{busy-keys,cache,contract,questions,rules,voices}',
+      'ranking/{contract,trust}',
       'src/{composition,input}',
-      'upkeep/{questions,rebuild-races,policy,removal,verify}',
+      'upkeep/{failing-questions,move,questions,rebuild-races,policy,removal,verify}',
       'infrastructure/migrations',
     ],
-    // These take a second or more, for the sake of upkeep.
-    without: /SQLite's files|covers more|live writer|gates follow|old policy|all pages|segments/,
+    // These run the built package, or take a second or more for the sake of other parts.
+    without:
+      /SQLite's files|covers more|live writer|gates follow|old policy|all pages|segments|to-do list|another process|sample is full|retriever|any stored text|cut short|imported again|many voters|move reads|file of moves|several targets|through CSV/,
+  },
+  ranking: {
+    mutate: RANKING,
+    tests: ['ranking/{busy-keys,contract,fit,formulas,options,questions,rules,trust,voices}'],
+    without:
+      /with bold trust|half a million|another process|sample is full|retriever$|clicks are|300 people/,
   },
   upkeep: {
     mutate: ['domain/{importing,upkeep}/*'],
     tests: ['upkeep/*', 'infrastructure/migrations'],
+    without: /to-do list|by a kill|imported again|several targets|through CSV|gates follow/,
   },
   units: {
     mutate: [
@@ -32,6 +46,6 @@ module.exports = {
     ],
     // These run the built package, or take longer than a test may here.
     without:
-      /commands that read|cannot write the folder|rewrites the file|read-only file|name of a file|stalls|whichever statement|restart/,
+      /commands that read|cannot write the folder|rewrites the file|read-only file|name of a file|was down when it opened|stalls|whichever statement|restart/,
   },
 };

@@ -17,7 +17,8 @@ const describe = (title, body) => {
   headings.pop();
 };
 const test = (title, body) => {
-  if (!without?.test(title)) global.it([...headings, title].join(' '), () => runChecked(body));
+  const name = [...headings, title].join(' ');
+  if (!without?.test(name)) global.it(name, () => runChecked(body));
 };
 Object.assign(global, {
   describe: Object.assign(describe, { each: bind(describe, false) }),
