@@ -120,3 +120,28 @@ test('half a million questions whose fingerprints begin alike do not stall a ran
   const stored = packed(times(500_000, (index) => `00000${toDigits(index, 5)}`));
   expect(likenesses(questionOf('how'), [stored], packed([]))[0]).toHaveLength(500_000);
 });
+
+test.each([
+  ['alpha bravo', 'alpha delta', [], 1 / 2],
+  ['alpha bravo', 'alpha', [], 1 / Math.sqrt(2)],
+  ['alpha bravo', 'alpha the', [], 1 / Math.sqrt(2 * 1.4)],
+  ['the bravo', 'the delta', [], 0.4 / 1.4],
+  ['alpha bravo', 'alpha 404', [], 1 / 2],
+  // Half of the questions, with the eight that are taken to be unseen, have "alpha". Repeats and the asked one do not count.
+  ['alpha bravo', 'alpha delta', [...times(24, (n) => `alpha w${n % 8}`), 'Alpha bravo'], 1 / 9],
+])('the likeness of "%s" and "%s" is their cosine: %#', (a, b, background, expected) => {
+  expect(likeness(a, b, background)).toBeCloseTo(expected, 12);
+});
+
+test('the likeness of one question leaves nothing behind for the next', () => {
+  likeness('alpha', 'alpha bravo');
+  expect(likeness('delta', 'alpha')).toBe(0);
+});
+
+test('every distinct question in a long list counts once', () => {
+  const others = times(992, (index) => `w${index}`);
+  const background = times(1000, (index) => `alpha w${index}`);
+  expect(
+    likeness('alpha bravo', 'alpha delta', [...background, ...others, ...background]),
+  ).toBeCloseTo(1 / 9, 12);
+});
