@@ -2,11 +2,14 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createFoldGate, type FoldGateOptions } from 'foldgate';
 import { CALLERS, forCalls, forMs, rate } from './measure';
+import { LOOP_CALLERS, searches, traffic } from './whole-loop';
 import { ZIPF } from './workloads';
 
 export interface Load {
   options: FoldGateOptions;
   seed: number;
+  /** Each call is a `show` and a `used`, in place of a `record`. */
+  isLoop?: boolean;
   /** Each stage runs for a time, or for a number of events. */
   stages: ({ ms: number } | { events: number })[];
 }
@@ -18,16 +21,17 @@ export interface Stage {
   megabytes: number;
 }
 
-process.once('message', async ({ options, seed, stages }: Load) => {
+process.once('message', async ({ options, seed, stages, isLoop }: Load) => {
   await using gate = await createFoldGate(options);
   const next = ZIPF(seed);
+  const call = isLoop ? searches(gate, traffic(seed)) : () => gate.record(next());
   const results: Stage[] = [];
   for (const stage of stages) {
     const delay = monitorEventLoopDelay({ resolution: 1 });
     delay.enable();
     const perSecond = await rate(
-      CALLERS,
-      () => gate.record(next()),
+      isLoop ? LOOP_CALLERS : CALLERS,
+      call,
       'ms' in stage ? forMs(stage.ms) : forCalls(stage.events),
     );
     delay.disable();

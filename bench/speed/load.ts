@@ -16,6 +16,7 @@ async function underLoad(
   processes: number,
   stages: Load['stages'],
   seed: number,
+  isLoop = false,
 ): Promise<Stage[][]> {
   const workers = times(processes, () => fork(join(__dirname, 'load-worker.ts')));
   const exits = Promise.all(workers.map((worker) => once(worker, 'exit')));
@@ -23,7 +24,7 @@ async function underLoad(
     Promise.all(workers.map(async (worker) => (await once(worker, 'message'))[0] as Stage[]));
   await nextMessages();
   workers.forEach((worker, index) =>
-    worker.send({ options, stages, seed: seed + index } satisfies Load),
+    worker.send({ options, stages, seed: seed + index, isLoop } satisfies Load),
   );
   const results = await Promise.race([
     nextMessages(),
@@ -34,27 +35,23 @@ async function underLoad(
 }
 
 export async function eventLoop(settings: Settings): Promise<void> {
-  const rows = [
-    [
-      '256 callers in each',
-      'writes per second',
-      'slowest process',
-      'p99 delay, ms',
-      'worst delay, ms',
-    ],
-  ];
+  const rows = [['', 'calls per second', 'slowest process', 'p99 delay, ms', 'worst delay, ms']];
   for (const engine of settings.isQuick ? (['sqlite'] as const) : settings.engines) {
-    for (const processes of [1, 8]) {
+    for (const [name, processes, isLoop] of [
+      ['record, 1 process', 1, false],
+      ['record, 8 processes', 8, false],
+      ['the loop, 1 process', 1, true],
+    ] as const) {
       await using place = await newPlace(engine, settings);
       const stages = [{ ms: 1000 }, { ms: settings.isQuick ? 2000 : 8000 }];
-      const warm = (await underLoad(place, processes, stages, settings.seed)).map(
+      const warm = (await underLoad(place, processes, stages, settings.seed, isLoop)).map(
         (results) => results[1]!,
       );
       const worst = (field: keyof Stage) =>
         Math.max(...warm.map((stage) => stage[field])).toFixed(1);
       const rates = warm.map((stage) => stage.rate);
       rows.push([
-        `${engine}, ${processes} ${processes === 1 ? 'process' : 'processes'}`,
+        `${engine}, ${name}`,
         whole(sum(rates)),
         whole(Math.min(...rates)),
         worst('p99Ms'),

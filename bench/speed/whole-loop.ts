@@ -8,7 +8,7 @@ import { forMs, interleaved, rate } from './measure';
 import { newPlace, type Engine, type Settings } from './places';
 import { PROFILE, targetOf, TARGETS } from './workloads';
 
-const LOOP_CALLERS = 64;
+export const LOOP_CALLERS = 64;
 const [CANDIDATES, SHOWN] = [20, 5];
 const HISTORY_MS = 60 * DAY;
 const EVENTS_PER_CALL = 1000;
