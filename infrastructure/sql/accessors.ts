@@ -2,8 +2,8 @@ import { compileFunction } from 'node:vm';
 import { Placeholder, type Values } from './engine';
 import { memoized } from './memoized';
 
-// These functions are compiled from code, because loops that get and set fields
-// by name would make a write a tenth slower. Only the names in our own statements enter the code.
+// These functions are compiled from code, because loops that get and set fields by name would make
+// a write about 7% slower. Only the names in our own statements enter the code.
 
 const compiled = memoized((code: string) => compileFunction(`return ${code};`, ['given', 'fixed']));
 
