@@ -31,6 +31,34 @@ describe.each(SETUPS)('requests on $name', ({ open }) => {
     expect(one.requestId).not.toBe(two.requestId);
   });
 
+  test('a longer list under a stored id is refused, though it begins alike', async () => {
+    const { gate } = await open();
+    await gate.serve({ requestId: 'r', targetIds: ['a'] });
+    await expect(gate.serve({ requestId: 'r', targetIds: ['a', 'b'] })).rejects.toMatchObject(
+      failure('ID_CONFLICT'),
+    );
+  });
+
+  test('a vote is shared only if it is on a whole answer, and names only another asker', async () => {
+    const { gate } = await open();
+    const requestId = 'r';
+    await gate.serve({ requestId, profileId: 'bot', actorId: 'a', targetIds: ['doc', 'b', 'c'] });
+    for (const vote of [
+      { signal: 'correction' },
+      { signal: 'correction', targetIds: ['doc', 'b'] },
+      { signal: 'retraction' },
+      { signal: 'correction', actorId: 'reviewer' },
+    ])
+      await gate.vote({ requestId, ...vote });
+    const { events } = await gate.history({ profileId: 'bot', targetId: 'doc' });
+    expect(events.toReversed().map(({ sharedBy, askerId }) => ({ sharedBy, askerId }))).toEqual([
+      { sharedBy: 3 },
+      {},
+      {},
+      { sharedBy: 3, askerId: 'a' },
+    ]);
+  });
+
   test('a live click counts once, and so does being passed over', async () => {
     const { gate, clock } = await open();
     await gate.serve({ ...REQUEST, actorId: 'asker' });

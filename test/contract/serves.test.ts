@@ -97,6 +97,33 @@ describe.each(SETUPS)('the serve ledger on $name', ({ open }) => {
     }
   });
 
+  test('grades fold by the time of their request, then by its arrival, then by position', async () => {
+    const { gate } = await open();
+    const serve = (at, count) =>
+      gate.serve({ profileId: 'bot', targetIds: times(count, 'doc'), at });
+    const [late, first, second] = [
+      await serve(START, 1),
+      await serve(START - 1, 11),
+      await serve(START - 1, 1),
+    ];
+    const inOrder = [first[1], first[10], ...second, ...late];
+    await gate.grade({ scorerRunId: 'run', grades: all(inOrder.toReversed(), 'used') });
+    const { events } = await gate.history(KEY);
+    expect(events.toReversed().map(({ claim }) => claim.serveLedgerId)).toEqual(
+      inOrder.map(({ serveLedgerId }) => serveLedgerId),
+    );
+  });
+
+  test('a request with no profile is listed with that of its first attributed serve', async () => {
+    const { gate } = await open();
+    const [, { serveLedgerId }] = await gate.serve({ targetIds: ['a', 'b'] });
+    await gate.attribute({ serveLedgerId, profileId: 'bot' });
+    expect(await gate.ungradedRequests()).toMatchObject([{ profileId: 'bot' }]);
+    await expect(gate.attribute({ serveLedgerId: 'none', profileId: 'bot' })).rejects.toMatchObject(
+      { ...failure('NOT_FOUND'), ids: ['none'] },
+    );
+  });
+
   test('never guesses a profile, and folds once one is attributed', async () => {
     const { gate } = await open();
     const serves = await gate.serve({ targetIds: ['doc'] });

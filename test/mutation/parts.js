@@ -12,14 +12,15 @@ module.exports = {
     tests: [
       'domain/*',
       'contract/*',
-      'ranking/{contract,trust}',
+      'guarantees/limits',
+      'ranking/{busy-keys,contract,formulas,trust,voices}',
       'src/{composition,input}',
       'upkeep/{failing-questions,move,questions,rebuild-races,policy,removal,verify}',
       'infrastructure/migrations',
     ],
     // These run the built package, or take a second or more for the sake of other parts.
     without:
-      /SQLite's files|covers more|live writer|gates follow|old policy|all pages|segments|to-do list|another process|sample is full|retriever|any stored text|cut short|imported again|many voters|move reads|file of moves|several targets|through CSV/,
+      /SQLite's files|covers more|live writer|gates follow|old policy|all pages|segments|to-do list|another process|sample is full|retriever|any stored text|cut short|MB heap|cost of a job|300 people|the commands|through CSV/,
   },
   ranking: {
     mutate: RANKING,
@@ -30,7 +31,7 @@ module.exports = {
   upkeep: {
     mutate: ['domain/{importing,upkeep}/*'],
     tests: ['upkeep/*', 'infrastructure/migrations'],
-    without: /to-do list|by a kill|imported again|several targets|through CSV|gates follow/,
+    without: /to-do list|by a kill|through CSV|gates follow/,
   },
   units: {
     mutate: [

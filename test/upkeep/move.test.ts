@@ -2,10 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { TOKENS } from '../../src';
 import { FailingSqlAccess } from '../../src/testing';
-import { cliInThisProcess } from '../support/cli-in-this-process';
+import { cliInThisProcess, cliJsonInThisProcess } from '../support/cli-in-this-process';
 import { containerFor } from '../support/container';
 import { fileWith } from '../support/imports';
-import { CLI, cli, cliJson } from '../support/processes';
+import { CLI, cliJson } from '../support/processes';
 import { crowd, DOWN, on, QUERY, SKIP, UP, USE } from '../support/ranking';
 import {
   collect,
@@ -184,33 +184,45 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect(await gate.verify()).toEqual({ ok: true, problems: [] });
   });
 
-  test('an export that is imported again respects moves and resets', async () => {
-    const store = newStore(engine);
-    const gate = await withHistory(store);
-    await gate.move({
-      moves: [
-        { from: 'old', to: ['other', 'new'] },
-        { from: 'other', to: ['old'] },
-      ],
-    });
-    await gate.vote({ requestId: 'r', signal: UP });
-    await gate.recordMany(times(2, on('old', USE, { at: START, query: QUERY })));
-    await gate.reset({ targetIds: ['new'] });
-    await gate.record(on('new', DOWN, { at: START }));
-    await gate.serve({ requestId: 'empty', targetIds: [] });
-    await gate.vote({ requestId: 'empty', signal: DOWN });
+  test.each(['the library', 'the commands'])(
+    'an export that is imported again by %s respects moves and resets',
+    async (way) => {
+      const store = newStore(engine);
+      const gate = await withHistory(store);
+      await gate.move({
+        moves: [
+          { from: 'old', to: ['other', 'new'] },
+          { from: 'other', to: ['old'] },
+        ],
+      });
+      await gate.vote({ requestId: 'r', signal: UP });
+      await gate.recordMany(times(2, on('old', USE, { at: START, query: QUERY })));
+      await gate.reset({ targetIds: ['new'] });
+      await gate.record(on('new', DOWN, { at: START }));
+      await gate.serve({ requestId: 'empty', targetIds: [] });
+      await gate.vote({ requestId: 'empty', signal: DOWN });
 
-    const destination = newStore(engine);
-    destination.clock.set(store.clock.now());
-    const { stdout: input } = await cli(['export', ...store.cliFlags, '--all-namespaces']);
-    const importAll = () => cliJson(['import', '-', ...destination.cliFlags], { input });
-    const { read } = await importAll();
-    expect(await importAll()).toMatchObject({ read, deduped: read });
-    const imported = await destination.open();
-    for (const targetId of ['old', 'other', 'new'])
-      expect(await standingOf(imported, targetId)).toEqual(near(await standingOf(gate, targetId)));
-    expect(await imported.verify()).toEqual({ ok: true, problems: [] });
-  });
+      const destination = newStore(engine);
+      destination.clock.set(store.clock.now());
+      const imported = await destination.open();
+      const { stdout } = await cliInThisProcess(['export', ...store.cliFlags, '--all-namespaces']);
+      const importAll = () =>
+        way === 'the library'
+          ? imported.importEvents(gate.exportEvents({ namespace }))
+          : cliJsonInThisProcess([
+              'import',
+              fileWith(stdout, 'log.jsonl'),
+              ...destination.cliFlags,
+            ]);
+      const { read } = await importAll();
+      expect(await importAll()).toMatchObject({ read, deduped: read });
+      for (const targetId of ['old', 'other', 'new'])
+        expect(await standingOf(imported, targetId)).toEqual(
+          near(await standingOf(gate, targetId)),
+        );
+      expect(await imported.verify()).toEqual({ ok: true, problems: [] });
+    },
+  );
 
   describe('a move that is cut short and run again ends as one that was not', () => {
     const moves = times(600, (index) => ({ from: `t${index}`, to: [`t${index + 1}`] }));
@@ -350,7 +362,14 @@ describe('the commands', () => {
   test('reset takes several targets', async () => {
     const { store, gate, stderr } = await moved('from,to\nnone,other\n');
     expect(stderr).toMatch(/no feedback left to move/);
-    const { stdout } = await cli(['reset', ...store.cliFlags, '--target', '7', '--target', 'b']);
+    const { stdout } = await cliInThisProcess([
+      'reset',
+      ...store.cliFlags,
+      '--target',
+      '7',
+      '--target',
+      'b',
+    ]);
     expect(stdout).toBe('2 keys started afresh.\n');
     expect(await gate.top({ profileId })).toEqual([]);
   });

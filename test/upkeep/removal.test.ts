@@ -422,3 +422,20 @@ test('erase says so when a long read keeps it from emptying the write-ahead log'
     });
   expect(await gate.erase({ namespace, actorId: 'a' })).toMatchObject({ events: 0 });
 });
+
+test('a reaction to a request that a prune has yet to remove is refused', async () => {
+  const store = newStore();
+  const gate = await store.open();
+  const [{ requestId, serveLedgerId }] = await gate.serve({
+    profileId: 'bot',
+    targetIds: ['doc'],
+    at: START - DAY,
+  });
+  await store.query(`update foldgate_settings set retained_from_ms = ${START}`);
+  for (const react of [
+    () => gate.used({ requestId, targetIds: ['doc'] }),
+    () => gate.grade({ scorerRunId: 'run', grades: [{ serveLedgerId, grade: 'used' }] }),
+  ])
+    await expect(react()).rejects.toMatchObject({ code: 'BEFORE_RETENTION' });
+  expect(await gate.stats()).toMatchObject({ events: 0, ungraded: 1 });
+});
