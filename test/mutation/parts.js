@@ -20,7 +20,7 @@ module.exports = {
     ],
     // These run the built package, or take a second or more for the sake of other parts.
     without:
-      /SQLite's files|covers more|live writer|gates follow|old policy|all pages|segments|to-do list|another process|sample is full|retriever|any stored text|cut short|MB heap|cost of a job|300 people|the commands|through CSV/,
+      /SQLite's files|covers more|live writer|gates follow|old policy|all pages|segments|to-do list|another process|sample is full|retriever|any stored text|cut short|one page|MB heap|cost of a job|300 people|the commands|through CSV/,
   },
   ranking: {
     mutate: RANKING,
@@ -30,8 +30,9 @@ module.exports = {
   },
   upkeep: {
     mutate: ['domain/{importing,upkeep}/*'],
-    tests: ['upkeep/*', 'infrastructure/migrations'],
-    without: /to-do list|by a kill|through CSV|gates follow/,
+    tests: ['upkeep/*', 'ranking/trust', 'infrastructure/migrations'],
+    without:
+      /to-do list|by a kill|another process|sample is full|retriever|any stored text|through CSV|gates follow/,
   },
   units: {
     mutate: [

@@ -113,3 +113,20 @@ test("the command reads as a to-do list, and people's text stays text", async ()
   );
   expect(stdout).not.toContain('\u001b');
 });
+
+test('5 failures of 5 come before 10 of 40, and a question that is voted up is not failing', async () => {
+  const gate = await newStore().open();
+  const ask = async (query, targetIds, signal) => {
+    const requestId = crypto.randomUUID();
+    await gate.serve({ requestId, profileId: 'bot', query, targetIds });
+    if (signal) await gate.vote({ requestId, signal });
+  };
+  await Promise.all([
+    ...times(40, (index) => ask('often asked', ['a'], index < 10 ? DOWN : UP)),
+    ...times(5, () => ask('missing', [])),
+    ...times(20, () => ask('liked', [], UP)),
+    ...times(12, () => ask('ignored', ['a'])),
+  ]);
+  const failing = await gate.questions({ order: 'failing' });
+  expect(failing.map(({ query }) => query)).toEqual(['missing', 'ignored', 'often asked']);
+});

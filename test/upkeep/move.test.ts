@@ -319,6 +319,78 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 });
 
+describe('a move', () => {
+  const to = (from, ...targets) => ({ from, to: targets });
+
+  test('counts only keys that had feedback, and copies only what stands and fits', async () => {
+    const gate = await newStore().open();
+    await gate.recordMany([
+      ...[DOWN, UP].map((signal) => on('a', signal, { actorId: 'changed' })),
+      ...[DOWN, 'retraction'].map((signal) => on('a', signal, { actorId: 'withdrew' })),
+      ...times(2, on('a', USE)),
+      ...times(14, on('b', SKIP)),
+      on('dropped', UP),
+    ]);
+    const moves = [to('a', 'b'), to('unknown', 'b'), to('dropped')];
+    expect(await gate.move({ profileId, moves })).toEqual({ applied: true, keys: 2, events: 2 });
+    expect((await eventsOf(gate, { targetId: 'b' })).slice(14)).toMatchObject([
+      { signal: 'moved', moved: { from: 'a', signal: UP } },
+      { signal: 'moved', moved: { from: 'a', signal: USE }, massAfter: expect.closeTo(1.5, 9) },
+    ]);
+    expect(await eventsOf(gate, { targetId: 'unknown' })).toEqual([]);
+    const upvotes = await collect(gate.exportEvents({ namespace }, { signal: UP }));
+    expect(upvotes.map(({ targetId }) => targetId)).toEqual(['a', 'dropped']);
+  });
+
+  test('copies events in their order of arrival, whichever key they were on', async () => {
+    const gate = await newStore().open();
+    await gate.recordMany([on('a', SKIP), ...times(14, on('b', USE)), ...times(9, on('a', SKIP))]);
+    await gate.move({ moves: [to('a', 'c'), to('b', 'c')] });
+    expect(await posteriorOf(gate, 'c')).toMatchObject(near({ alpha: 2.4, beta: 1.1 }));
+  });
+
+  test('with a profile leaves the others alone', async () => {
+    const gate = await newStore().open();
+    const other = { profileId: 'other', targetId: 'a' };
+    await gate.recordMany([on('a', UP), { ...other, signal: UP }]);
+    expect(await gate.move({ profileId, moves: [to('a', 'b')] })).toMatchObject({ keys: 1 });
+    expect(await gate.posterior(other)).toMatchObject({ alpha: 2.5 });
+  });
+
+  test('is known by its id and its pairs, in any order', async () => {
+    const gate = await newStore().open();
+    const isApplied = async (id, ...moves) => (await gate.move({ id, moves })).applied;
+    expect(await isApplied('first', to('a', 'b', 'c'))).toBe(true);
+    expect(await isApplied('first', to('a', 'c', 'b'))).toBe(false);
+    expect(await isApplied('second', to('a', 'b', 'c'))).toBe(true);
+    await expect(isApplied('first', to('a', 'b'))).rejects.toMatchObject(
+      failure('ID_CONFLICT', /"first" is already used for other moves/),
+    );
+  });
+
+  test.each([
+    ['a reset starts again', [to('a')], UNRATED],
+    ['a move goes on', [to('a', 'b'), to('c')], { alpha: 2.5 }],
+  ])('that failed at its end, and is sent again: %s', async (_, moves, expected) => {
+    const store = newStore();
+    const gate = await store.open();
+    await gate.record(on('a', DOWN));
+    const allow = await store.refuse('delete', 'foldgate_moves', 'true');
+    await expect(gate.move({ moves })).rejects.toMatchObject(failure('STORAGE'));
+    await allow();
+    await gate.record(on('a', UP));
+    await gate.move({ moves });
+    expect(await posteriorOf(gate, 'a')).toMatchObject(expected);
+  });
+
+  test('takes more keys than one page holds', async () => {
+    const gate = await newStore().open();
+    await gate.recordMany(times(2001, (index) => on(`a${index}`, USE)));
+    const moves = times(2001, (index) => to(`a${index}`, `b${index}`));
+    expect(await gate.move({ moves })).toMatchObject({ keys: 2001, events: 2001 });
+  });
+});
+
 describe('the commands', () => {
   async function moved(text) {
     const store = newStore();

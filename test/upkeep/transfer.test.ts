@@ -525,3 +525,11 @@ describe('importing', () => {
     expect(onBatch.mock.calls.map(([{ events }]) => events)).toEqual([255, 45]);
   });
 });
+
+test("with an actor for every row, an import does not take another rater's rows for its own", async () => {
+  const gate = await newStore().open();
+  const rows = [{ ...KEY, signal: 'correction', at: START }];
+  await gate.importEvents(rows);
+  expect(await gate.importEvents(rows, { actorId: 'second' })).toMatchObject({ folded: 1 });
+  expect(await gate.importEvents(rows, { actorId: 'second' })).toMatchObject({ deduped: 1 });
+});

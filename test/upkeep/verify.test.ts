@@ -362,3 +362,22 @@ describePostgres('a vote that commits late', () => {
     },
   );
 });
+
+test("verify and rebuild follow a voter's votes from one page of the log to the next", async () => {
+  const store = newStore();
+  const gate = await store.open();
+  const votes = times(2003, (index) => ({
+    ...KEY,
+    signal: 'correction',
+    actorId: `a${Math.floor(index / 3)}`,
+    query: `q${index}`,
+  }));
+  await gate.recordMany(votes);
+  expect(await gate.verify()).toEqual({ ok: true, problems: [] });
+  const before = await store.rowCounts();
+  await store.query(
+    'delete from foldgate_question_votes where fingerprint = (select max(fingerprint) from foldgate_question_votes)',
+  );
+  expect(await gate.rebuild()).toEqual({ keys: 1, repaired: 1 });
+  expect(await store.rowCounts()).toEqual(before);
+});
