@@ -24,7 +24,10 @@ module.exports = {
   },
   ranking: {
     mutate: RANKING,
-    tests: ['ranking/{busy-keys,contract,fit,formulas,options,questions,rules,trust,voices}'],
+    tests: [
+      'ranking/{fit,formulas,questions}',
+      'ranking/{busy-keys,contract,options,rules,trust,voices}',
+    ],
     without:
       /with bold trust|half a million|another process|sample is full|retriever$|clicks are|300 people/,
   },
