@@ -72,9 +72,9 @@ describe('the fit', () => {
   });
 
   test('takes features whose exponentials would overflow', async () => {
-    const huge = choiceOf({ rows: [[1000], [0]], chosen: [1, 0] });
+    const huge = choiceOf({ rows: [[1000], [0]], chosen: [0, 1] });
     const [estimate] = await fit([huge], [{ start: 1, spread: 1, least: 0 }], noPause);
-    expect(estimate).toEqual(near({ weight: 1, error: 1 }));
+    expect(estimate).toEqual({ weight: 0, error: expect.closeTo(1 / 500, 6) });
   });
 });
 

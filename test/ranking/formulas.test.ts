@@ -59,6 +59,28 @@ test.each([
     { generalUses: log((15 + 9) / (15 + 3)) },
   ],
   [
+    'uses with no query, beside older ones with a query',
+    [...people(6, USE, 'other', { at: START - WEEK }), ...people(6, USE)],
+    { generalUses: log((15 + 6) / 15) },
+  ],
+  [
+    "one voter's vote on a similar question, behind 15 later ones",
+    [SIMILAR, ...times(15, (n) => `w${n}`)].map((query) => event(UP, query, { actorId: 'a' })),
+    { similarVotes: log(1 + 10 / 8) },
+  ],
+  [
+    "one voter's vote on a similar question, behind 16 later ones",
+    [SIMILAR, ...times(16, (n) => `w${n}`)].map((query) => event(UP, query, { actorId: 'a' })),
+    {},
+  ],
+  [
+    "one voter's vote on this question, behind 15 later ones and a similar one",
+    [ASKED, ...times(15, (n) => `w${n}`), SIMILAR].map((query) =>
+      event(UP, query, { actorId: 'a' }),
+    ),
+    votesOf(1, 0),
+  ],
+  [
     "one actor's uses, week after week",
     times(6, (week) => event(USE, ASKED, { actorId: 'a', at: START - (5 - week) * WEEK })),
     usesOf(3),
