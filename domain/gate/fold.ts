@@ -175,7 +175,7 @@ export class Fold {
     state: KeyState,
     verdict: Verdict,
     metadata: string | undefined,
-    countsAsDemand = true,
+    addsToDemand = true,
   ): GateOutcome {
     // A moved event that is not admitted needs no row, because the log has its original.
     if (event.moved && verdict.kind !== 'folded') return verdict;
@@ -183,7 +183,7 @@ export class Fold {
     const weight = this.weightOf(event);
     const eventId = this.nextEventId;
     const row = { signal, kind: verdict.kind, reason: verdict.reason, weight, atMs };
-    this.folded.states.set(keyId, withRow(state, row, this.policy, countsAsDemand));
+    this.folded.states.set(keyId, withRow(state, row, this.policy, addsToDemand));
     this.folded.rows.push({ eventId, keyId, event, weight, verdict, metadata });
     return GateOutcome.logged(verdict, eventId);
   }

@@ -81,10 +81,10 @@ export function withRow(
   state: KeyState,
   row: WeighedRow,
   policy: Policy,
-  countsAsDemand = true,
+  addsToDemand = true,
 ): KeyState {
   let { demand } = state;
-  if (countsAsDemand && isDemand(row)) {
+  if (addsToDemand && isDemand(row)) {
     const clockMs = Math.max(clockOf(state), row.atMs);
     const left = decayedMass(row.weight, clockMs - row.atMs, policy.halfLifeMs);
     demand = demand.with(sideOf(row.signal), left, clockMs, policy);

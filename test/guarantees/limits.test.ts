@@ -155,34 +155,49 @@ describe.each(ENGINES)('an actor with very many light events, on %s', (engine) =
   });
 });
 
-test("one more of an actor's light events reads no more as they grow", async () => {
-  const inside = await openInside(newStore());
+describe('a write reads no more', () => {
   const light = { ...CLICK, actorId: 'a', weight: 0.00001 };
-  async function bytesReadAfterAdding(count) {
-    await inside.gate.recordMany(times(count, light));
-    await inside.gate.record(light);
-    const answers = [];
-    inside.intercept = (_, send) => answers[answers.push(send()) - 1];
-    await inside.gate.record(light);
-    inside.intercept = (_, send) => send();
-    return JSON.stringify(answers).length;
-  }
-  const few = await bytesReadAfterAdding(200);
-  expect(await bytesReadAfterAdding(2000)).toBeLessThan(1.5 * few);
-});
 
-test("an actor's earlier events are read once for a call, however many events it has", async () => {
-  async function bytesReadFor(count) {
+  async function bytesRead(before, measured) {
     const inside = await openInside(newStore());
-    const light = { ...CLICK, actorId: 'a', weight: 0.00001 };
-    await inside.gate.recordMany(times(300, light));
+    await before(inside.gate);
     const answers = [];
     inside.intercept = (_, send) => answers[answers.push(send()) - 1];
-    await inside.gate.recordMany(times(count, light));
+    await measured(inside.gate);
     inside.intercept = (_, send) => send();
     return JSON.stringify(answers).length;
   }
-  expect(await bytesReadFor(100)).toBeLessThan(1.5 * (await bytesReadFor(1)));
+
+  test("as an actor's light events grow", async () => {
+    const after = (count) =>
+      bytesRead(
+        (gate) => gate.recordMany(times(count, light)).then(() => gate.record(light)),
+        (gate) => gate.record(light),
+      );
+    expect(await after(2200)).toBeLessThan(1.5 * (await after(200)));
+  });
+
+  test("of an actor's earlier events for many new ones than for one", async () => {
+    const adding = (count) =>
+      bytesRead(
+        (gate) => gate.recordMany(times(300, light)),
+        (gate) => gate.recordMany(times(count, light)),
+      );
+    expect(await adding(100)).toBeLessThan(1.5 * (await adding(1)));
+  });
+
+  test("of a vote's comment for many repeats of the vote than for one", async () => {
+    const vote = { requestId: 'r', signal: 'correction', metadata: 'x'.repeat(30_000) };
+    const repeating = (count) =>
+      bytesRead(
+        (gate) =>
+          gate
+            .serve({ requestId: 'r', profileId: 'bot', targetIds: ['doc'] })
+            .then(() => gate.vote(vote)),
+        (gate) => Promise.all(times(count, () => gate.vote(vote))),
+      );
+    expect(await repeating(20)).toBeLessThan(2.5 * (await repeating(1)));
+  });
 });
 
 test.each([

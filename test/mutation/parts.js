@@ -48,6 +48,7 @@ module.exports = {
       'infrastructure/{session,line,access,host,host-transactions,neighbours,pool,sqlite,outages,postgres}',
       'src/composition',
       'guarantees/faults',
+      'ranking/cache',
     ],
     // These run the built package, or take longer than a test may here.
     without:

@@ -1,4 +1,5 @@
 import { run } from '../../src/cli/run';
+import { withJson } from './processes';
 
 /** For a command that needs no process of its own: starting one takes ten times as long. */
 export async function cliInThisProcess(args) {
@@ -10,8 +11,4 @@ export async function cliInThisProcess(args) {
   return { status, ...result };
 }
 
-export async function cliJsonInThisProcess(args) {
-  const result = await cliInThisProcess([...args, '--json']);
-  expect(result).toMatchObject({ status: 0 });
-  return JSON.parse(result.stdout);
-}
+export const cliJsonInThisProcess = withJson(cliInThisProcess);

@@ -24,11 +24,14 @@ export async function runNode(args, { input = '', env = {}, cwd = ROOT } = {}) {
 
 export const cli = (args, options) => runNode([CLI, ...args], options);
 
-export async function cliJson(args, options) {
-  const result = await cli([...args, '--json'], options);
+/** Makes a runner of commands give their JSON output. */
+export const withJson = (run) => async (args, options) => {
+  const result = await run([...args, '--json'], options);
   expect(result).toMatchObject({ status: 0 });
   return JSON.parse(result.stdout);
-}
+};
+
+export const cliJson = withJson(cli);
 
 const nextMessagesOf = (children) =>
   Promise.all(children.map(async (child) => (await once(child, 'message'))[0]));
