@@ -9,8 +9,11 @@ import type { Transactions } from '../sql/transactions';
 import { batchedRecall } from './recall-batch';
 import { trustCache, trustReader, type TrustCache } from './trust-cache';
 
-/** SQLite answers without yielding, so a loop of awaited reads would starve the host's other work. */
-const READS_PER_TURN = 64;
+/**
+ * SQLite answers without yielding, so a loop of awaited reads would starve the host's other work.
+ * Each ranking of a batch counts as a read.
+ */
+const READS_PER_TURN = 16;
 
 /** What a gate remembers between rankings. A host's transactions share it. */
 export interface Caches {
@@ -22,8 +25,12 @@ export const newCaches = (): Caches => ({ trusts: trustCache(), keys: recallCach
 
 export function readAccess(transactions: Transactions, { trusts, keys }: Caches): ReadAccess {
   let reads = 0;
-  async function run<T>(mode: Mode, work: (session: Session) => Promise<T>) {
-    if (++reads % READS_PER_TURN === 0) await nextTurn();
+  async function run<T>(mode: Mode, work: (session: Session) => Promise<T>, count = 1) {
+    reads += count;
+    if (reads >= READS_PER_TURN) {
+      reads = 0;
+      await nextTurn();
+    }
     return await transactions.run(mode, work);
   }
   const known = transactions.knownPolicy;
@@ -33,7 +40,7 @@ export function readAccess(transactions: Transactions, { trusts, keys }: Caches)
   const access: Omit<ReadAccess, 'trust'> = {
     read: (work) => run('read', (session) => work(repositoriesOf(session))),
     snapshot: (work) => run('snapshot', (session) => work(repositoriesOf(session))),
-    recall: batchedRecall((work) => run('read', work), policyOf, keys),
+    recall: batchedRecall((work, count) => run('read', work, count), policyOf, keys),
     policy: async () => (known.isFresh ? known.latest : run('read', policyOf)),
     pause: () => nextTurn(),
   };

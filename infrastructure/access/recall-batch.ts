@@ -18,7 +18,7 @@ interface Ranking extends Candidates, Profile {}
  * several of them need is read once.
  */
 export function batchedRecall(
-  read: <T>(work: (session: Session) => Promise<T>) => Promise<T>,
+  read: <T>(work: (session: Session) => Promise<T>, rankings: number) => Promise<T>,
   policyOf: (session: Session) => Promise<Policy>,
   cache: RecallCache,
 ): ReadAccess['recall'] {
@@ -50,7 +50,7 @@ export function batchedRecall(
       const rankings: Ranking[] = [];
       const result = new Promise((resolve) => nextTick(resolve)).then(() => {
         batch = undefined;
-        return read((session) => readAll(session, rankings));
+        return read((session) => readAll(session, rankings), rankings.length);
       });
       batch = { rankings, result };
     }

@@ -221,6 +221,14 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
       expect(turns).toBe(5);
     },
   );
+
+  test("lets the host's work run before many rankings that begin together", async () => {
+    const { gate } = await open();
+    const rank = () => gate.rank(['doc'], { profileId: 'bot', id: String });
+    await rank();
+    const hostWork = setImmediate('the host');
+    expect(await Promise.race([hostWork, ...times(20, rank)])).toBe('the host');
+  });
 });
 
 test('a unit is still watched for writes after another that ran beside it has ended', async () => {
