@@ -2,7 +2,7 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createFoldGate, type FoldGateOptions } from 'foldgate';
 import { CALLERS, forCalls, forMs, rate } from './measure';
-import { LOOP_CALLERS, searches, traffic } from './whole-loop';
+import { LOOP_CALLERS, searches, traffic } from './searches';
 import { ZIPF } from './workloads';
 
 export interface Load {

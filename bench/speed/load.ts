@@ -8,7 +8,7 @@ import { printTable, times, whole } from '../report';
 import type { Load, Stage } from './load-worker';
 import { forCalls, rate } from './measure';
 import { newPlace, type Place, type Settings } from './places';
-import { searches, traffic } from './whole-loop';
+import { searches, traffic } from './searches';
 import { WORKLOADS } from './workloads';
 
 async function underLoad(

@@ -1,49 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { createFoldGate, DEFAULT_POLICY, type FoldGate } from 'foldgate';
-import { seeded, zipf } from '../random';
+import { createFoldGate, DEFAULT_POLICY } from 'foldgate';
 import { printTable, ratio, times, whole } from '../report';
 import { DAY } from './command-line';
 import { handWritten, type Row } from './hand-written';
 import { forMs, interleaved, rate } from './measure';
 import { newPlace, type Engine, type Settings } from './places';
-import { PROFILE, targetOf, TARGETS } from './workloads';
+import { LOOP_CALLERS, searches, SHOWN, traffic } from './searches';
+import { PROFILE } from './workloads';
 
-export const LOOP_CALLERS = 64;
-const [CANDIDATES, SHOWN] = [20, 5];
 const HISTORY_MS = 60 * DAY;
 const EVENTS_PER_CALL = 1000;
-
-export function traffic(seed: number) {
-  const random = seeded(seed);
-  const [target, word] = [zipf(TARGETS, 1, random), zipf(5000, 1, random)];
-  return {
-    target: () => targetOf(target()),
-    query: () => times(8, () => `w${word()}`).join(' '),
-    actor: () => `user-${Math.floor(random() * 50_000)}`,
-    clickedPlace: () => Math.floor(SHOWN * random() ** 2),
-    isUse: () => random() < 0.5,
-    candidates() {
-      const ids = new Set<string>();
-      while (ids.size < CANDIDATES) ids.add(targetOf(target()));
-      return [...ids];
-    },
-  };
-}
-
-/** Gives one loop: a `show`, and a click on one of its results. */
-export const searches = (gate: FoldGate, next: ReturnType<typeof traffic>) => async () => {
-  const hits = next.candidates().map((id, place) => ({ id, score: -place }));
-  const { requestId, ranked, error } = await gate.show(hits, {
-    profileId: PROFILE,
-    actorId: next.actor(),
-    query: next.query(),
-    id: ({ id }) => id,
-    score: ({ score }) => score,
-    limit: SHOWN,
-  });
-  if (error) throw error;
-  await gate.used({ requestId, targetIds: [ranked[next.clickedPlace()]!.targetId] });
-};
 
 /** Loops per second for foldgate and for the hand-written table, which hold the same events. */
 async function contest(engine: Engine, events: number, callers: number[], settings: Settings) {
