@@ -27,11 +27,13 @@ export function readAccess(transactions: Transactions, { trusts, keys }: Caches)
   let reads = 0;
   async function run<T>(mode: Mode, work: (session: Session) => Promise<T>, count = 1) {
     reads += count;
-    if (reads >= READS_PER_TURN) {
-      reads = 0;
-      await nextTurn();
-    }
-    return await transactions.run(mode, work);
+    if (reads < READS_PER_TURN) return await transactions.run(mode, work);
+    reads = 0;
+    // The second pause parts the read from its callers' work on it, such as ranking a whole batch.
+    await nextTurn();
+    const result = await transactions.run(mode, work);
+    await nextTurn();
+    return result;
   }
   const known = transactions.knownPolicy;
   const policyOf = async (session: Session) =>

@@ -222,12 +222,21 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
     },
   );
 
-  test("lets the host's work run before many rankings that begin together", async () => {
-    const { gate } = await open();
-    const rank = () => gate.rank(['doc'], { profileId: 'bot', id: String });
+  test("lets the host's work run before and after the read for many rankings", async () => {
+    const inside = await open();
+    const rank = () => inside.gate.rank(['doc'], { profileId: 'bot', id: String });
     await rank();
-    const hostWork = setImmediate('the host');
-    expect(await Promise.race([hostWork, ...times(20, rank)])).toBe('the host');
+    const order = [];
+    const hostWork = () => void setImmediate().then(() => order.push('host'));
+    inside.intercept = (_, send) => {
+      inside.intercept = (_, send) => send();
+      order.push('read');
+      hostWork();
+      return send();
+    };
+    hostWork();
+    await Promise.all(times(20, rank));
+    expect(order).toEqual(['host', 'read', 'host']);
   });
 });
 
