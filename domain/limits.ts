@@ -13,7 +13,7 @@ export const MAX_CLOCK_SKEW_MS = 5 * 60_000;
 export const MIN_WEIGHT = 0.000001;
 export const MAX_WEIGHT = 10_000;
 
-/** These two count only metadata and queries. Ids are short, so the limits on items bound them. */
+/** The byte limits count only metadata and queries. Ids are short, so the limits on items bound them. */
 export const MAX_BYTES_PER_CALL = 16 * 1024 * 1024;
 export const MAX_QUEUED_BYTES = 64 * 1024 * 1024;
 

@@ -13,7 +13,7 @@ export interface Vote {
   readonly atMs: number;
   readonly requestId?: string;
   readonly question: Question;
-  /** Only for a vote on a whole answer: how many targets that had. */
+  /** For a vote on a whole answer: the number of targets that share it. */
   readonly sharedBy?: number;
 }
 

@@ -47,7 +47,7 @@ export interface FeedbackEvent extends Key {
   readonly requestRowId?: number;
   readonly moved?: Moved;
   readonly query?: EventQuery;
-  /** Only for a vote on a whole answer: how many targets that had. */
+  /** For a vote on a whole answer: the number of targets that share it. */
   readonly sharedBy?: number;
   readonly claim?: ScorerClaim;
   /** JSON text, or a function that makes it once the gate has decided. That event is sent alone. */

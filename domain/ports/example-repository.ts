@@ -3,7 +3,7 @@ import type { Example, NewExample, SampleRevision, Slot, SlotState } from '../tr
 
 export interface ExampleReader {
   revisionOf(profile: Profile): Promise<SampleRevision>;
-  /** The latest `SAMPLE_SIZE` of those up to a number, always in the same order. */
+  /** The latest `SAMPLE_SIZE` examples up to `lastNumber`, always in the same order. */
   sampleOf(profile: Profile, lastNumber: number): Promise<Example[]>;
 }
 

@@ -44,7 +44,7 @@ export interface KeyReader {
     afterTargetId: string,
     limit: number,
   ): Promise<(StoredKey & Pick<Key, 'targetId'>)[]>;
-  /** In the order of their ids. These three include retired keys. */
+  /** `page`, `inRange` and `totals` include retired keys. Keys come in the order of their ids. */
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<NamedKey>>;
   inRange(range: KeyRange): Promise<NamedKey[]>;
   totals(filter: RowFilter): Promise<{ keys: number; counts: RowCounts }>;
@@ -53,11 +53,11 @@ export interface KeyReader {
 export interface KeyRepository extends KeyReader {
   /** Shuts other writers out of these distinct keys until the unit ends. Creates missing ones blank. */
   lock(keys: readonly Key[]): Promise<StoredKey[]>;
-  /** The same without waiting. There is a gap for each key that someone else holds. */
+  /** As `lock`, but without waiting. A key that someone else holds is `undefined`. */
   lockIfFree(keys: readonly Key[]): Promise<(StoredKey | undefined)[]>;
   /** Locks those that exist, and the keys that were retired under their names. It creates none. */
   lockWithRetired(keys: readonly Key[]): Promise<StoredKey[]>;
-  /** Frees the keys' names for new keys. Each is given with the event that retires it. */
+  /** Retires each key by the given event, so that a new key can take its name. */
   retire(eventIdByKeyId: ReadonlyMap<number, number>): Promise<void>;
   /** Waits for every unit that has locked a key, and shuts out new ones until this one ends. */
   lockAll(): Promise<void>;
@@ -65,7 +65,7 @@ export interface KeyRepository extends KeyReader {
   save(states: ReadonlyMap<number, KeyState>): Promise<void>;
 }
 
-/** The first `limit` ids between two, which are themselves left out. */
+/** The first `limit` event ids that lie strictly between two bounds. */
 export interface IdRange {
   readonly namespace: string;
   readonly after: string;
@@ -89,7 +89,7 @@ export interface LogReader {
   admittedOf(keyId: number, sinceMs: number): Promise<Admitted & { eventIds: number[] }>;
   /** The next explicit events that were folded: by key, then by voter, then in order of arrival. */
   votesByVoter(after: VoterPlace, lastKeyId: number, limit: number): Promise<LogEntry[]>;
-  /** In these three, each key's rows come in order of arrival. */
+  /** In every kind of page, a key's rows come in order of arrival. */
   pageOfRows(filter: RowFilter, cursor?: Cursor): Promise<Page<LogRow>>;
   page(filter: RowFilter, cursor?: Cursor): Promise<Page<KeyedEntry>>;
   pageOfKeys(keys: KeyRange, cursor?: Cursor): Promise<Page<LogEntry>>;
@@ -102,7 +102,7 @@ export interface LogRepository extends LogReader {
   append(rows: readonly NewLogRow[], queryIds: ReadonlyMap<string, number>): Promise<void>;
   /** As `rowsOf`, and nobody can remove them until the unit ends. */
   lock(eventIds: readonly number[]): Promise<LogRow[]>;
-  /** For each, whether the key has a copy of that event. */
+  /** For each pair, whether the key has a copy of the event. */
   hasCopies(wanted: readonly { keyId: number; originId: number }[]): Promise<boolean[]>;
   /** Gives the ids of the rows that were still there. */
   remove(eventIds: readonly number[]): Promise<number[]>;
@@ -124,14 +124,14 @@ export interface HoldingRepository {
   /** By `holderIdentity`, for those of the events' actors who hold anything. */
   of(events: readonly FeedbackEvent[]): Promise<Map<string, Holding>>;
   saveSums(sums: readonly { holder: Holder; sum: MassAccumulator }[]): Promise<void>;
-  /** Those of these keys, or else of all. The log gives them again. */
+  /** Drops the stored sums of these keys, or of all keys. They can be added up again from the log. */
   forgetSums(keyIds?: readonly number[]): Promise<void>;
 }
 
 export interface VoteReader {
   /** By `voterIdentity`. */
   ballotsOf(voters: readonly Voter[]): Promise<Map<string, Ballot>>;
-  /** For each, whether `after` is stored exactly, with all that ranking reads of it. */
+  /** For each ballot, whether its `after` is exactly what is stored. */
   areStored(ballots: readonly BallotChange[]): Promise<boolean[]>;
   /** How many votes each key's ballots hold. */
   sizesOfKeys(keys: KeyRange): Promise<Map<number, number>>;
@@ -164,7 +164,7 @@ export interface ClaimReader {
 export interface ClaimRepository extends ClaimReader {
   /** Fails if another writer has taken one meanwhile; the unit then runs again and sees it. */
   add(claimants: readonly FeedbackEvent[]): Promise<void>;
-  /** Both give the number removed. */
+  /** `release` and `remove` give the number of claims removed. */
   release(claimants: readonly Claimant[]): Promise<number>;
   remove(rowIds: readonly number[]): Promise<number>;
 }
@@ -190,7 +190,7 @@ export interface SettingsReader {
 }
 
 export interface SettingsRepository extends SettingsReader {
-  /** The cut moves back only from beyond `latestMs`, where a wrong clock must have put it. */
+  /** Moves the retention cut forward. A stored cut later than `latestMs` came from a wrong clock, and is replaced. */
   retainFrom(cutMs: number, latestMs: number): Promise<void>;
   savePolicy(policy: Policy): Promise<void>;
 }

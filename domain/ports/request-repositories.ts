@@ -51,11 +51,11 @@ export interface RequestRepository extends RequestReader {
 /** A query's text is stored once for a request and all the events that react to it. */
 export interface QueryRepository {
   reserve(count: number): Promise<number[]>;
-  /** Gives the id of each, by its text. It takes them from those `reserved`. */
+  /** Stores the queries under ids from `reserved`, and gives each id by its text. */
   add(
     questionByText: ReadonlyMap<string, Question>,
     reserved: readonly number[],
   ): Promise<Map<string, number>>;
-  /** Removes those of them that no request and no event uses. */
+  /** Removes each of these queries, unless a request or an event still uses it. */
   release(queryIds: readonly number[]): Promise<void>;
 }

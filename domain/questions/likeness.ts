@@ -8,7 +8,7 @@ const SHORT_TERM_PART = 0.4;
 /** Added to the number of questions, so that a term does not look common just because few are stored. */
 const UNSEEN_QUESTIONS = 8;
 
-/** The likeness of the very same question. It is not 1, because another question with the same terms has that. */
+/** Marks the very same question. A different question with the same terms has a likeness of 1. */
 export const SAME = Infinity;
 
 /**
@@ -115,7 +115,7 @@ class Fingerprints {
     this.halves = new Int32Array(4 * 2 ** Math.ceil(Math.log2(most))).fill(-1);
   }
 
-  /** Whether it was new. */
+  /** Gives false if the set already had it. */
   add(first: number, second: number): boolean {
     const { halves } = this;
     const hash = Math.imul(Math.imul(first, SCRAMBLE) ^ second, SCRAMBLE);

@@ -15,7 +15,7 @@ export interface PackedQuestions {
 export const [NEXT, SHORT_TERMS, FIRST_CODE] = [2, 3, 4];
 const HALF = FINGERPRINT_LENGTH / 2;
 
-/** Each text has its question from `start` on. */
+/** In each text, the question begins at the offset `start`. */
 export function packed(texts: readonly Question[], start = 0): PackedQuestions {
   const firstCode = start + FINGERPRINT_LENGTH;
   const sizeOf = ({ length }: string) =>

@@ -130,7 +130,7 @@ function scoreInSight<Item>(first: Scored<Item>, others: readonly Scored<Item>[]
   const { entry, byVotes, isVotedDown } = first;
   const placeByVotes = 1 + others.filter((other) => other.byVotes > byVotes).length;
   const place = Math.max(LOWEST_PLACE_OF_FIRST, placeByVotes);
-  // It wins a tie, so it needs only the score of the one that has this place among the others.
+  // The first result wins a tie, so it need only equal the score that holds this place among the others.
   const needed = others.map((other) => other.entry.score).sort((a, b) => b - a)[place - 1];
   return Math.max(
     entry.score,

@@ -42,7 +42,7 @@ class VoiceSum {
     else this.addOfActor(voice, uses);
   }
 
-  /** With up to this many anonymous uses left out. */
+  /** The total, less up to `cancelled` anonymous uses. */
   totalLess(cancelled: number): number {
     return this.total + Math.max(0, (this.bursts.at(-1)?.best ?? 0) - cancelled);
   }

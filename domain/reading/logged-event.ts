@@ -37,7 +37,7 @@ export interface LoggedEvent {
   readonly query?: string;
   /** A vote that had a query, until the person who asked it was erased. */
   readonly queryErased?: true;
-  /** Only for a vote on a whole answer: how many targets that had. */
+  /** For a vote on a whole answer: the number of targets that share it. */
   readonly sharedBy?: number;
   readonly claim?: { readonly scorerRunId: string; readonly serveLedgerId: string };
   readonly metadata?: unknown;

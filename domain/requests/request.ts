@@ -54,7 +54,7 @@ export interface Serve {
 /** The part of a stored request that a reaction to it depends on. */
 export interface StoredRequest extends RequestRef {
   readonly rowId: number;
-  /** As `serve` was given it. A serve can get its own later. */
+  /** The profile that `serve` was given. `attribute` can give a serve one later. */
   readonly profileId?: string;
   readonly actorId?: string;
   readonly atMs: number;
@@ -62,7 +62,7 @@ export interface StoredRequest extends RequestRef {
   readonly serves: readonly Serve[];
   /** How many of its serves were erased. */
   readonly erased: number;
-  /** They are dropped once they have gone into an example, or can no longer. */
+  /** The features are dropped once the request has become an example, or no longer can. */
   readonly features?: string;
   readonly query?: { readonly question: Question; readonly queryId: number };
 }

@@ -13,7 +13,7 @@ type Sample = 'use' | 'negative' | 'vote' | 'answerVote' | 'generalUse' | 'gener
 export interface TrustReport extends Trust {
   /** How much the retriever's order counts. It starts at 1. */
   readonly retriever: number;
-  /** What one of each is worth. Above 1, it swaps the first two of evenly spaced scores. */
+  /** What one event of each kind is worth. Above 1, it swaps the first two of evenly spaced scores. */
   readonly worth: Record<Sample, number>;
 }
 

@@ -109,7 +109,7 @@ function sharesOf(examples: readonly Example[], { actorShare }: Policy): number[
   });
 }
 
-/** Nothing, for an example that is damaged. */
+/** Gives an empty list for an example that is damaged. */
 function choiceOf({ features, used }: Example, share: number): Choice[] {
   const count = Math.min(MAX_EXAMPLE_TARGETS, Math.floor(features.length / FEATURES_LENGTH));
   const [rows, chosen] = [new Float64Array(count * (FEATURES.length + 1)), new Float64Array(count)];

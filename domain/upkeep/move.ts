@@ -29,7 +29,7 @@ export interface MoveCounts {
 
 export interface MoveJob extends Job {
   readonly sha256: Sha256;
-  /** A text that no other call has. */
+  /** Unique to this call. */
   readonly nonce: string;
 }
 

@@ -129,7 +129,7 @@ export async function removeAskers(unit: Unit, requests: readonly KeyedEntry[][]
   ]);
 }
 
-/** The filter's other conditions are the request's. */
+/** Only the profile and the target are checked for each serve. The other conditions apply to the request. */
 export const matchingServes = ({ serves }: StoredRequest, { profileId, targetId }: RowFilter) =>
   serves.filter(
     (serve) =>

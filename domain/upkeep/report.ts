@@ -4,7 +4,7 @@ import type { RowFilter } from '../ports/row-filter';
 import { trustReport, type TrustReport } from '../trust/trust-report';
 import { rowsOf, type Job } from './job';
 
-/** A part of a whole, from 0 to 1, with its 95% interval. Of nothing, the share is `null`. */
+/** A part of a whole, from 0 to 1, with its 95% interval. The share is `null` if the whole is 0. */
 export interface Proportion {
   readonly share: number | null;
   readonly low: number;

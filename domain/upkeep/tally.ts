@@ -11,7 +11,7 @@ export interface KeyTally {
 export class Tally {
   readonly keys = new Map<number, KeyTally>();
 
-  /** Goes on from `base` and leaves it as it is, since the unit that adds to it may run again. */
+  /** The sums start from `base`, which is never changed, because the unit may run again. */
   constructor(
     private readonly policy: Policy,
     private readonly base?: ReadonlyMap<number, KeyTally>,

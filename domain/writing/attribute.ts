@@ -19,7 +19,7 @@ export async function attribute(
   const { request, serve } = found;
   if (serve.profileId !== undefined) return { attributed: false, profileId: serve.profileId };
 
-  // Its earlier grade and clicks had no weight, so they may be given again.
+  // Without a profile, the serve's grade and clicks had no weight. So they may be given again.
   ledger.change(request.rowId, serve.position, { profileId, grade: undefined, click: undefined });
   await unit.requests.save(ledger.changed());
   return { attributed: true, profileId };

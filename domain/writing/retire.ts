@@ -7,7 +7,7 @@ import type { Unit } from '../ports/sql-access';
 /**
  * Ends each key's log with its `reset` event, and frees its name. The retired key keeps its rows, so
  * history and upkeep see them as before, while reads and writes by that name find a new key.
- * The events have ids, and are of distinct keys. One on a key with no feedback is kept only if asked.
+ * The events must have ids and distinct keys. A key with no feedback gets none, unless `evenIfBlank`.
  */
 export async function retire(
   unit: Unit,

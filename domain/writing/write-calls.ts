@@ -72,7 +72,7 @@ export async function writeCalls(
   const plans = calls.map((call): Plan => {
     if (call.kind === 'record') return { events: call.events, answer: (fold) => fold() };
     if (call.kind === 'serve') {
-      // `added` is left with the requests that are served later in the batch.
+      // A reaction may not find a request that is served after it. Only such requests stay in `added`.
       if (added.get(requestIdentity(call)) === call) added.delete(requestIdentity(call));
       return answered(served.get(call)!);
     }

@@ -29,7 +29,7 @@ export function readAccess(transactions: Transactions, { trusts, keys }: Caches)
     reads += count;
     if (reads < READS_PER_TURN) return await transactions.run(mode, work);
     reads = 0;
-    // The second pause parts the read from its callers' work on it, such as ranking a whole batch.
+    // It also yields after the read, so that ranking a whole batch gets a turn of its own.
     await nextTurn();
     const result = await transactions.run(mode, work);
     await nextTurn();

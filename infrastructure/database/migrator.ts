@@ -23,7 +23,7 @@ export function migrationStatements(
     db: compiler.db as unknown as MigrationContext['db'],
     dialect: compiler.engine.schema,
     nameOf: (table) => compiler.nameOf(table),
-    // An existing database has its own, and part of one need not be valid by itself.
+    // An existing database keeps its stored policy. The stated parts need not be a valid policy alone.
     policy: JSON.stringify(from === 0 ? newPolicy(policy) : {}),
     actorShare: policy.actorShare ?? DEFAULT_POLICY.actorShare,
   };

@@ -57,7 +57,7 @@ export class Settings implements SettingsRepository {
     await this.session.write(saveSettings({ policy: JSON.stringify(policy) }));
   }
 
-  /** Nothing, for a database without foldgate's tables. */
+  /** Gives `undefined` for a database without foldgate's tables. */
   async stored(): Promise<{ schemaVersion: number; policy: Policy } | undefined> {
     const tables = await this.session.send(
       query(({ engine, schema }) => engine.schema.findTable(TABLE, schema)),

@@ -98,7 +98,7 @@ export interface SchemaSql extends SchemaDialect {
 
 /** How a unit begins on the host's Kysely instance. */
 export interface HostSql {
-  /** Absent where the engine has only one. */
+  /** Gives `undefined` where the engine has only one isolation level. */
   isolationOf(mode: Mode): 'read committed' | 'repeatable read' | undefined;
   /** Runs first in a transaction that Kysely began for us. */
   begin(connection: Connection, mode: Mode, waitMs: number): Promise<unknown>;

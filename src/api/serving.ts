@@ -67,7 +67,7 @@ export interface GradeInput {
 export interface Serving {
   /** Notes a request: one question and the list that was shown for it. */
   serve(input: ServeInput): Promise<Served[]>;
-  /** The targets count for, and those shown above them against. It can be sent again. */
+  /** Each target gets an implicit positive, and those shown above it a negative. It can be sent again. */
   used(input: UsedInput): Promise<TargetOutcome[]>;
   /** A voter has one standing vote for each request and target, so it can be sent again. */
   vote(input: VoteInput): Promise<TargetOutcome[]>;

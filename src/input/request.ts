@@ -19,7 +19,7 @@ export const requestFields = {
   metadata: anything,
 };
 
-/** Applies the defaults, and the checks that need the clock. Nothing is shown in it yet. */
+/** Applies the defaults, and the checks that need the clock. The request has no targets yet. */
 export function requestOf(
   input: z.infer<z.ZodObject<typeof requestFields>>,
   nowMs: number,

@@ -14,7 +14,7 @@ function load(): typeof Sqlite {
     () => require('better-sqlite3/package.json') as { version: string },
     'is not installed. Install better-sqlite3@12.',
   );
-  // That pair ends the process with a segmentation fault, and pnpm installs it all the same.
+  // Version 13 crashes Node 20 with a segmentation fault, and pnpm installs it all the same.
   if (parseInt(version) >= 13 && parseInt(process.versions.node) < 22) {
     throw new FoldGateError(
       'INVALID_CONFIG',

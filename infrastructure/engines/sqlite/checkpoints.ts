@@ -26,7 +26,7 @@ export class Checkpoints {
     if (Number(version.split('.')[1]) < 51) this.nextLookMs = Infinity;
   }
 
-  /** Whether it made one. */
+  /** Gives true if it made a checkpoint. */
   makeIfDue(): boolean {
     if (performance.now() < this.nextLookMs) return false;
     this.nextLookMs = performance.now() + MS_BETWEEN_LOOKS;

@@ -59,7 +59,7 @@ function isSealed(path: string, error: unknown): boolean {
   }
 }
 
-/** It changes when a writer opens the file, and when one has written to it. */
+/** A text that changes when a writer opens the file or writes to it. */
 function versionOf(path: string): string {
   const stats = ['', '-wal', '-shm'].map((ending) =>
     statSync(path + ending, { bigint: true, throwIfNoEntry: false }),

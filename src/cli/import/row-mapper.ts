@@ -16,10 +16,10 @@ export interface MappingOptions extends TimeOptions {
   actor?: string;
 }
 
-/** A CSV has shown all its columns by then, so a wrong mapping need not wait for its end. */
+/** A CSV's columns are checked after this many rows, so that a wrong mapping fails early. */
 const EARLY_CHECK_ROWS = 100;
 
-/** Such an id looks like another that it does not match. */
+/** Warnings for ids that look like other ids, but do not equal them. */
 const ODD_IDS = [
   [/^\s|\s$/, 'Some ids begin or end with a space. They were kept so.'],
   [/[\u0300-\u036f]/, 'Some ids have an accent as a separate character (NFD). They were kept so.'],
@@ -51,7 +51,7 @@ export class RowMapper {
     return new Columns(this.stated, [...this.wanted.keys()]);
   }
 
-  /** Many at a time, as the table gives them. */
+  /** Gives the rows in the batches in which the table gives them. */
   async *rowsOf(table: Table, columns: Columns, source: ImportSource): AsyncGenerator<ImportRow[]> {
     const needed: Field[] = ['targetId'];
     if (this.signals.needsColumn) needed.push('signal');
@@ -98,7 +98,7 @@ export class RowMapper {
     return events;
   }
 
-  /** Nothing, for one that is to be skipped. */
+  /** Gives `undefined` for a row that is to be skipped. */
   private eventOf({ values, idEnding }: Item, columns: Columns, { isCsv }: Table) {
     for (const [path, wanted] of this.wanted) {
       const texts = [values.get(path)].flat().map((value) => textOf(value) ?? '');
@@ -128,7 +128,7 @@ export class RowMapper {
     return {
       profileId: this.options.profile ?? idOf(valueOf('profileId')) ?? null,
       namespace: this.options.namespace ?? idOf(valueOf('namespace')),
-      // An exported vote on a request that showed nothing has an empty one.
+      // In an export, a vote on a request that showed nothing has an empty target.
       targetId: targetId ?? (values.get('targetId') === '' && !isCsv ? '' : undefined),
       signal,
       at: at === undefined ? undefined : this.readTime(at),

@@ -22,7 +22,7 @@ export class SeenColumns {
     }
   }
 
-  /** Those that hold plain values, each with its first. */
+  /** The columns that hold plain values, each with its first value. */
   leaves(): Map<string, unknown> {
     return new Map([...this.samples].filter(([, sample]) => !isObject([sample].flat()[0])));
   }

@@ -20,7 +20,7 @@ export interface Source extends Disposable {
   readonly head: string;
   /** The whole text, from an offset into `head`. */
   textFrom(offset: number): AsyncIterable<string>;
-  /** Of the unpacked bytes. Call it once, when all are read. */
+  /** A hash of the unpacked bytes. Call it once, after the whole file is read. */
   hash(): string;
 }
 

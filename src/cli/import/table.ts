@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 
 /** A file's rows as objects, whatever its format. */
 export interface Table {
-  /** Then all rows have the same names, and only text in them. */
+  /** In a CSV, all rows have the same columns, and every value is text. */
   readonly isCsv?: boolean;
   /** What the `line` of a row counts. */
   readonly unit: 'line' | 'row';
