@@ -190,7 +190,7 @@ export interface SettingsReader {
 }
 
 export interface SettingsRepository extends SettingsReader {
-  /** Moves the retention cut forward. A stored cut later than `latestMs` came from a wrong clock, and is replaced. */
+  /** Moves the retention cut forward, or back if a wrong clock has put it beyond `latestMs`. */
   retainFrom(cutMs: number, latestMs: number): Promise<void>;
   savePolicy(policy: Policy): Promise<void>;
 }

@@ -15,7 +15,8 @@ const REMEMBERED_HALF_LIVES = 8;
 export const USES_PER_CAP = 15;
 /**
  * A key's admitted implicit events that had a question, newest first. There is a list for each field,
- * which takes a quarter of the memory of an object for each event. Only the first `questions.count` events are used.
+ * which takes a quarter of the memory of an object for each event.
+ * Only the first `questions.count` events are used.
  */
 export interface Admitted {
   /** Negative for an event against the target. */

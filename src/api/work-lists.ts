@@ -6,7 +6,7 @@ import { fields, invalid, parse } from '../input/parse';
 import { allNamespaces, id, limit, namespace } from '../input/values';
 import type { Context } from './context';
 
-/** Each list gives 100 entries by default, oldest first. Begin each run without `after`, so that none is missed. */
+/** A page has 100 entries by default, oldest first. Begin each run without `after`, to miss none. */
 export interface WorkLists {
   /** Whole requests that have an ungraded serve. `after` is the last of the page before, or its id. */
   ungradedRequests(input?: {
