@@ -3,7 +3,8 @@ const { availableParallelism } = require('node:os');
 module.exports = {
   rootDir: __dirname,
   roots: ['<rootDir>/test'],
-  transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
+  transform: { '\\.ts$': '<rootDir>/test/support/transform.js' },
+  resolver: '<rootDir>/test/support/resolver.js',
   globalSetup: '<rootDir>/test/support/global-setup.ts',
   globalTeardown: '<rootDir>/test/support/global-teardown.ts',
   testSequencer: '<rootDir>/test/support/sequencer.js',
