@@ -226,7 +226,7 @@ test.each(SLOW_TEST_ENGINES)(
   'an import on %s that is killed and run again equals an unbroken one',
   async (engine) => {
     const rows = times(
-      10_000,
+      20_000,
       (index) => `t${index % 100},implicit_positive,${AT + ((index * 7919) % 9000) * 600_000}\n`,
     );
     const file = fileWith(HEADER + rows.join(''));
@@ -241,7 +241,7 @@ test.each(SLOW_TEST_ENGINES)(
     child.kill('SIGKILL');
     await exit;
     const { deduped } = await cliJson(args(broken));
-    expect(deduped > 0 && deduped < 10_000).toBe(true);
+    expect(deduped > 0 && deduped < 20_000).toBe(true);
 
     await cliJson(args(unbroken));
     const contents = async (opened) => [

@@ -5,8 +5,8 @@ import { createInterface } from 'node:readline';
 import fc from 'fast-check';
 import { afterTest, collect, ENGINES, IS_SOAKING, newStore, times } from '../support/stores';
 
-const KILLS = IS_SOAKING ? { sqlite: 1000, postgres: 200 } : { sqlite: 8, postgres: 8 };
-const KILLS_PER_DATABASE = IS_SOAKING ? 20 : 8;
+const KILLS = IS_SOAKING ? { sqlite: 1000, postgres: 200 } : { sqlite: 12, postgres: 12 };
+const KILLS_PER_DATABASE = IS_SOAKING ? 20 : 12;
 const IMPORT_ROWS = 5000;
 const RESENT = 20;
 

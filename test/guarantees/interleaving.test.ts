@@ -12,7 +12,7 @@ import {
 } from '../support/stores';
 import { Model } from './model';
 
-const ROUNDS = IS_SOAKING ? 400 : 12;
+const ROUNDS = IS_SOAKING ? 400 : 30;
 const SEED = Number(process.env.FOLDGATE_SEED ?? 20250101);
 const SIGNALS = ['implicit_positive', 'implicit_negative', 'explicit_negative', 'correction'];
 const PLACE = { namespace: 'default', profileId: 'p' };

@@ -11,7 +11,7 @@ import {
 } from '../support/stores';
 import { Model } from './model';
 
-const RUNS = IS_SOAKING ? 400 : 7;
+const RUNS = IS_SOAKING ? 400 : 10;
 const SEED = Number(process.env.FOLDGATE_SEED ?? 20250101);
 
 const pick = fc.constantFrom;

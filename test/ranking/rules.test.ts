@@ -26,7 +26,7 @@ import {
 
 // The numbers are those of the rules in docs/ranking.md.
 
-const RUNS = IS_SOAKING ? 3000 : IS_MUTATING ? 10 : 50;
+const RUNS = IS_SOAKING ? 3000 : IS_MUTATING ? 10 : 100;
 const pick = fc.constantFrom;
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 3 });
 const TARGETS = times(6, (index) => `t${index}`);

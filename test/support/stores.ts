@@ -46,11 +46,6 @@ export const TABLES = [
   'moves',
   'changes',
 ];
-/** One statement, because some tests take a dump after each of a thousand faults. */
-const POSTGRES_DUMP = `select ${TABLES.map(
-  (table) =>
-    `(select coalesce(json_agg(each order by seq), '[]') from foldgate_${table} each) as ${table}`,
-).join()}`;
 export const EMPTY = Object.fromEntries([...TABLES, 'serves'].map((table) => [table, 0]));
 
 /** The rows of each table, and the serves that the requests hold. */
@@ -119,10 +114,8 @@ export function newStore(engine = 'sqlite', url = POSTGRES_URL, keptSchema = und
   /** Every row of every table. */
   const dump = async (db = admin) => {
     const tables = {};
-    if (schema) Object.assign(tables, ...(await query(POSTGRES_DUMP, db)));
-    else
-      for (const table of TABLES)
-        tables[table] = await query(`select * from foldgate_${table} order by seq`, db);
+    for (const table of TABLES)
+      tables[table] = await query(`select * from foldgate_${table} order by seq`, db);
     // It is random.
     for (const key of tables.keys) delete key.revision;
     return tables;
