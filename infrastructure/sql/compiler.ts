@@ -1,19 +1,11 @@
 import { Kysely, sql, type Compilable, type CompiledQuery, type RawBuilder } from 'kysely';
 import { parameterFiller } from './accessors';
 import type { BoundSql } from './driver';
-import {
-  type AnyDb,
-  type Batch,
-  type BatchSql,
-  type Engine,
-  type Shape,
-  type Values,
-} from './engine';
+import { type AnyDb, type Batch, type Engine, type Shape, type Values } from './engine';
 import { memoized } from './memoized';
 import { columnsOf, type TableName, type Tables } from './tables';
 
 export type Query<Row> = Compilable<Row> | RawBuilder<Row>;
-export type MakeBatch = (batch: BatchSql, compiler: Compiler) => Batch;
 
 /** Writes SQL for one engine and schema, and remembers what it has compiled. It has no connection. */
 export class Compiler {
@@ -45,8 +37,8 @@ export class Compiler {
     this.binderOf(build(this)),
   );
 
-  readonly preparedBatch = memoized((make: MakeBatch) => {
-    const batch = make(this.engine.batch, this);
+  readonly preparedBatch = memoized((make: (compiler: Compiler) => Batch) => {
+    const batch = make(this);
     return { batch, bind: this.binderOf(batch.sql, batch.oneMoreRun) };
   });
 

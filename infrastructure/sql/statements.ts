@@ -1,7 +1,15 @@
 import { sql, type Compilable, type Expression, type SelectQueryBuilder } from 'kysely';
-import type { Compiler, MakeBatch, Query } from './compiler';
+import type { Compiler, Query } from './compiler';
 import type { BoundSql } from './driver';
-import { Placeholder, type AnySelect, type LookupOptions, type Values } from './engine';
+import {
+  Placeholder,
+  type AnySelect,
+  type Batch,
+  type BatchSql,
+  type LookupOptions,
+  type Shape,
+  type Values,
+} from './engine';
 import type { Column, ColumnName, TableName, Tables } from './tables';
 
 /** What a session sends, typed by the rows that come back. */
@@ -44,17 +52,23 @@ export function prepared<Input extends object, Row>(
   return (input) => (compiler) => compiler.prepared(withPlaceholders)([input as Values]);
 }
 
-/** A statement for many rows. It is compiled once for each `make`. */
-export function batched<Row>(
-  make: MakeBatch,
-  rows: readonly Values[],
-  shared?: object,
-): Statement<Row> {
-  if (rows.length === 0) return NOTHING;
-  return (compiler) => {
-    const { batch, bind } = compiler.preparedBatch(make);
-    const runs = batch.runsOf(rows);
-    return bind(shared ? runs.map((values) => Object.assign({}, values, shared)) : runs);
+/** A statement for many rows with these columns. It is compiled once for one row, and once for more. */
+export function batched<Row, Input = Values>(
+  table: TableName | undefined,
+  names: readonly string[],
+  make: (batch: BatchSql, shape: Shape, compiler: Compiler) => Batch,
+) {
+  const [forOne, forMany] = [true, false].map(
+    (isOneRow) => (compiler: Compiler) =>
+      make(compiler.engine.batch, { ...compiler.shapeOf(table, names), isOneRow }, compiler),
+  );
+  return (rows: readonly Input[], shared?: object): Statement<Row> => {
+    if (rows.length === 0) return NOTHING;
+    return (compiler) => {
+      const { batch, bind } = compiler.preparedBatch(rows.length === 1 ? forOne! : forMany!);
+      const runs = batch.runsOf(rows as readonly Values[]);
+      return bind(shared ? runs.map((values) => Object.assign({}, values, shared)) : runs);
+    };
   };
 }
 
@@ -79,25 +93,22 @@ export function lookup<
     given: Inputs<Given>,
   ) => Compilable<Row>,
   options: Pick<LookupOptions, 'lock'> & { extra?: Record<Extra, Column['type']> } = {},
-) {
+): (
+  inputs: readonly (Rows<Table, Names>[number] & Pick<Given, Extra>)[],
+  shared?: Omit<Given, Extra>,
+) => Statement<Row & { input: number }> {
   const types: Record<string, Column['type']> = options.extra ?? {};
   const extra = Object.entries(types).map(([name, type]) => ({ name, type }));
-  const [forOne, forMany] = [true, false].map(
-    (isOneInput): MakeBatch =>
-      (batch, compiler) =>
-        batch.lookup(
-          compiler.shapeOf(table, by),
-          (rows, valueOf) => {
-            const given = parameters<Given>((name) => (name in types ? valueOf(name) : undefined));
-            return select(rows, compiler, given) as unknown as AnySelect;
-          },
-          { lock: options.lock, extra, isOneInput },
-        ),
+  return batched(table, by, (batch, shape, compiler) =>
+    batch.lookup(
+      shape,
+      (rows, valueOf) => {
+        const given = parameters<Given>((name) => (name in types ? valueOf(name) : undefined));
+        return select(rows, compiler, given) as unknown as AnySelect;
+      },
+      { lock: options.lock, extra },
+    ),
   );
-  return (
-    inputs: readonly (Rows<Table, Names>[number] & Pick<Given, Extra>)[],
-    shared?: Omit<Given, Extra>,
-  ) => batched<Row & { input: number }>(inputs.length === 1 ? forOne! : forMany!, inputs, shared);
 }
 
 /**

@@ -1,9 +1,11 @@
 import { sql, type Expression, type SqlBool } from 'kysely';
-import type { Compiler, MakeBatch } from './compiler';
+import type { Compiler } from './compiler';
 import type { Values } from './engine';
 import { memoized } from './memoized';
 import { batched, prepared, type Rows } from './statements';
 import type { ColumnName, TableName, Tables } from './tables';
+
+type Input<Table extends TableName, Names extends ColumnName<Table>> = Rows<Table, Names>[number];
 
 /**
  * The columns that are not named take their defaults. So do those that are null in every row, which
@@ -13,21 +15,15 @@ export function insert<Table extends TableName, const Names extends ColumnName<T
   table: Table,
   names: readonly Names[],
 ) {
-  const makeFor = memoized(
-    (filled: number): MakeBatch =>
-      (batch, compiler) =>
-        batch.insert(
-          compiler.shapeOf(
-            table,
-            names.filter((_, bit) => filled & (1 << bit)),
-          ),
-        ),
-  );
+  const insertOf = memoized((filled: number) => {
+    const columns = names.filter((_, bit) => filled & (1 << bit));
+    return batched<never>(table, columns, (batch, shape) => batch.insert(shape));
+  });
   return (rows: Rows<Table, Names>) => {
     let filled = 0;
     for (let bit = 0; bit < names.length; bit++)
       if (isFilled(rows, names[bit]!)) filled |= 1 << bit;
-    return batched<never>(makeFor(filled), rows);
+    return insertOf(filled)(rows);
   };
 }
 
@@ -40,8 +36,9 @@ export function insertMissing<Table extends TableName, const Names extends Colum
   table: Table,
   key: readonly Names[],
 ) {
-  const make: MakeBatch = (batch, compiler) => batch.insertMissing!(compiler.shapeOf(table, key));
-  return (rows: Rows<Table, Names>) => batched<never>(make, rows);
+  return batched<never, Input<Table, Names>>(table, key, (batch, shape) =>
+    batch.insertMissing!(shape),
+  );
 }
 
 /** Gives the statements to send, in order. */
@@ -49,11 +46,11 @@ export function insertMissingIfFree<Table extends TableName, const Names extends
   table: Table,
   key: readonly Names[],
 ) {
-  const partsOf = (compiler: Compiler) =>
-    compiler.engine.batch.insertMissingIfFree!(compiler.shapeOf(table, key));
-  const stage: MakeBatch = (_, compiler) => partsOf(compiler)[0];
-  const insert = prepared((compiler) => partsOf(compiler)[1]);
-  return (rows: Rows<Table, Names>) => [batched<unknown>(stage, rows), insert({})];
+  const stage = batched(table, key, (batch, shape) => batch.insertMissingIfFree!(shape)[0]);
+  const insert = prepared(
+    (compiler) => compiler.engine.batch.insertMissingIfFree!(compiler.shapeOf(table, key))[1],
+  );
+  return (rows: Rows<Table, Names>) => [stage(rows), insert({})];
 }
 
 /** Changes rows by `seq`, which is one of the `names`. */
@@ -61,8 +58,7 @@ export function update<Table extends TableName, const Names extends ColumnName<T
   table: Table,
   names: readonly Names[],
 ) {
-  const make: MakeBatch = (batch, compiler) => batch.update(compiler.shapeOf(table, names));
-  return (rows: Rows<Table, Names>) => batched<never>(make, rows);
+  return batched<never, Input<Table, Names>>(table, names, (batch, shape) => batch.update(shape));
 }
 
 /** Inserts each row, or sets or adds to the `names` of the one that has its `key`. */
@@ -76,14 +72,13 @@ export function upsert<Table extends TableName, const Names extends ColumnName<T
     const base = change === 'add' ? sql`${sql.id(table, name)} + ` : sql``;
     return sql`${sql.id(name)} = ${base}${sql.id('excluded', name)}`;
   });
-  const make: MakeBatch = (batch, compiler) => {
-    const plain = batch.insert(compiler.shapeOf(table, [...key, ...names]));
+  return batched<never, Input<Table, Names>>(table, [...key, ...names], (batch, shape) => {
+    const plain = batch.insert(shape);
     return {
       sql: sql`${plain.sql} on conflict (${sql.join(key.map((name) => sql.id(name)))}) do update set ${sql.join(assignments)}`,
       runsOf: (rows) => plain.runsOf(rows),
     };
-  };
-  return (rows: Rows<Table, Names>) => batched<never>(make, rows);
+  });
 }
 
 /** Removes the rows that a `lookup` would find and that meet `where`, and gives some of their columns. */
@@ -97,14 +92,13 @@ export function removal<
   returning: readonly Returned[],
   where: (compiler: Compiler) => Expression<SqlBool> = () => sql`true`,
 ) {
-  const make: MakeBatch = (batch, compiler) => {
-    const shape = compiler.shapeOf(table, by);
+  type Removed = Pick<Tables[Table], Returned>;
+  return batched<Removed, Input<Table, Names>>(table, by, (batch, shape, compiler) => {
     const found = batch.lookup(shape, (rows) => rows.select('seq').where(where(compiler)), {});
     const columns = returning.map((name) => sql.id(name));
     return {
       ...found,
       sql: sql`delete from ${shape.quoted} where ${batch.isAmong('seq', sql`select seq from (${found.sql}) as found`)} ${columns.length > 0 ? sql`returning ${sql.join(columns)}` : sql``}`,
     };
-  };
-  return (inputs: Rows<Table, Names>) => batched<Pick<Tables[Table], Returned>>(make, inputs);
+  });
 }

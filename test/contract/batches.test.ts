@@ -1,4 +1,4 @@
-import { CLICK, ENGINES, KEY, newStore, times } from '../support/stores';
+import { CLICK, collect, ENGINES, KEY, newStore, times } from '../support/stores';
 
 const profileId = 'bot';
 const kindsIn = (outcomes) => [outcomes].flat().map(({ kind }) => kind);
@@ -62,6 +62,20 @@ describe.each(ENGINES)('on %s', (engine) => {
       expect(kindsIn(await vote(requestId))).toEqual(['folded']);
     }
     expect(kindsIn(await vote('second'))).toEqual(['deduped']);
+  });
+
+  test.each([
+    ['one row', [{ actorId: 'a', metadata: 'NULL' }]],
+    ['equal rows', times(3, { actorId: 'a', metadata: '{"\\' })],
+    ['a value in the first row alone', [{ actorId: 'a', metadata: 1 }, {}, {}]],
+    ['a value in the last row alone', [{}, {}, { actorId: 'a', metadata: 1 }]],
+    ['one value that differs', ['a', 'a', 'b'].map((actorId) => ({ actorId, metadata: '' }))],
+  ])('a batch with %s is stored as it was given', async (_, extras) => {
+    const gate = await newStore(engine).open();
+    await gate.recordMany(extras.map((extra) => ({ ...CLICK, ...extra })));
+    const stored = await collect(gate.exportEvents({ namespace: 'default' }));
+    expect(stored.map(({ actorId, metadata }) => ({ actorId, metadata }))).toEqual(extras);
+    expect(await gate.verify()).toEqual({ ok: true, problems: [] });
   });
 
   test('top finds the best among more keys than it reads at once, and ties go by id', async () => {

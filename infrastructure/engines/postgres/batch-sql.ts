@@ -12,31 +12,60 @@ import type { Column } from '../../sql/tables';
 
 const namesOf = ({ columns }: Shape) => sql.join(columns.map(({ name }) => sql.id(name)));
 
+const TYPES = { text: sql`text`, integer: sql`int8`, real: sql`float8` };
+
 // Each column travels as one text that JSON.stringify made. Left to the driver, an array of strings
 // that are full of quotes takes many times their size in memory.
-function valuesOf({ name, type }: Column) {
+function listOf({ name, type }: Column) {
   const text = sql`${new Placeholder(name)}::text`;
   if (type === 'text') return sql`json_array_elements_text(${text}::json)`;
-  return sql`unnest(${text}::${sql.raw(type === 'integer' ? 'int8' : 'float8')}[])`;
+  return sql`unnest(${text}::${TYPES[type]}[])`;
 }
 
-function encoded({ name, type }: Column, rows: readonly Values[]): string {
-  const json = JSON.stringify(rows.map(fieldGetter(name)));
+function encoded({ type }: Column, values: readonly unknown[]): string {
+  const json = JSON.stringify(values);
   return type === 'text' ? json : `{${json.slice(1, -1)}}`;
 }
 
-const byColumn =
-  ({ columns }: Shape) =>
-  (rows: readonly Values[]) => [
-    Object.fromEntries(columns.map((column) => [column.name, encoded(column, rows)])),
-  ];
+const constantOf = (name: string) => `every ${name}`;
 
-/** The rows of a batch as a table. In a "from" clause, the server would first store each list. */
-const given = (shape: Shape) =>
-  sql`(select ${sql.join(shape.columns.map(valuesOf))}) as given (${namesOf(shape)})`;
+/**
+ * A column with the same value in every row is sent as that value and an empty list, so that the
+ * server parses it once. If all columns are like that, only their lists can give the number of rows.
+ */
+function parametersOf({ columns }: Shape, rows: readonly Values[]): Values {
+  const lists = columns.map(({ name }) => rows.map(fieldGetter(name)));
+  const varies = lists.map((values) => values.some((value) => value !== values[0]));
+  const parameters: Record<string, unknown> = {};
+  columns.forEach((column, index) => {
+    const isList = varies[index] || !varies.includes(true);
+    parameters[column.name] = encoded(column, isList ? lists[index]! : []);
+    parameters[constantOf(column.name)] = isList ? null : lists[index]![0];
+  });
+  return parameters;
+}
+
+const byColumn = (shape: Shape) => (rows: readonly Values[]) =>
+  shape.isOneRow ? rows : [parametersOf(shape, rows)];
+
+/** The rows of a batch as a table. */
+function given(shape: Shape) {
+  const { columns, isOneRow } = shape;
+  const values = columns.map(({ name, type }) =>
+    isOneRow
+      ? sql`${new Placeholder(name)}::${TYPES[type]}`
+      : sql`coalesce(${sql.id(name)}, ${new Placeholder(constantOf(name))}::${TYPES[type]})`,
+  );
+  // "offset 0" hides a lone row's values from the planner, so that it plans as it does for many.
+  // The lists are in a "select", where a short one is padded with nulls and none is first stored.
+  const source = isOneRow
+    ? sql`offset 0`
+    : sql`from (select ${sql.join(columns.map(listOf))}) as lists (${namesOf(shape)})`;
+  return sql`(select ${sql.join(values)} ${source}) as given (${namesOf(shape)})`;
+}
 
 const numbered = (shape: Shape) =>
-  sql`select row_number() over () - 1 as input, * from ${given(shape)}`;
+  sql`select ${shape.isOneRow ? sql`0` : sql`row_number() over () - 1`} as input, * from ${given(shape)}`;
 
 /** Everyone takes locks in this one order, which rules out deadlocks. */
 const inLockOrder = ({ columns }: Shape) =>
@@ -94,9 +123,12 @@ export const batchSql: BatchSql = {
     const assignments = shape.columns
       .filter(({ name }) => name !== 'seq')
       .map(({ name }) => sql`${sql.id(name)} = ${sql.id('given', name)}`);
-    // The second condition keeps a plan that was made for a tiny table from reading all of a large one.
+    // This keeps a plan that was made for a tiny table from reading all of a large one.
+    const isListed = shape.isOneRow
+      ? sql`target.seq = ${new Placeholder('seq')}`
+      : sql`target.seq = any(${new Placeholder('seq')}::text::int8[])`;
     return {
-      sql: sql`update ${shape.quoted} as target set ${sql.join(assignments)} from ${given(shape)} where target.seq = given.seq and target.seq = any(${new Placeholder('seq')}::text::int8[])`,
+      sql: sql`update ${shape.quoted} as target set ${sql.join(assignments)} from ${given(shape)} where target.seq = given.seq and ${isListed}`,
       runsOf: byColumn(shape),
     };
   },

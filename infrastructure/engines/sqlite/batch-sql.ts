@@ -31,14 +31,14 @@ const oneByOne = (rows: readonly Values[]) => rows;
 
 export const batchSql: BatchSql = {
   // A unit holds the whole database, so no row needs a lock of its own.
-  lookup(shape, select, { isOneInput, extra = [] }) {
-    const { db, table, columns } = shape;
+  lookup(shape, select, { extra = [] }) {
+    const { db, table, columns, isOneRow } = shape;
     const source = (table ?? ONE_ROW) as string;
     const all = { ...shape, columns: [...columns, ...extra] };
     const names = all.columns.map(({ name }) => name);
     const valueOf = (name: string) =>
-      isOneInput ? placeholder(name) : inputAt(all, names.indexOf(name));
-    const from = isOneInput
+      isOneRow ? placeholder(name) : inputAt(all, names.indexOf(name));
+    const from = isOneRow
       ? db.selectFrom(source).select(sql.lit(0).as('input'))
       : (table ? db.selectFrom(inputs).crossJoin(table) : db.selectFrom(inputs)).select('input');
     const matching = columns.reduce(
@@ -48,7 +48,7 @@ export const batchSql: BatchSql = {
     // A subquery comes in brackets, which a whole statement may not.
     return {
       sql: sql`select * from ${select(matching, valueOf)}`,
-      runsOf: isOneInput ? oneByOne : asJson(all),
+      runsOf: isOneRow ? oneByOne : asJson(all),
     };
   },
 
