@@ -27,13 +27,11 @@ export function readAccess(transactions: Transactions, { trusts, keys }: Caches)
   let reads = 0;
   async function run<T>(mode: Mode, work: (session: Session) => Promise<T>, count = 1) {
     reads += count;
-    if (reads < READS_PER_TURN) return await transactions.run(mode, work);
-    reads = 0;
-    // It also yields after the read, so that ranking a whole batch gets a turn of its own.
-    await nextTurn();
-    const result = await transactions.run(mode, work);
-    await nextTurn();
-    return result;
+    if (reads >= READS_PER_TURN) {
+      reads = 0;
+      await transactions.turns.take();
+    }
+    return transactions.run(mode, work);
   }
   const known = transactions.knownPolicy;
   const policyOf = async (session: Session) =>
@@ -42,7 +40,12 @@ export function readAccess(transactions: Transactions, { trusts, keys }: Caches)
   const access: Omit<ReadAccess, 'trust'> = {
     read: (work) => run('read', (session) => work(repositoriesOf(session))),
     snapshot: (work) => run('snapshot', (session) => work(repositoriesOf(session))),
-    recall: batchedRecall((work, count) => run('read', work, count), policyOf, keys),
+    recall: batchedRecall(
+      (work, count) => run('read', work, count),
+      policyOf,
+      keys,
+      transactions.turns,
+    ),
     policy: async () => (known.isFresh ? known.latest : run('read', policyOf)),
     pause: () => nextTurn(),
   };

@@ -7,9 +7,12 @@ import { recallAll, type Candidates } from '../repositories/recall';
 import type { RecallCache } from '../repositories/recall-cache';
 import { nextTick } from '../sql/next-tick';
 import type { Session } from '../sql/session';
+import type { TurnQueue } from '../sql/turn-queue';
 
 /** Beyond this many, several connections do the work sooner than one. */
 const MAX_RANKINGS = 64;
+/** A larger batch is handed to its callers in parts, since ranking it blocks the event loop. */
+const RANKINGS_PER_TURN = 16;
 
 interface Ranking extends Candidates, Profile {}
 
@@ -21,6 +24,7 @@ export function batchedRecall(
   read: <T>(work: (session: Session) => Promise<T>, rankings: number) => Promise<T>,
   policyOf: (session: Session) => Promise<Policy>,
   cache: RecallCache,
+  turnQueue: TurnQueue,
 ): ReadAccess['recall'] {
   async function ofProfile(session: Session, rankings: Ranking[]) {
     const { namespace, profileId } = rankings[0]!;
@@ -44,19 +48,26 @@ export function batchedRecall(
     return { policy, found: new Map(found.flat()) };
   }
 
-  let batch: { rankings: Ranking[]; result: ReturnType<typeof readAll> } | undefined;
+  async function answer(rankings: Ranking[]) {
+    const answers = await read((session) => readAll(session, rankings), rankings.length);
+    const parts = rankings.length > RANKINGS_PER_TURN ? rankings.length / RANKINGS_PER_TURN : 0;
+    return { ...answers, turns: Array.from({ length: Math.ceil(parts) }, turnQueue.take) };
+  }
+
+  let batch: { rankings: Ranking[]; result: ReturnType<typeof answer> } | undefined;
   return async ({ namespace, profileId }, targetIds, question) => {
     if (!batch || batch.rankings.length === MAX_RANKINGS) {
       const rankings: Ranking[] = [];
       const result = new Promise((resolve) => nextTick(resolve)).then(() => {
         batch = undefined;
-        return read((session) => readAll(session, rankings), rankings.length);
+        return answer(rankings);
       });
       batch = { rankings, result };
     }
     const ranking = { namespace, profileId, targetIds, question };
-    batch.rankings.push(ranking);
-    const { policy, found } = await batch.result;
+    const index = batch.rankings.push(ranking) - 1;
+    const { policy, found, turns } = await batch.result;
+    await turns[Math.floor(index / RANKINGS_PER_TURN)];
     const { recalled, revision } = found.get(ranking)!;
     return { recalled, revision, policy };
   };

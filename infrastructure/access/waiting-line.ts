@@ -1,5 +1,4 @@
 import { performance } from 'node:perf_hooks';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import { MAX_QUEUED_BYTES, MAX_QUEUED_EVENTS } from '../../domain/limits';
 import type { BatchReport } from '../../domain/ports/observer';
@@ -138,7 +137,7 @@ export class WaitingLine {
     const nowMs = performance.now();
     if (this.lastGroupLength === 1 && nowMs < this.nextTurnMs) return undefined;
     this.nextTurnMs = nowMs + MAX_MS_WITHOUT_TURN;
-    return nextTurn();
+    return this.transactions.turns.take();
   }
 
   private serveNext(lane: Lane, waitMs: number, heldKeys?: Contention['heldKeys']) {

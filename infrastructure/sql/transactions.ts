@@ -5,6 +5,7 @@ import type { Compiler } from './compiler';
 import { isWriting, type Driver, type Mode } from './driver';
 import { KnownPolicy } from './known-policy';
 import { Session } from './session';
+import { TurnQueue } from './turn-queue';
 
 export const DEFAULT_LOCK_TIMEOUT_MS = 5000;
 
@@ -20,6 +21,8 @@ export const pauseBeforeRetry = () => sleep(1 + Math.random() * (MAX_RETRY_DELAY
 
 /** Runs work in a session, all or nothing, and turns the driver's errors into foldgate's. */
 export class Transactions {
+  readonly turns = new TurnQueue();
+
   constructor(
     readonly driver: Driver,
     readonly compiler: Compiler,

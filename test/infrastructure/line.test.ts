@@ -3,6 +3,7 @@ import { FoldGateError } from '../../domain/fold-gate-error';
 import { Blocked } from '../../domain/ports/sql-access';
 import { WriterQueueAccess } from '../../infrastructure/access/writer-queue';
 import { busy, commitUnknown } from '../../infrastructure/sql/errors';
+import { TurnQueue } from '../../infrastructure/sql/turn-queue';
 import { afterTest, failure, times } from '../support/stores';
 
 const MB = 1024 * 1024;
@@ -14,6 +15,7 @@ function scripted({ lockTimeoutMs = 60_000, ownsTransactions = true } = {}) {
   const transactions = {
     lockTimeoutMs,
     driver: { ownsTransactions },
+    turns: new TurnQueue(),
     async attempt(_, ms, work) {
       await setImmediate();
       if (db.refusal) throw db.refusal;

@@ -40,12 +40,12 @@ module.exports = {
   units: {
     mutate: [
       'infrastructure/access/*',
-      'infrastructure/sql/{session,transactions,mutex}.ts',
+      'infrastructure/sql/{session,transactions,mutex,turn-queue}.ts',
       'infrastructure/engines/{sqlite,postgres}/driver.ts',
       'infrastructure/engines/postgres/{connection,lease,pipeline}.ts',
     ],
     tests: [
-      'infrastructure/{session,line,access,host,host-transactions,neighbours,pool,sqlite,outages,postgres}',
+      'infrastructure/{session,line,access,host,host-transactions,neighbours,pool,sqlite,outages,postgres,turns}',
       'src/composition',
       'guarantees/faults',
       'ranking/cache',
