@@ -1,4 +1,5 @@
-import { CLICK, collect, ENGINES, KEY, newStore, times } from '../support/stores';
+import { emptyStore } from '../support/empty-stores';
+import { CLICK, collect, ENGINES, KEY, times } from '../support/stores';
 
 const profileId = 'bot';
 const kindsIn = (outcomes) => [outcomes].flat().map(({ kind }) => kind);
@@ -6,7 +7,7 @@ const kindsIn = (outcomes) => [outcomes].flat().map(({ kind }) => kind);
 describe.each(ENGINES)('on %s', (engine) => {
   test('calls of every kind share one commit, and see each other', async () => {
     const onBatch = jest.fn();
-    const gate = await newStore(engine).open({ observer: { onBatch } });
+    const gate = await emptyStore(engine).open({ observer: { onBatch } });
     const [, { serveLedgerId }] = await gate.serve({
       requestId: 'old',
       profileId,
@@ -37,7 +38,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('a request and one of its serves, sent together, are both written', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     const [{ serveLedgerId }] = await gate.serve({
       requestId: 'r',
       profileId,
@@ -55,7 +56,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test("a voter's comment on one request is not taken for that on another", async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     const vote = (requestId) => gate.vote({ requestId, signal: 'correction', metadata: requestId });
     for (const requestId of ['first', 'second']) {
       await gate.serve({ requestId, profileId, actorId: 'a', targetIds: [KEY.targetId] });
@@ -71,7 +72,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     ['a value in the last row alone', [{}, {}, { actorId: 'a', metadata: 1 }]],
     ['one value that differs', ['a', 'a', 'b'].map((actorId) => ({ actorId, metadata: '' }))],
   ])('a batch with %s is stored as it was given', async (_, extras) => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     await gate.recordMany(extras.map((extra) => ({ ...CLICK, ...extra })));
     const stored = await collect(gate.exportEvents({ namespace: 'default' }));
     expect(stored.map(({ actorId, metadata }) => ({ actorId, metadata }))).toEqual(extras);
@@ -79,7 +80,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('top finds the best among more keys than it reads at once, and ties go by id', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     await gate.recordMany([
       ...times(2100, (index) => ({ ...CLICK, targetId: `t${1000 + index}` })),
       { ...CLICK, targetId: 't3099' },

@@ -1,3 +1,4 @@
+import { emptyStore } from '../support/empty-stores';
 import { CLICK, DAY, ENGINES, KEY, kindsOf, newStore, START, times } from '../support/stores';
 
 const HOUR = DAY / 24;
@@ -9,7 +10,7 @@ const people = (count, event, name = 'person') =>
 
 describe.each(ENGINES)('fair admission on %s', (engine) => {
   async function open(options) {
-    const store = newStore(engine);
+    const store = options?.policy ? newStore(engine) : emptyStore(engine);
     const gate = await store.open(options);
     const mean = async (targetId = 'doc') => (await gate.posterior({ ...KEY, targetId })).mean;
     /** Each day's events arrive at its end, in the order given, dated by their hour. */
@@ -141,7 +142,7 @@ describe.each(ENGINES)('fair admission on %s', (engine) => {
     const { store, gate } = await reserved();
     const { nextFoldAt, nextNegativeFoldAt } = await gate.explain(KEY);
     expect(nextNegativeFoldAt).toBe(START);
-    const twin = newStore(engine);
+    const twin = emptyStore(engine);
     await gate.copyTo(twin.options);
     store.clock.set(nextFoldAt - 1);
     twin.clock.set(nextFoldAt);

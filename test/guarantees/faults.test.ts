@@ -1,4 +1,5 @@
 import { openInside } from '../support/container';
+import { emptyStore } from '../support/empty-stores';
 import { newProxy } from '../support/proxy';
 import {
   CLICK,
@@ -100,7 +101,7 @@ describe.each(SLOW_TEST_ADAPTERS)('$adapter on $engine', ({ engine, writerQueue 
   test.each(Object.keys(CALLS))(
     '%s leaves every unit whole, whichever statement fails',
     async (name) => {
-      const store = newStore(engine);
+      const store = emptyStore(engine);
       const inside = await openInside(store, { writerQueue });
       const { gate } = inside;
       const serveLedgerId = await seed(gate);
@@ -155,7 +156,7 @@ describe.each(SLOW_TEST_ADAPTERS)('$adapter on $engine', ({ engine, writerQueue 
   );
 
   test('a commit whose answer is lost is whole, reported as unknown, and not repeated', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const proxy = engine === 'postgres' && (await newProxy());
     const inside = await openInside(store, { writerQueue, ...(proxy && { database: proxy.url }) });
     inside.intercept = (sql, send) => {
@@ -177,7 +178,7 @@ describePostgres("in a host's transaction, which the host then commits", () => {
   test.each(['recordMany', 'show', 'scored', 'vote'])(
     '%s is whole or absent, whichever statement fails',
     async (name) => {
-      const store = newStore('postgres');
+      const store = emptyStore('postgres');
       const pool = store.pool();
       const inside = await openInside(store, { database: { pool } });
       await seed(inside.gate);

@@ -1,14 +1,6 @@
 import fc from 'fast-check';
-import {
-  ADAPTERS,
-  collect,
-  DAY,
-  near,
-  IS_SOAKING,
-  newStore,
-  START,
-  times,
-} from '../support/stores';
+import { emptyStore } from '../support/empty-stores';
+import { ADAPTERS, collect, DAY, near, IS_SOAKING, START, times } from '../support/stores';
 import { Model } from './model';
 
 const RUNS = IS_SOAKING ? 400 : 10;
@@ -317,7 +309,7 @@ const step = fc.oneof(
 test.each(ADAPTERS)(
   '$adapter on $engine does as the model does',
   async ({ engine, writerQueue }) => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const open = () => store.open({ writerQueue });
 
     const property = fc.asyncProperty(

@@ -3,6 +3,7 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { enterUnit } from '../../infrastructure/access/nesting';
 import { openInside } from '../support/container';
+import { emptyStore } from '../support/empty-stores';
 import {
   ADAPTERS,
   afterTest,
@@ -12,7 +13,6 @@ import {
   failure,
   KEY,
   kindsOf,
-  newStore,
   START,
   times,
 } from '../support/stores';
@@ -22,7 +22,7 @@ const claim = { scorerRunId: 'run', serveLedgerId: 'serve' };
 
 describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
   async function open(options = {}) {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     return Object.assign(await openInside(store, { writerQueue, ...options }), { store });
   }
 
@@ -241,7 +241,7 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
 });
 
 test('a unit is still watched for writes after another that ran beside it has ended', async () => {
-  const gate = await newStore().open();
+  const gate = await emptyStore().open();
   const first = enterUnit(() => setImmediate().then(() => gate.record(CLICK)));
   enterUnit(() => {}).leave();
   await expect(first.result.finally(first.leave)).rejects.toMatchObject(failure('NESTED_UNIT'));
@@ -250,7 +250,7 @@ test('a unit is still watched for writes after another that ran beside it has en
 test.each([true, false])(
   'a full queue refuses at once, with writerQueue %s',
   async (writerQueue) => {
-    const store = newStore();
+    const store = emptyStore();
     const gate = await store.open({ writerQueue });
     const accepted = times(10, () => gate.recordMany(times(10_000, CLICK)));
     await expect(gate.record(CLICK)).rejects.toMatchObject({
@@ -266,7 +266,7 @@ test.each([true, false])(
 test.each([true, false])(
   'a SQLite unit holds the write lock before it reads, with writerQueue %s',
   async (writerQueue) => {
-    const store = newStore();
+    const store = emptyStore();
     const { access } = await openInside(store, { writerQueue });
     const rival = new Sqlite(store.options.database, { timeout: 0 });
     afterTest(() => rival.close());

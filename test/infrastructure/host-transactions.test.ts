@@ -1,14 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import {
-  afterTest,
-  CLICK,
-  describePostgres,
-  EMPTY,
-  failure,
-  KEY,
-  newStore,
-  times,
-} from '../support/stores';
+import { emptyStore } from '../support/empty-stores';
+import { afterTest, CLICK, describePostgres, EMPTY, failure, KEY, times } from '../support/stores';
 
 /** Each begins a transaction of the host's, on connections with these options. */
 const HOSTS = {
@@ -27,7 +19,7 @@ const HOSTS = {
 
 describePostgres.each(Object.keys(HOSTS))('within %s', (host) => {
   test('a write that times out in the client cannot be committed in part', async () => {
-    const store = newStore('postgres');
+    const store = emptyStore('postgres');
     const gate = await store.open();
     const { transaction, commit } = await HOSTS[host](store, { query_timeout: 300 });
     await store
@@ -50,7 +42,7 @@ describePostgres.each(Object.keys(HOSTS))('within %s', (host) => {
   test.each(['repeatable read', 'serializable'])(
     'at %s, a policy that was replaced is not used, and not remembered',
     async (level) => {
-      const store = newStore('postgres');
+      const store = emptyStore('postgres');
       const gate = await store.open();
       const inside = gate.within((await HOSTS[host](store, {}, level)).transaction);
       await inside.ungraded();
@@ -64,7 +56,7 @@ describePostgres.each(Object.keys(HOSTS))('within %s', (host) => {
   );
 
   test('at repeatable read, upkeep that leaves the policy alone stops no write', async () => {
-    const store = newStore('postgres');
+    const store = emptyStore('postgres');
     const gate = await store.open();
     await gate.record({ ...CLICK, targetId: 'other', actorId: 'a' });
     const { transaction, commit } = await HOSTS[host](store, {}, 'repeatable read');
@@ -78,7 +70,7 @@ describePostgres.each(Object.keys(HOSTS))('within %s', (host) => {
 
 describePostgres("beside a host's transactions", () => {
   test('setPolicy gets its turn, though one of them is always open', async () => {
-    const store = newStore('postgres');
+    const store = emptyStore('postgres');
     const [gate, db] = [await store.open(), store.host()];
     let isRunning = true;
     const hosts = times(4, async (index) => {

@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { openInside } from '../support/container';
+import { emptyStore } from '../support/empty-stores';
 import {
   CLICK,
   DAY,
@@ -8,7 +9,6 @@ import {
   failure,
   KEY,
   kindsOf,
-  newStore,
   START,
   times,
 } from '../support/stores';
@@ -18,7 +18,7 @@ const outcomeOf = (call) => call.catch(({ code }) => ({ kind: code }));
 
 test.each(ENGINES)('refused calls on %s cost the others no second commit', async (engine) => {
   const onBatch = jest.fn();
-  const gate = await newStore(engine).open({ observer: { onBatch } });
+  const gate = await emptyStore(engine).open({ observer: { onBatch } });
   await gate.record({ ...CLICK, id: 'taken' });
   await gate.prune({ before: START - DAY });
   onBatch.mockClear();
@@ -50,7 +50,7 @@ test.each(ENGINES)('refused calls on %s cost the others no second commit', async
 });
 
 test.each(ENGINES)('statements on %s run in the order called', async (engine) => {
-  const { access, gate } = await openInside(newStore(engine));
+  const { access, gate } = await openInside(emptyStore(engine));
   await gate.record({ ...KEY, signal: 'correction' });
   const key = { ...KEY, namespace: 'default' };
   const found = await access.atomicUnit(async ({ keys }) => {
@@ -69,7 +69,7 @@ describePostgres('locks on PostgreSQL', () => {
   }
 
   test.each([true, false])('a held key holds up no other, with queue %s', async (writerQueue) => {
-    const store = newStore('postgres');
+    const store = emptyStore('postgres');
     const gate = await store.open({ writerQueue, lockTimeoutMs: 50_000 });
     await gate.record(click('old'));
     const releases = [await hold(store, gate, click('old')), await hold(store, gate, click('new'))];
@@ -108,7 +108,7 @@ describePostgres('locks on PostgreSQL', () => {
   test.each(Object.keys(REACTIONS).flatMap((kind) => ['old', 'new'].map((age) => [kind, age])))(
     'many calls of %s on a held key that is %s take no transaction each, and the others go first',
     async (kind, age) => {
-      const store = newStore('postgres');
+      const store = emptyStore('postgres');
       const inside = await openInside(store, { lockTimeoutMs: 50_000 });
       const { gate } = inside;
       const requests = await Promise.all(
@@ -133,7 +133,7 @@ describePostgres('locks on PostgreSQL', () => {
   );
 
   test('a call that waits for a request, an id or a table holds up no other', async () => {
-    const store = newStore('postgres');
+    const store = emptyStore('postgres');
     const gate = await store.open({ lockTimeoutMs: 50_000 });
     await gate.serve({ requestId: 'r', profileId: 'bot', targetIds: ['a', 'b'] });
     const trx = await store.host().startTransaction().execute();
@@ -153,7 +153,7 @@ describePostgres('locks on PostgreSQL', () => {
   });
 
   test('the deadline is for the call, however many locks it needs', async () => {
-    const store = newStore('postgres');
+    const store = emptyStore('postgres');
     const gate = await store.open({ lockTimeoutMs: 400 });
     const events = times(8, (index) => click(`t${index}`));
     const releases = [];
@@ -164,7 +164,7 @@ describePostgres('locks on PostgreSQL', () => {
   });
 
   test('a read gives up on a locked table', async () => {
-    const store = newStore('postgres');
+    const store = emptyStore('postgres');
     const kysely = store.host();
     const gates = [
       await store.open({ lockTimeoutMs: 100 }),

@@ -28,6 +28,19 @@ test.each(ENGINES)(
   },
 );
 
+// Every 16th read waits a turn in any case. 17 searches are then ranked in two parts, a turn each.
+test.each([
+  [1, 0],
+  [16, 1],
+  [17, 3],
+])('%i searches at once wait %i turns', async (searches, expected) => {
+  const gate = await newStore().open();
+  await gate.rank(['a'], OPTIONS);
+  const turn = countTurns();
+  await Promise.all(times(searches, () => gate.rank(['a'], OPTIONS)));
+  expect(turn()).toBe(expected);
+});
+
 test('a write waits only a few turns, however many reads are ahead of it', async () => {
   const gate = await newStore().open();
   const turn = countTurns();

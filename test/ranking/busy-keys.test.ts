@@ -1,3 +1,4 @@
+import { emptyStore } from '../support/empty-stores';
 import {
   afterTest,
   CLICK,
@@ -41,7 +42,7 @@ describe.each(ENGINES)('on %s, a gate that has ranked a busy key before', (engin
     ['time enough to forget', (_, clock) => clock.advance(8 * WEEK - DAY)],
     ['a shorter half-life', (_, __, own) => own.setPolicy({ halfLifeMs: DAY / 8 })],
   ])('ranks as a new gate does after %s', async (_, change) => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const [gate, writer] = [await store.open(), await store.open()];
     await writer.recordMany([
       ...clicks(1, 'reset password', { at: START - 2 * DAY, actorId: 'early' }),
@@ -75,7 +76,7 @@ describe.each(ENGINES)('on %s, a gate that has ranked a busy key before', (engin
   });
 
   test('remembers further back once the half-life is longer', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     await gate.recordMany(clicks(10, 'reset password', { at: START - 9 * WEEK }));
     await gate.recordMany(clicks(1, 'late parcel'));
@@ -85,7 +86,7 @@ describe.each(ENGINES)('on %s, a gate that has ranked a busy key before', (engin
   });
 
   test("forgets what a host's savepoint has rolled back", async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const kysely = store.host();
     const gate = await store.open({ database: { kysely, engine } });
     const trx = await kysely.startTransaction().execute();

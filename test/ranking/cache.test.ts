@@ -1,5 +1,6 @@
+import { emptyStore } from '../support/empty-stores';
 import { DOWN, HITS, on, OPTIONS, QUERY, UP, USE } from '../support/ranking';
-import { ENGINES, near, newStore, times } from '../support/stores';
+import { ENGINES, near, times } from '../support/stores';
 
 const namespace = 'default';
 const ASKED = [QUERY, 'reset password', 'late parcel', undefined].flatMap((query) => [
@@ -22,7 +23,7 @@ const CHANGES = {
 
 describe.each(ENGINES)('a gate that has ranked before, on %s', (engine) => {
   test.each(Object.keys(CHANGES))('sees %s from another gate at once', async (name) => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const [warm, writer] = [await store.open(), await store.open()];
     const rank = (gate, asked) => gate.rank(HITS, { ...OPTIONS, ...asked });
     const rankTogether = () => Promise.all(ASKED.map((asked) => rank(warm, asked)));
@@ -46,7 +47,7 @@ describe.each(ENGINES)('a gate that has ranked before, on %s', (engine) => {
   });
 
   test('ranks as a new gate does after a clamped event, which it need not read', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const warm = await store.open();
     const entryOf = async (gate) =>
       (await gate.rank(HITS, { ...OPTIONS, query: QUERY })).find(

@@ -1,11 +1,12 @@
 import { openInside } from '../support/container';
-import { CLICK, ENGINES, KEY, newStore, times } from '../support/stores';
+import { emptyStore } from '../support/empty-stores';
+import { CLICK, ENGINES, KEY, times } from '../support/stores';
 
 const options = { profileId: 'bot', id: String, score: () => 1 };
 const order = (ranked) => ranked.map(({ item }) => item);
 
 test.each(ENGINES)('ranking 100 candidates on %s makes one query for them all', async (engine) => {
-  const inside = await openInside(newStore(engine));
+  const inside = await openInside(emptyStore(engine));
   await inside.gate.recordMany(times(100, (index) => ({ ...CLICK, targetId: String(index) })));
   inside.intercept = jest.fn((_, send) => send());
   expect(await inside.gate.rank(times(100, Number), options)).toMatchObject(
@@ -17,7 +18,7 @@ test.each(ENGINES)('ranking 100 candidates on %s makes one query for them all', 
 });
 
 test('exploration repeats with its seed, and draws from the posterior', async () => {
-  const gate = await newStore().open();
+  const gate = await emptyStore().open();
   await gate.record({ ...KEY, signal: 'explicit_positive', query: 'a b' });
   const explore = (candidates, seed) =>
     gate.rank(candidates, { ...options, query: 'a c', influence: 1, explore: { seed } });
@@ -34,7 +35,7 @@ test('exploration repeats with its seed, and draws from the posterior', async ()
 });
 
 test.each(ENGINES)('top on %s finds the best among many pages', async (engine) => {
-  const gate = await newStore(engine).open();
+  const gate = await emptyStore(engine).open();
   const click = (index) => ({ ...CLICK, targetId: `t${String(index).padStart(4, '0')}` });
   await gate.recordMany([...times(4500, click), ...[4499, 4499, 2000, 1999].map(click)]);
   expect((await gate.top({ profileId: 'bot', limit: 4 })).map(({ targetId }) => targetId)).toEqual([

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { Session } from '../../infrastructure/sql/session';
+import { emptyStore } from '../support/empty-stores';
 import {
   crowd,
   DOWN,
@@ -13,16 +14,7 @@ import {
   UP,
   USE,
 } from '../support/ranking';
-import {
-  CLICK,
-  DAY,
-  ENGINES,
-  IS_MUTATING,
-  IS_SOAKING,
-  newStore,
-  START,
-  times,
-} from '../support/stores';
+import { CLICK, DAY, ENGINES, IS_MUTATING, IS_SOAKING, START, times } from '../support/stores';
 
 // The numbers are those of the rules in docs/ranking.md.
 
@@ -265,7 +257,7 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
 test.each(ENGINES)(
   '6: ranking on %s reads no more of a key with ten times the feedback',
   async (engine) => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     const bytesRead = [];
     for (const [targetId, count] of [
       ['a', 300],

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { TOKENS } from '../../src';
 import { FailingSqlAccess } from '../../src/testing';
 import { containerFor } from '../support/container';
+import { emptyStore } from '../support/empty-stores';
 import { newProxy } from '../support/proxy';
 import { HITS, idsOf, on, QUERY, rankingOn, UP } from '../support/ranking';
-import { ADAPTERS, describePostgres, ENGINES, failure, newStore, times } from '../support/stores';
+import { ADAPTERS, describePostgres, ENGINES, failure, times } from '../support/stores';
 
 const HOSTS_ORDER = ['t1', 't2', 't3', 't4', 't5'];
 const LEARNT_ORDER = ['t2', 't1', 't3', 't4', 't5'];
@@ -25,7 +26,7 @@ async function untilRecovered(show) {
 test.each(ADAPTERS)(
   'with $engine locked, $adapter shows the learnt order, piles nothing up and recovers',
   async ({ engine, writerQueue }) => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const { gate, show, onError } = await opened(store, { writerQueue, lockTimeoutMs: 60_000 });
     const trx = await store.host().startTransaction().execute();
     await store.query(
@@ -51,7 +52,7 @@ test.each(ADAPTERS)(
 describePostgres('with PostgreSQL', () => {
   test("down, show gives the host's order", async () => {
     const proxy = await newProxy();
-    const { show, onError } = await opened(newStore('postgres'), { database: proxy.url });
+    const { show, onError } = await opened(emptyStore('postgres'), { database: proxy.url });
     proxy.end();
     const { ranked, error } = await show(QUERY, patient, HITS.toReversed());
     expect([idsOf(ranked), error]).toMatchObject([HOSTS_ORDER, failure('STORAGE')]);
@@ -59,7 +60,7 @@ describePostgres('with PostgreSQL', () => {
   });
 
   test("silent, show gives the host's order, stores no other, and recovers", async () => {
-    const [store, proxy] = [newStore('postgres'), await newProxy()];
+    const [store, proxy] = [emptyStore('postgres'), await newProxy()];
     const { show } = await opened(store, { database: proxy.url });
     proxy.stall();
     const { requestId, ranked, error } = await show(QUERY, quick);
@@ -71,7 +72,7 @@ describePostgres('with PostgreSQL', () => {
 });
 
 test("a failed write is survived, and a caller's mistake is not", async () => {
-  const container = await containerFor(newStore());
+  const container = await containerFor(emptyStore());
   const access = new FailingSqlAccess(await container.getAsync(TOKENS.SqlAccess));
   (await container.rebind(TOKENS.SqlAccess)).toConstantValue(access);
   const { gate, show } = rankingOn(await container.getAsync(TOKENS.FoldGate));
@@ -85,7 +86,7 @@ test("a failed write is survived, and a caller's mistake is not", async () => {
 });
 
 test.each(ENGINES)('under within on %s, a failure rejects', async (engine) => {
-  const store = newStore(engine);
+  const store = emptyStore(engine);
   const kysely = store.host();
   const gate = await store.open({ database: { kysely, engine } });
   await store.refuse('insert', 'foldgate_requests', 'true');

@@ -3,6 +3,7 @@ import { DEFAULT_POLICY } from '../../domain/gate/policy';
 import { FEATURES_LENGTH } from '../../domain/ranking/features';
 import { fitTrust } from '../../domain/trust/trust';
 import { openInside } from '../support/container';
+import { emptyStore } from '../support/empty-stores';
 import { cli } from '../support/processes';
 import { HITS, idsOf, inMemory, OPTIONS, QUERY, rankingOn, teach } from '../support/ranking';
 import { ENGINES, failure, newStore, seeded, times } from '../support/stores';
@@ -12,7 +13,7 @@ const trustOf = async (gate, profileId = 'bot') => (await gate.report({ profileI
 
 describe.each(ENGINES)('trust on %s', (engine) => {
   test('is the same in another process and in a copy, and belongs to one profile', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const [gate, other] = [await store.open(), await store.open()];
     const start = await trustOf(other);
     expect(start).toMatchObject({ requests: 0, retriever: 1 });
@@ -36,7 +37,7 @@ describe.each(ENGINES)('trust on %s', (engine) => {
   });
 
   test('keeps nothing of an erased person, in any process', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const [gate, other] = [await store.open(), await store.open()];
     const start = await trustOf(other);
     await teach(rankingOn(gate), 21, (number) => ({ actorId: number % 2 ? 'gone' : 'stays' }));
@@ -48,7 +49,7 @@ describe.each(ENGINES)('trust on %s', (engine) => {
   });
 
   test("learns from a request's first uses only, and not once a target was erased from it", async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const { gate, show } = rankingOn(await store.open());
     const stored = () => store.query('select used from foldgate_examples');
     for (const requestId of ['r', 'erased']) await show(QUERY, { requestId });
@@ -62,7 +63,7 @@ describe.each(ENGINES)('trust on %s', (engine) => {
   });
 
   test('once its sample is full, takes 20 requests an hour, and reads no more', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const inside = await openInside(store);
     const { gate } = inside;
     const ranked = await gate.rank(HITS.slice(0, 2), OPTIONS);

@@ -1,37 +1,13 @@
 import { Kysely, PostgresDialect } from 'kysely';
-import { Pool } from 'pg';
+import { emptyStore } from './empty-stores';
 import { pgliteSetup } from './pglite';
-import {
-  ADAPTERS,
-  afterTest,
-  ENGINES,
-  IS_MUTATING,
-  newName,
-  newStore,
-  POSTGRES_URL,
-} from './stores';
-
-const KEPT_SCHEMA = newName();
-afterAll(async () => {
-  if (!ENGINES.includes('postgres')) return;
-  const pool = new Pool({ connectionString: POSTGRES_URL });
-  await pool.query(`drop schema if exists ${KEPT_SCHEMA} cascade`).finally(() => pool.end());
-});
-
-/** A test's second gate gets a schema of its own. */
-let isTaken = false;
-function takeKeptSchema() {
-  if (isTaken) return undefined;
-  isTaken = true;
-  afterTest(() => (isTaken = false));
-  return KEPT_SCHEMA;
-}
+import { ADAPTERS, afterTest, ENGINES, IS_MUTATING, newStore, POSTGRES_URL } from './stores';
 
 function setup(name, engine, open) {
   return {
     name,
     async open(options = {}) {
-      const store = newStore(engine, POSTGRES_URL, options.policy ? undefined : takeKeptSchema());
+      const store = options.policy ? newStore(engine) : emptyStore(engine);
       const { gate, db } = await open(store, options);
       return { gate, clock: store.clock, rowCounts: () => store.rowCounts(db) };
     },

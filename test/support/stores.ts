@@ -79,37 +79,32 @@ export async function newDatabase() {
 
 export const newName = () => `test_${randomUUID().slice(0, 8)}`;
 
-/**
- * A place for a new database, a file or a PostgreSQL schema, that is gone after the test. A `keptSchema`
- * is only emptied, since making the tables takes longer than most tests.
- */
-export function newStore(engine = 'sqlite', url = POSTGRES_URL, keptSchema = undefined) {
-  const schema = engine === 'postgres' ? (keptSchema ?? newName()) : undefined;
-  const options = schema
-    ? { database: url, schema }
-    : { database: join(newFolder(), 'feedback.db') };
+/** A place for a new database, a file or a PostgreSQL schema, that is gone after the test. */
+export function newStore(engine = 'sqlite', url = POSTGRES_URL) {
+  if (engine === 'sqlite') return storeAt({ database: join(newFolder(), 'feedback.db') });
+  const store = storeAt({ database: url, schema: newName() });
+  afterTest(() => store.query(`drop schema if exists ${store.options.schema} cascade`));
+  return store;
+}
+
+/** The ways in which a test opens a database and looks into it. */
+export function storeAt(options) {
+  const { database, schema } = options;
   const clock = new ManualClock(START);
 
   const newPool = (extra = {}) =>
-    new Pool({ connectionString: url, options: `-c search_path=${schema}`, ...extra })
+    new Pool({ connectionString: database, options: `-c search_path=${schema}`, ...extra })
       .on('error', () => {})
       .on('connect', (client) => client.on('error', () => {}));
   const connect = (extra = {}) => {
     const dialect = schema
       ? new PostgresDialect({ pool: newPool(extra) })
-      : new SqliteDialect({ database: async () => new Sqlite(options.database, extra) });
+      : new SqliteDialect({ database: async () => new Sqlite(database, extra) });
     return new Kysely({ dialect, plugins: [new CamelCasePlugin()] });
   };
   const admin = connect();
   const query = async (text, db = admin) => (await sql.raw(text).execute(db.withoutPlugins())).rows;
-  afterTest(async () => {
-    const emptying = TABLES.map((table) => `delete from foldgate_${table}`).join(';');
-    if (schema)
-      await query(
-        keptSchema ? `do $$ begin ${emptying}; end $$` : `drop schema if exists ${schema} cascade`,
-      );
-    await admin.destroy();
-  });
+  afterTest(() => admin.destroy());
 
   /** Every row of every table. */
   const dump = async (db = admin) => {
@@ -122,12 +117,12 @@ export function newStore(engine = 'sqlite', url = POSTGRES_URL, keptSchema = und
   };
 
   return {
-    engine,
+    engine: schema ? 'postgres' : 'sqlite',
     options,
     clock,
     query,
     dump,
-    cliFlags: ['--db', options.database, ...(schema ? ['--schema', schema] : [])],
+    cliFlags: ['--db', database, ...(schema ? ['--schema', schema] : [])],
 
     async open(extra = {}) {
       const gate = await createFoldGate({ ...options, clock, ...extra });

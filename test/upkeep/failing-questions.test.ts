@@ -1,6 +1,7 @@
+import { emptyStore } from '../support/empty-stores';
 import { cli } from '../support/processes';
 import { DOWN, UP } from '../support/ranking';
-import { collect, DAY, ENGINES, newStore, START, times } from '../support/stores';
+import { collect, DAY, ENGINES, START, times } from '../support/stores';
 
 const LACKING = 'Do you ship to \u001b[2JMars?';
 
@@ -30,7 +31,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   test.each([false, true])(
     "questions lists the most asked and the most failing (the host's Kysely: %p)",
     async (isHosted) => {
-      const store = newStore(engine);
+      const store = emptyStore(engine);
       const gate = await withTraffic(
         store,
         isHosted ? { database: { kysely: store.host(), engine } } : {},
@@ -72,7 +73,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   );
 
   test('questions finds the most asked among many pages', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     const queryOf = (index) => (index % 1000 === 999 ? 'common' : `rare ${index}`);
     await Promise.all(times(5000, (index) => gate.serve({ query: queryOf(index), targetIds: [] })));
     expect(await gate.questions({ limit: 2 })).toMatchObject([
@@ -82,7 +83,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('a vote on a request that showed nothing is kept with its comment', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     const { requestId } = await gate.show([], {
       profileId: 'bot',
       actorId: 'a',
@@ -105,7 +106,7 @@ describe.each(ENGINES)('on %s', (engine) => {
 });
 
 test("the command reads as a to-do list, and people's text stays text", async () => {
-  const store = newStore();
+  const store = emptyStore();
   await withTraffic(store);
   const { stdout } = await cli(['questions', ...store.cliFlags, '--order', 'failing']);
   expect(stdout).toMatch(
@@ -115,7 +116,7 @@ test("the command reads as a to-do list, and people's text stays text", async ()
 });
 
 test('5 failures of 5 come before 10 of 40, and a question that is voted up is not failing', async () => {
-  const gate = await newStore().open();
+  const gate = await emptyStore().open();
   const ask = async (query, targetIds, signal) => {
     const requestId = crypto.randomUUID();
     await gate.serve({ requestId, profileId: 'bot', query, targetIds });

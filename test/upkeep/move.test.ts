@@ -4,6 +4,7 @@ import { TOKENS } from '../../src';
 import { FailingSqlAccess } from '../../src/testing';
 import { cliInThisProcess, cliJsonInThisProcess } from '../support/cli-in-this-process';
 import { containerFor } from '../support/container';
+import { emptyStore } from '../support/empty-stores';
 import { fileWith } from '../support/imports';
 import { CLI, cliJson } from '../support/processes';
 import { crowd, DOWN, on, QUERY, SKIP, UP, USE } from '../support/ranking';
@@ -63,7 +64,7 @@ async function withHistory(store) {
 
 describe.each(ENGINES)('on %s', (engine) => {
   test('a renamed target ranks as it did, and history reads as before', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await withHistory(store);
     const history = async () =>
       (await gate.history({ profileId, targetId: 'old' }, { limit: 999 })).events;
@@ -93,7 +94,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('ids can shift along, and a split that is merged again counts nothing twice', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     await gate.recordMany([
       on('a', UP),
       ...times(4, on('a', USE)),
@@ -119,7 +120,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('a merge keeps the cap and the shares', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     const from = times(4, String);
     await gate.recordMany(
       from.flatMap((id) => [...times(3, on(id, USE, { actorId: 'x' })), ...times(9, on(id, SKIP))]),
@@ -129,7 +130,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('after a reset, a late reaction has no weight, in any profile and in a copy', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     const serve = (target, requestId) =>
       target.serve({ requestId, profileId, targetIds: ['page', 'other'] });
@@ -164,7 +165,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('an erase follows what was moved', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await withHistory(store);
     await gate.move({ moves: [{ from: 'old', to: ['a', 'b'] }] });
     await gate.move({ moves: [{ from: 'a', to: ['c', 'a'] }] });
@@ -187,7 +188,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   test.each(['the library', 'the commands'])(
     'an export that is imported again by %s respects moves and resets',
     async (way) => {
-      const store = newStore(engine);
+      const store = emptyStore(engine);
       const gate = await withHistory(store);
       await gate.move({
         moves: [
@@ -241,12 +242,12 @@ describe.each(ENGINES)('on %s', (engine) => {
     const results = new Map();
     async function whole(id) {
       if (!results.has(id))
-        results.set(id, await resultOf(newStore(engine), (gate) => gate.move({ id, moves })));
+        results.set(id, await resultOf(emptyStore(engine), (gate) => gate.move({ id, moves })));
       return results.get(id);
     }
 
     test.each(['v2', undefined])('after any unit, with the id %p', async (id) => {
-      const store = newStore(engine);
+      const store = emptyStore(engine);
       const result = await resultOf(store, async () => {
         const container = await containerFor(store);
         const inner = await container.getAsync(TOKENS.SqlAccess);
@@ -272,7 +273,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     });
 
     test('by a kill', async () => {
-      const [store, path] = [newStore(engine), fileWith(JSON.stringify(moves), 'moves.json')];
+      const [store, path] = [emptyStore(engine), fileWith(JSON.stringify(moves), 'moves.json')];
       const result = await resultOf(store, async () => {
         const args = ['move', path, ...store.cliFlags];
         const child = spawn(process.execPath, [CLI, ...args]);
@@ -290,7 +291,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('two runs of one move at once apply it once', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gates = [await store.open(), await store.open()];
     await gates[0].recordMany([on('a', UP), on('a', USE)]);
     const moves = [
@@ -306,7 +307,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('a reaction that names an erased target counts for the others', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     await gate.serve({ requestId: 'r', profileId, targetIds: ['kept', 'gone'] });
     await gate.erase({ namespace, targetId: 'gone' });
     const named = { requestId: 'r', targetIds: ['gone', 'kept'] };
@@ -323,7 +324,7 @@ describe('a move', () => {
   const to = (from, ...targets) => ({ from, to: targets });
 
   test('counts only keys that had feedback, and copies only what stands and fits', async () => {
-    const gate = await newStore().open();
+    const gate = await emptyStore().open();
     await gate.recordMany([
       ...[DOWN, UP].map((signal) => on('a', signal, { actorId: 'changed' })),
       ...[DOWN, 'retraction'].map((signal) => on('a', signal, { actorId: 'withdrew' })),
@@ -343,14 +344,14 @@ describe('a move', () => {
   });
 
   test('copies events in their order of arrival, whichever key they were on', async () => {
-    const gate = await newStore().open();
+    const gate = await emptyStore().open();
     await gate.recordMany([on('a', SKIP), ...times(14, on('b', USE)), ...times(9, on('a', SKIP))]);
     await gate.move({ moves: [to('a', 'c'), to('b', 'c')] });
     expect(await posteriorOf(gate, 'c')).toMatchObject(near({ alpha: 2.4, beta: 1.1 }));
   });
 
   test('with a profile leaves the others alone', async () => {
-    const gate = await newStore().open();
+    const gate = await emptyStore().open();
     const other = { profileId: 'other', targetId: 'a' };
     await gate.recordMany([on('a', UP), { ...other, signal: UP }]);
     expect(await gate.move({ profileId, moves: [to('a', 'b')] })).toMatchObject({ keys: 1 });
@@ -358,7 +359,7 @@ describe('a move', () => {
   });
 
   test('is known by its id and its pairs, in any order', async () => {
-    const gate = await newStore().open();
+    const gate = await emptyStore().open();
     const isApplied = async (id, ...moves) => (await gate.move({ id, moves })).applied;
     expect(await isApplied('first', to('a', 'b', 'c'))).toBe(true);
     expect(await isApplied('first', to('a', 'c', 'b'))).toBe(false);
@@ -372,7 +373,7 @@ describe('a move', () => {
     ['a reset starts again', [to('a')], UNRATED],
     ['a move goes on', [to('a', 'b'), to('c')], { alpha: 2.5 }],
   ])('that failed at its end, and is sent again: %s', async (_, moves, expected) => {
-    const store = newStore();
+    const store = emptyStore();
     const gate = await store.open();
     await gate.record(on('a', DOWN));
     const allow = await store.refuse('delete', 'foldgate_moves', 'true');
@@ -384,7 +385,7 @@ describe('a move', () => {
   });
 
   test('takes more keys than one page holds', async () => {
-    const gate = await newStore().open();
+    const gate = await emptyStore().open();
     await gate.recordMany(times(2001, (index) => on(`a${index}`, USE)));
     const moves = times(2001, (index) => to(`a${index}`, `b${index}`));
     expect(await gate.move({ moves })).toMatchObject({ keys: 2001, events: 2001 });
@@ -393,7 +394,7 @@ describe('a move', () => {
 
 describe('the commands', () => {
   async function moved(text) {
-    const store = newStore();
+    const store = emptyStore();
     const gate = await store.open();
     await gate.recordMany([on('7', UP), on('b', DOWN)]);
     const before = await store.dump();

@@ -1,10 +1,11 @@
-import { CLICK, collect, DAY, ENGINES, KEY, near, newStore, START, times } from '../support/stores';
+import { emptyStore } from '../support/empty-stores';
+import { CLICK, collect, DAY, ENGINES, KEY, near, START, times } from '../support/stores';
 
 const namespace = 'default';
 
 describe.each(ENGINES)("an operator's questions on %s", (engine) => {
   async function experiment(open = (store) => store.open()) {
-    const gate = await open(newStore(engine));
+    const gate = await open(emptyStore(engine));
     const serve = (requestId, more) =>
       gate.serve({ requestId, profileId: 'bot', targetIds: ['doc', 'b'], variant: 'new', ...more });
     await serve('first', { actorId: 'a', query: 'how', metadata: { answer: 'so' } });
@@ -52,7 +53,7 @@ describe.each(ENGINES)("an operator's questions on %s", (engine) => {
   });
 
   test('report adds up all pages, and names the ten most clamped actors', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     const flood = (count, actorId, more) =>
       times(count, { ...CLICK, actorId, targetId: actorId, ...more });
     await gate.recordMany([
@@ -88,7 +89,7 @@ describe.each(ENGINES)("an operator's questions on %s", (engine) => {
       await stepsOf((options) => gate.erase({ namespace }, options)),
       await stepsOf((options) => gate.setPolicy({ actorShare: 1 }, options)),
     ]).toEqual(['requests log', 'requests', 'serves log queries', 'keys serves claims log', '']);
-    const empty = await newStore(engine).open();
+    const empty = await emptyStore(engine).open();
     expect(await stepsOf((options) => empty.report(options))).toBe('');
     expect(await stepsOf((options) => empty.verify(options))).toBe('');
   });

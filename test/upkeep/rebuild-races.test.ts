@@ -1,13 +1,14 @@
 import { TOKENS } from '../../src';
 import { containerFor } from '../support/container';
-import { CLICK, DAY, EMPTY, ENGINES, KEY, near, newStore, START, times } from '../support/stores';
+import { emptyStore } from '../support/empty-stores';
+import { CLICK, DAY, EMPTY, ENGINES, KEY, near, START, times } from '../support/stores';
 
 const namespace = 'default';
 
 describe.each(ENGINES)('a damaged key on %s that changes just before its repair', (engine) => {
   /** Rebuilds a key that has these events, and calls `meanwhile` before each attempt to lock it. */
   async function rebuildAfter(events, meanwhile) {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const [other, container] = [await store.open(), await containerFor(store)];
     await other.recordMany(events);
     await store.query('update foldgate_keys set positive_mass = 1.25');

@@ -1,3 +1,4 @@
+import { emptyStore } from '../support/empty-stores';
 import { cliJson, runNode } from '../support/processes';
 import {
   CLICK,
@@ -29,7 +30,7 @@ async function serveAndGrade(gate, serve) {
 
 describe.each(ENGINES)('on %s', (engine) => {
   test('prune removes old implicit rows, and changes no posterior', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     const [old, cut] = [START - WEEK, START - DAY];
     const resent = { ...CLICK, id: 'e1', at: old };
@@ -74,7 +75,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test("a prune from a fast clock refuses none of today's events, and the next undoes it", async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     const fast = await store.open({ clock: { now: () => START + 365 * DAY } });
     const old = { ...CLICK, id: 'old', at: START - WEEK };
@@ -99,7 +100,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   test.each(['id', 'eventId'])(
     'erasing one vote by %s lets the one before it stand',
     async (by) => {
-      const store = newStore(engine);
+      const store = emptyStore(engine);
       const gate = await store.open();
       const votes = ['explicit_positive', 'retraction', 'correction'].map((signal) => ({
         ...KEY,
@@ -132,7 +133,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   );
 
   test("erasing an actor leaves their id in no table, and only the other's folded weight", async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     for (const [actorId, signal] of [
       ['erased-person', 'correction'],
@@ -168,7 +169,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('erasing a target takes its pruned and bare mass too, and nothing else', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     await gate.recordMany([
       { ...CLICK, at: START - WEEK },
@@ -196,7 +197,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('a query goes with the last request or event that has it', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     const isStored = async (text) => JSON.stringify(await store.dump()).includes(text);
     const old = { profileId: 'bot', at: START - WEEK, targetIds: ['doc', 'other'] };
@@ -223,7 +224,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test("erasing an asker takes their words off other people's votes, which then count for no question", async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     const query = 'my secret illness';
     await gate.serve({
@@ -240,7 +241,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     const rows = JSON.stringify(await store.dump());
     expect(rows).not.toMatch(/secret|"asker"/);
     expect(rows).not.toContain(JSON.stringify(fingerprint).slice(1, -1));
-    const imported = await newStore().open();
+    const imported = await emptyStore().open();
     await imported.importEvents(gate.exportEvents({ namespace }));
     for (const each of [gate, imported]) {
       for (const asked of [query, 'my secret', undefined]) {
@@ -254,7 +255,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   test.each(['as stored', 'exported and imported', 'through CSV'])(
     "erasing an asker leaves nothing of their requests on a reviewer's votes, %s",
     async (way) => {
-      const [first, second] = [newStore(engine), newStore(engine)];
+      const [first, second] = [emptyStore(engine), emptyStore(engine)];
       const gate = await first.open();
       const asked = { profileId: 'bot', actorId: 'secret-person', targetIds: ['doc'] };
       await gate.serve({ ...asked, requestId: 'secret-1', query: 'my secret illness' });
@@ -285,7 +286,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   );
 
   test('two erasures at once leave neither the request nor its query', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gates = [await store.open(), await store.open()];
     for (let round = 0; round < 5; round++) {
       await gates[0].serve({
@@ -303,7 +304,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('an event that arrives while its key is erased keeps only its own weight', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     await gate.recordMany([
       { ...CLICK, at: START - WEEK },
       { ...KEY, signal: 'implicit_negative', at: START - WEEK },
@@ -324,7 +325,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('a key goes when a prune takes the last row that an erase had left', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     await gate.applyFoldGateAndAppendEvent({ ...CLICK, mode: 'forcedZero', at: START - WEEK });
     await gate.record({ ...CLICK, actorId: 'a' });
@@ -334,14 +335,14 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('the number of an erased event is not given out again', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     const erased = await gate.record({ ...CLICK, actorId: 'a' });
     await gate.erase({ namespace, actorId: 'a' });
     expect(Number((await gate.record(CLICK)).eventId)).toBeGreaterThan(Number(erased.eventId));
   });
 
   test('two erasures at once take each row out once', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     await gate.recordMany(
       ['a', 'a', 'b'].flatMap((actorId) => [
@@ -357,7 +358,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('history, export and erase reach across segments', async () => {
-    const gate = await newStore(engine).open();
+    const gate = await emptyStore(engine).open();
     for (const page of [0, 1, 2]) {
       await gate.recordMany([
         { ...CLICK, actorId: 'a', metadata: page },

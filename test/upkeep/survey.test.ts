@@ -5,7 +5,8 @@ import { ManualTransactionAccess } from '../../infrastructure/access/manual-tran
 import { newCaches, readAccess } from '../../infrastructure/access/reads';
 import { Database } from '../../infrastructure/database/database';
 import { parseOptions } from '../../src/input/options';
-import { afterTest, CLICK, DAY, KEY, newStore, START, times } from '../support/stores';
+import { emptyStore } from '../support/empty-stores';
+import { afterTest, CLICK, DAY, KEY, START, times } from '../support/stores';
 
 const namespace = 'default';
 const VOTE = { ...KEY, signal: 'correction', actorId: 'voter' };
@@ -13,7 +14,7 @@ const CLEAN = { ok: true, problems: [] };
 
 /** A job whose every read can be preceded by another process's write, and whose log reads are seen. */
 async function watched(events) {
-  const store = newStore();
+  const store = emptyStore();
   const gate = await store.open();
   await gate.recordMany(events);
   const database = await Database.open(parseOptions(store.options).database);

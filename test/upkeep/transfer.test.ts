@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { importInto } from '../../src';
+import { emptyStore } from '../support/empty-stores';
 import {
   CLICK,
   collect,
@@ -52,7 +53,7 @@ async function fill(gate) {
 }
 
 describe.each(ENGINES)('on %s', (engine) => {
-  const open = () => newStore(engine).open();
+  const open = () => emptyStore(engine).open();
 
   test('an export imports back with its modes, weights and claims', async () => {
     const [source, target] = [await open(), await open()];
@@ -91,7 +92,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       ...sorted.filter((_, index) => index % 2).reverse(),
       ...sorted.filter((_, index) => index % 2 === 0),
     ];
-    const [first, second] = [newStore(engine), newStore(engine)];
+    const [first, second] = [emptyStore(engine), emptyStore(engine)];
     const progress = [];
     await (
       await first.open()
@@ -125,7 +126,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('rows with no time are known by their source as well', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     await gate.importEvents([CLICK, CLICK]);
     store.clock.advance(DAY);
@@ -181,7 +182,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('bad rows and id conflicts are named, and stop everything unless skipped', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     await gate.record({ ...CLICK, id: 'stored' });
     const rows = [
@@ -341,7 +342,7 @@ describe.each(ENGINES)('on %s', (engine) => {
 });
 
 test('close stops an import whose source is idle, and lets one that has its rows finish', async () => {
-  const store = newStore();
+  const store = emptyStore();
   const gate = await store.open();
   const idle = new PassThrough({ objectMode: true });
   idle.write({ ...CLICK, targetId: 'idle' });
@@ -356,7 +357,7 @@ test('close stops an import whose source is idle, and lets one that has its rows
 });
 
 test('the id of an imported row never changes, or old files would import twice', async () => {
-  const gate = await newStore().open();
+  const gate = await emptyStore().open();
   await gate.importEvents([{ ...CLICK, at: START }, CLICK]);
   expect((await exported(gate)).map(({ id }) => id)).toEqual([
     'import:m5d4ruo0:RNvT_iyi2TfzOF3q:1',
@@ -365,7 +366,7 @@ test('the id of an imported row never changes, or old files would import twice',
 });
 
 test('rows that format 1 imported, under another policy and with metadata, add nothing', async () => {
-  const gate = await newStore().open();
+  const gate = await emptyStore().open();
   const at = Date.UTC(2016, 5, 8, 19, 10, 32);
   const file =
     'targetId,signal,user_id,clicked_at,metadata\n' +
@@ -397,7 +398,7 @@ test('rows that format 1 imported, under another policy and with metadata, add n
 });
 
 describe('importing', () => {
-  const open = () => newStore().open();
+  const open = () => emptyStore().open();
 
   test('rows without a time are known by their own source, however many they are', async () => {
     const gate = await open();
@@ -445,7 +446,7 @@ describe('importing', () => {
   });
 
   test('equal rows are told apart among any number of others of the same time', async () => {
-    const gate = await newStore().open();
+    const gate = await emptyStore().open();
     const rows = times(2400, (index) => ({ ...CLICK, targetId: `t${index % 1200}`, at: START }));
     const later = times(1200, (index) => ({ ...CLICK, at: START + 1 + index }));
     expect(await gate.importEvents([...rows, ...later])).toMatchObject({
@@ -457,7 +458,7 @@ describe('importing', () => {
   test.each([0, 35, 36 ** 5, 36 ** 7 + 1, START])(
     'an id begins with its time, %d',
     async (atMs) => {
-      const gate = await newStore().open();
+      const gate = await emptyStore().open();
       await gate.importEvents([{ ...CLICK, at: new Date(atMs) }]);
       expect((await exported(gate))[0].id.split(':')[1]).toBe(atMs.toString(36));
     },
@@ -519,7 +520,7 @@ describe('importing', () => {
 
   test('large rows are checked and written 16 MiB at a time', async () => {
     const [onBatch, onProgress] = [jest.fn(), jest.fn()];
-    const gate = await newStore().open({ observer: { onBatch } });
+    const gate = await emptyStore().open({ observer: { onBatch } });
     await gate.importEvents(times(300, { ...CLICK, metadata: 'x'.repeat(65_534) }), { onProgress });
     expect(onProgress).toHaveBeenCalledWith({ step: 'checking', done: 256 });
     expect(onBatch.mock.calls.map(([{ events }]) => events)).toEqual([255, 45]);
@@ -527,7 +528,7 @@ describe('importing', () => {
 });
 
 test("with an actor for every row, an import does not take another rater's rows for its own", async () => {
-  const gate = await newStore().open();
+  const gate = await emptyStore().open();
   const rows = [{ ...KEY, signal: 'correction', at: START }];
   await gate.importEvents(rows);
   expect(await gate.importEvents(rows, { actorId: 'second' })).toMatchObject({ folded: 1 });

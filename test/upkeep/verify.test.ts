@@ -1,6 +1,7 @@
 import { Client } from 'pg';
 import { TOKENS } from '../../src';
 import { containerFor } from '../support/container';
+import { emptyStore } from '../support/empty-stores';
 import {
   afterTest,
   CLICK,
@@ -19,7 +20,7 @@ const CLEAN = { ok: true, problems: [] };
 
 describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
   async function seeded() {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     await gate.recordMany([
       ...times(3, CLICK),
@@ -111,7 +112,7 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
     ],
     ["insert into foldgate_queries (query) values ('stray')", ['queries belongs to no request']],
   ])('catches %s', async (damage, messages) => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     await gate.serve({ requestId: 'r', profileId: 'bot', query: 'how', targetIds: ['doc'] });
     await gate.used({ requestId: 'r', targetIds: ['doc'] });
@@ -176,7 +177,7 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
   });
 
   test('keeps the clock by which late events were admitted', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     await gate.recordMany([
       { ...CLICK, actorId: 'a' },
@@ -190,7 +191,7 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
   });
 
   test('the cap holds on every read after a fast clock, an erase and a rebuild', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const gate = await store.open();
     const fast = await store.open({ clock: { now: () => START + 30 * DAY } });
     await fast.record({ ...CLICK, actorId: 'fast' });
@@ -272,7 +273,7 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
   });
 
   test('stays exact beside a live writer, a prune and an erase', async () => {
-    const store = newStore(engine);
+    const store = emptyStore(engine);
     const [gate, other] = [await store.open(), await store.open()];
     const event = (index, at) => ({
       ...CLICK,
@@ -307,7 +308,7 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
 });
 
 test('verify covers more keys than it holds in memory at once, and lists at most 10,000 problems', async () => {
-  const store = newStore();
+  const store = emptyStore();
   const gate = await store.open();
   for (const page of [0, 1, 2])
     await gate.recordMany(times(10_000, (index) => ({ ...CLICK, targetId: `${page}-${index}` })));
@@ -364,7 +365,7 @@ describePostgres('a vote that commits late', () => {
 });
 
 test("verify and rebuild follow a voter's votes from one page of the log to the next", async () => {
-  const store = newStore();
+  const store = emptyStore();
   const gate = await store.open();
   const votes = times(2003, (index) => ({
     ...KEY,
