@@ -192,6 +192,16 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
     expect(kindsOf(await Promise.all(pending))).toEqual({ folded: 300 });
   });
 
+  test('the adapter itself finishes its units on close, and refuses later ones', async () => {
+    const { access, gate } = await open();
+    const outcomes = [];
+    void gate.record(CLICK).then((outcome) => outcomes.push(outcome));
+    await access.close();
+    await setImmediate();
+    expect(outcomes).toMatchObject([{ kind: 'folded' }]);
+    await expect(access.atomicUnit(async () => {})).rejects.toMatchObject(failure('CLOSED'));
+  });
+
   test('waits for a lock off the event loop, and gives up at the deadline', async () => {
     const { gate, store } = await open({ lockTimeoutMs: 300 });
     const holder = await store.host().startTransaction().execute();

@@ -1,9 +1,10 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
+import { openInside } from '../support/container';
 import { cli, ROOT, runNode } from '../support/processes';
 import { afterTest, CLICK, failure, KEY, newFolder, newStore, times } from '../support/stores';
 
@@ -41,6 +42,46 @@ test('what was written reaches the file itself long before the gate is closed', 
     await setTimeout(15);
   }
   expect(statSync(store.options.database).size).toBeGreaterThan(40e6);
+});
+
+test('a closed gate leaves only the file itself', async () => {
+  const folder = newFolder();
+  const gate = await newStore().open({ database: join(folder, 'feedback.db') });
+  await gate.record(CLICK);
+  await gate.close();
+  expect(readdirSync(folder)).toEqual(['feedback.db']);
+});
+
+describe('after a failed rollback has closed the connection', () => {
+  async function disconnectedGate(database) {
+    const inside = await openInside(newStore(), { database });
+    await inside.gate.record(CLICK);
+    inside.intercept = (sql, send) => {
+      if (sql === 'commit' || sql === 'rollback') throw new Error('injected');
+      return send();
+    };
+    await expect(inside.gate.record(CLICK)).rejects.toMatchObject(failure('STORAGE', 'injected'));
+    inside.intercept = (_, send) => send();
+    return inside.gate;
+  }
+
+  test('a relative path still means the same file in another directory', async () => {
+    const [before, first, second] = [process.cwd(), newFolder(), newFolder()];
+    afterTest(() => process.chdir(before));
+    process.chdir(first);
+    const gate = await disconnectedGate('feedback.db');
+    process.chdir(second);
+    await gate.record(CLICK);
+    expect(await gate.stats()).toMatchObject({ events: 2 });
+  });
+
+  test('a file that has gone is not replaced by an empty one', async () => {
+    const folder = newFolder();
+    const gate = await disconnectedGate(join(folder, 'feedback.db'));
+    rmSync(join(folder, 'feedback.db'));
+    await expect(gate.record(CLICK)).rejects.toMatchObject(failure('STORAGE', 'Check the path'));
+    expect(readdirSync(folder)).toEqual([]);
+  });
 });
 
 test("commands that read leave a host's file as it is", async () => {
