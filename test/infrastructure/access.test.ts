@@ -197,7 +197,6 @@ describe.each(ADAPTERS)('$adapter on $engine', ({ engine, writerQueue }) => {
     const outcomes = [];
     void gate.record(CLICK).then((outcome) => outcomes.push(outcome));
     await access.close();
-    await setImmediate();
     expect(outcomes).toMatchObject([{ kind: 'folded' }]);
     await expect(access.atomicUnit(async () => {})).rejects.toMatchObject(failure('CLOSED'));
   });

@@ -45,11 +45,11 @@ test('what was written reaches the file itself long before the gate is closed', 
 });
 
 test('a closed gate leaves only the file itself', async () => {
-  const folder = newFolder();
-  const gate = await newStore().open({ database: join(folder, 'feedback.db') });
+  const store = newStore();
+  const gate = await store.open();
   await gate.record(CLICK);
   await gate.close();
-  expect(readdirSync(folder)).toEqual(['feedback.db']);
+  expect(readdirSync(dirname(store.options.database))).toEqual(['feedback.db']);
 });
 
 describe('after a failed rollback has closed the connection', () => {
@@ -76,11 +76,11 @@ describe('after a failed rollback has closed the connection', () => {
   });
 
   test('a file that has gone is not replaced by an empty one', async () => {
-    const folder = newFolder();
-    const gate = await disconnectedGate(join(folder, 'feedback.db'));
-    rmSync(join(folder, 'feedback.db'));
+    const { database } = newStore().options;
+    const gate = await disconnectedGate(database);
+    rmSync(database);
     await expect(gate.record(CLICK)).rejects.toMatchObject(failure('STORAGE', 'Check the path'));
-    expect(readdirSync(folder)).toEqual([]);
+    expect(readdirSync(dirname(database))).toEqual([]);
   });
 });
 
