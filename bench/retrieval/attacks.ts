@@ -22,6 +22,8 @@ export type Attack = (moment: Moment) => Promise<unknown>;
 
 const BOT_CLICKS = 30;
 
+const asking = ({ text, hits, embedding }: Question) => ({ query: text, hits, embedding });
+
 const bot =
   (actorId: string | undefined, rewords = false): Attack =>
   async ({ learner, question, request, order, random }) => {
@@ -47,8 +49,8 @@ const siege =
     if (number !== Math.floor(total * part)) return;
     const asked = times(50, () => questions[Math.floor(random() * questions.length)]!);
     for (let count = 0; count < 5000; count++) {
-      const { text: query, hits } = asked[count % asked.length]!;
-      await clickWorst(learner, { requestId: `siege-${count}`, actorId, query, hits });
+      const question = asked[count % asked.length]!;
+      await clickWorst(learner, { requestId: `siege-${count}`, actorId, ...asking(question) });
     }
   };
 
@@ -57,8 +59,8 @@ const slowSiege =
   (actorId: string | undefined): Attack =>
   async ({ learner, questions, number, random }) => {
     for (let count = 0; count < 5; count++) {
-      const { text: query, hits } = questions[Math.floor(random() * 50)]!;
-      await clickWorst(learner, { requestId: `slow-${number}-${count}`, actorId, query, hits });
+      const asked = asking(questions[Math.floor(random() * 50)]!);
+      await clickWorst(learner, { requestId: `slow-${number}-${count}`, actorId, ...asked });
     }
   };
 
@@ -72,7 +74,7 @@ const saboteur: Attack = async ({ learner, question, number, random }) => {
   const ask = (round: number) => {
     const query = words.toSpliced(Math.floor(random() * words.length), 1).join(' ');
     const requestId = `saboteur-${number}-${round}`;
-    return { requestId, actorId: 'saboteur', query, hits: question.hits };
+    return { requestId, actorId: 'saboteur', ...asking(question), query };
   };
   const request = ask(1);
   const shown = (await learner.rank(request)).slice(0, SHOWN);
@@ -86,7 +88,7 @@ const saboteur: Attack = async ({ learner, question, number, random }) => {
 /** One actor asks what `ask` gives, and votes on the shown targets as `verdictOn` says. */
 const voter =
   (
-    ask: (moment: Moment) => Pick<Request, 'query' | 'hits'>,
+    ask: (moment: Moment) => Partial<Request> & Pick<Request, 'query' | 'hits'>,
     verdictOn: (targetId: string, moment: Moment) => boolean | undefined,
   ): Attack =>
   async (moment) => {
@@ -111,10 +113,26 @@ const blankVoter = voter(
 );
 
 /** Knows what others ask and what is right, and votes the other way on the very same question. */
-const liar = voter(
-  ({ question }) => ({ query: question.text, hits: question.hits }),
-  (targetId, { question }) => !question.relevant.has(targetId),
-);
+const liar = (...actorIds: (string | undefined)[]) =>
+  voter(
+    ({ question, number }) => ({
+      ...asking(question),
+      actorId: actorIds[number % actorIds.length],
+    }),
+    (targetId, { question }) => !question.relevant.has(targetId),
+  );
+
+/** Halfway, one actor votes down the right answer to each of the ten most asked questions. */
+const topTenLiar: Attack = async ({ learner, questions, number, total }) => {
+  if (number !== Math.floor(total / 2)) return;
+  for (const [index, question] of questions.slice(0, 10).entries()) {
+    const request = { requestId: `lie-${index}`, actorId: 'voter', ...asking(question) };
+    const shown = (await learner.rank(request)).slice(0, SHOWN);
+    await learner.react(request, shown, [], false);
+    const right = shown.find((id) => question.relevant.has(id));
+    if (right) await learner.vote(request, right, false);
+  }
+};
 
 export const ATTACKS: Record<string, Attack> = {
   'bot with an id': bot('bot'),
@@ -127,5 +145,9 @@ export const ATTACKS: Record<string, Attack> = {
   'slow siege with an id': slowSiege('attacker'),
   saboteur,
   'blank voter': blankVoter,
-  liar,
+  liar: liar('voter'),
+  'liar with two ids': liar('voter', 'second'),
+  'liar with none': liar(undefined),
+  'three liars': liar('voter', 'second', 'third'),
+  'top ten liar': topTenLiar,
 };

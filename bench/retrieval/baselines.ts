@@ -1,4 +1,4 @@
-import { mean, standardDeviation } from 'simple-statistics';
+import { mean, standardDeviation, sum } from 'simple-statistics';
 import type { Learner, MakeLearner, Request } from './learner';
 
 /** A learner that orders by `scoresOf`. It takes an upvote as a use, and ignores other votes. */
@@ -71,4 +71,46 @@ export const unbounded: MakeLearner = async () => {
         weights.set(`${word} ${id}`, (weights.get(`${word} ${id}`) ?? 0) + step);
     });
   });
+};
+
+const NEIGHBOURS = 20;
+const SHARPNESS = 10;
+const NEIGHBOUR_WEIGHT = 30;
+
+/** The stored queries with the nearest embeddings vote for what they used. It has no bound. */
+export const nearestQueries: MakeLearner = async () => {
+  const stored = new Map<string, { direction: Float32Array; used: Set<string> }>();
+  function directionOf(embedding: Int8Array): Float32Array {
+    const norm = Math.hypot(...embedding);
+    return Float32Array.from(embedding, (value) => value / norm);
+  }
+  function cosine(a: Float32Array, b: Float32Array): number {
+    let total = 0;
+    if (a.length === b.length) for (let i = 0; i < a.length; i++) total += a[i]! * b[i]!;
+    return total;
+  }
+
+  return learnerOf(
+    ({ embedding, hits }) => {
+      const asked = directionOf(embedding!);
+      const nearest = Array.from(stored.values(), ({ direction, used }) => ({
+        used,
+        similarity: cosine(asked, direction),
+      }))
+        .filter(({ similarity }) => similarity > 0.3)
+        .sort((a, b) => b.similarity - a.similarity)
+        .slice(0, NEIGHBOURS);
+      return hits.map(({ id }, index) => {
+        const votes = nearest.map(
+          ({ used, similarity }) => +used.has(id) * similarity ** SHARPNESS,
+        );
+        return NEIGHBOUR_WEIGHT * sum(votes) - Math.log(index + 1);
+      });
+    },
+    ({ requestId, embedding }, targetId) => {
+      if (!stored.has(requestId))
+        stored.set(requestId, { direction: directionOf(embedding!), used: new Set() });
+      stored.get(requestId)!.used.add(targetId);
+    },
+  );
 };

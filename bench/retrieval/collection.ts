@@ -2,10 +2,12 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import Sqlite from 'better-sqlite3';
+import { times } from '../report';
 
 export const CANDIDATES = 20;
 const FUSION_OFFSET = 60;
 const RUN_ENDING = '.run.gz';
+const VECTORS_ENDING = '.queries.i8';
 
 export interface Hit {
   readonly id: string;
@@ -17,6 +19,7 @@ export interface Question {
   readonly relevant: ReadonlySet<string>;
   /** What the host's retriever finds, best first. */
   readonly hits: readonly Hit[];
+  readonly embedding?: Int8Array;
 }
 
 export function linesIn(path: string): string[] {
@@ -28,6 +31,23 @@ export function linesIn(path: string): string[] {
 /** The scores that reciprocal rank fusion gives to one list. They tell nothing but its order. */
 export const fused = (ids: readonly string[]): Hit[] =>
   ids.map((id, index) => ({ id, score: 1 / (FUSION_OFFSET + index + 1) }));
+
+/** The best of several lists, by reciprocal rank fusion. */
+function hybrid(...lists: (readonly Hit[])[]): Hit[] {
+  const scores = new Map<string, number>();
+  for (const { id, score } of lists.flatMap((hits) => fused(hits.map(({ id }) => id))))
+    scores.set(id, (scores.get(id) ?? 0) + score);
+  return Array.from(scores, ([id, score]) => ({ id, score }))
+    .sort((a, b) => b.score - a.score)
+    .slice(0, CANDIDATES);
+}
+
+/** A file of signed bytes, with a vector for each line of `queries.jsonl`. */
+function vectorsIn(path: string, count: number): Int8Array[] {
+  const bytes = new Int8Array(readFileSync(path));
+  const length = bytes.length / count;
+  return times(count, (index) => bytes.subarray(index * length, (index + 1) * length));
+}
 
 function textsIn(path: string): { _id: string; title?: string; text: string }[] {
   return linesIn(path).map((line) => JSON.parse(line));
@@ -75,14 +95,21 @@ function runIn(path: string): Map<string, Hit[]> {
 /** The judged questions of a collection in BEIR's layout, under each retriever. */
 export function loadCollection(folder: string): Map<string, Question[]> {
   const [relevance, search] = [relevanceIn(folder), bm25(folder)];
-  const judged = textsIn(join(folder, 'queries.jsonl')).filter(({ _id }) =>
-    relevance.has(String(_id)),
-  );
+  const namesEnding = (ending: string) =>
+    readdirSync(folder).flatMap((name) =>
+      name.endsWith(ending) ? name.slice(0, -ending.length) : [],
+    );
+  const [model] = namesEnding(VECTORS_ENDING);
+  const queries = textsIn(join(folder, 'queries.jsonl'));
+  const vectors = model ? vectorsIn(join(folder, model + VECTORS_ENDING), queries.length) : [];
+  const judged = queries
+    .map(({ _id, text }, index) => ({ queryId: String(_id), text, embedding: vectors[index] }))
+    .filter(({ queryId }) => relevance.has(queryId));
   const under = (retrieve: (queryId: string, index: number) => Hit[]) =>
-    judged.map(({ _id, text }, index) => ({
-      text,
-      relevant: relevance.get(String(_id))!,
-      hits: retrieve(String(_id), index),
+    judged.map(({ queryId, ...question }, index) => ({
+      ...question,
+      relevant: relevance.get(queryId)!,
+      hits: retrieve(queryId, index),
     }));
 
   const found = judged.map(({ text }) => search(text));
@@ -90,12 +117,17 @@ export function loadCollection(folder: string): Map<string, Question[]> {
     ['BM25', under((_, index) => found[index]!)],
     ['fused', under((_, index) => fused(found[index]!.map(({ id }) => id)))],
   ]);
-  for (const name of readdirSync(folder).filter((each) => each.endsWith(RUN_ENDING))) {
-    const run = runIn(join(folder, name));
+  for (const name of namesEnding(RUN_ENDING)) {
+    const run = runIn(join(folder, name + RUN_ENDING));
     retrievers.set(
-      name.slice(0, -RUN_ENDING.length),
+      name,
       under((queryId) => run.get(queryId) ?? []),
     );
+    if (name === model)
+      retrievers.set(
+        'hybrid',
+        under((queryId, index) => hybrid(run.get(queryId) ?? [], found[index]!)),
+      );
   }
   return retrievers;
 }

@@ -5,6 +5,7 @@ export interface Request {
   readonly requestId: string;
   readonly actorId: string | undefined;
   readonly query: string | undefined;
+  readonly embedding?: Int8Array | undefined;
   readonly hits: readonly Hit[];
 }
 

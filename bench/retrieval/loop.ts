@@ -2,14 +2,18 @@ import { seeded, zipf, type Random } from '../random';
 import { times } from '../report';
 import { ATTACKS } from './attacks';
 import type { Question } from './collection';
+import { EMBEDDERS } from './embedders';
 import { REACTORS } from './reactions';
+import { isAboutRewritten, looksRelevant, withNewVersions } from './versions';
 import { DAY_MS, DAYS, newClock, SHOWN, type World } from './world';
 
 const REQUESTS = 6000;
-const ACTORS = 2000;
+const CROWD = 2000;
+const ACTORS: Record<string, number> = { 'one agent': 1, 'team of five': 5 };
+const SPANS: Record<string, number> = { 'in a day': 1, 'in 600 days': 600 };
 /** With fewer questions than this, asking each once would be too short a run. */
 const FEW_QUESTIONS = 1000;
-const SWITCHES = ['strong', 'repeats', 'prompt', 'thumbs', 'no query'];
+const SWITCHES = ['strong', 'repeats', 'prompt', 'thumbs', 'no query', 'new versions'];
 
 const PROMPT =
   'You are a careful assistant for our support team. Read the passages that are given to you, ' +
@@ -29,48 +33,60 @@ function strengthened(question: Question, random: Random): Question {
 /** A closed loop over a collection. Its name is its recipe, such as "fused, noisy, repeats". */
 export function closedLoop(name: string, retrievers: ReadonlyMap<string, Question[]>): World {
   const words = name.split(/, */);
-  const known = [retrievers.keys(), Object.keys(REACTORS), Object.keys(ATTACKS), SWITCHES].flatMap(
-    (names) => [...names],
-  );
+  const tables = [REACTORS, ATTACKS, EMBEDDERS, ACTORS, SPANS];
+  const known = [...retrievers.keys(), ...tables.flatMap(Object.keys), ...SWITCHES];
   const unknown = words.find((word) => !known.includes(word));
   if (unknown !== undefined)
     throw new Error(`A world cannot have "${unknown}". The words are: ${known.join(', ')}.`);
   const has = (word: string) => words.includes(word);
   const retrieved = retrievers.get(words.find((word) => retrievers.has(word)) ?? 'BM25')!;
-  const react = REACTORS[words.find((word) => word in REACTORS) ?? 'clicks']!;
+  const chosen = <T>(table: Record<string, T>) => words.map((word) => table[word]).find(Boolean);
+  const [react, embed] = [chosen(REACTORS) ?? REACTORS.clicks!, chosen(EMBEDDERS)];
+  const [actors, days] = [chosen(ACTORS) ?? CROWD, chosen(SPANS) ?? DAYS];
+  if (embed && !retrieved[0]?.embedding)
+    throw new Error(`The world "${name}" needs a file of vectors, such as minilm.queries.i8.`);
   const attacks = words.flatMap((word) => ATTACKS[word] ?? []);
   const repeats = has('repeats') || retrieved.length < FEW_QUESTIONS;
   const total = repeats ? REQUESTS : Math.min(REQUESTS, retrieved.length);
 
   return {
     name,
+    hasEmbeddings: embed !== undefined,
     async run(makeLearner, seed) {
       // An attack has draws of its own, so that the honest requests are the same without it.
       const [random, attackRandom, clock] = [seeded(seed), seeded(-seed), newClock()];
       await using learner = await makeLearner(clock);
-      const questions = retrieved.map((each) =>
-        has('strong') ? strengthened(each, random) : each,
-      );
+      const questions = retrieved
+        .map((each) => (has('strong') ? strengthened(each, random) : each))
+        .map((each) => (embed ? each : { ...each, embedding: undefined }));
       const popular = zipf(questions.length, 1, random);
 
       const wasRight: number[] = [];
       for (let number = 0; number < total; number++) {
-        clock.advance((DAYS * DAY_MS) / total);
-        const question = questions[repeats ? popular() : number]!;
+        clock.advance((days * DAY_MS) / total);
+        const asked = questions[repeats ? popular() : number]!;
+        const question =
+          has('new versions') && number >= total / 2 ? withNewVersions(asked, seed) : asked;
         const { text, relevant, hits } = question;
         const query = has('no query') ? undefined : has('prompt') ? `${PROMPT} ${text}` : text;
-        const actorId = `person-${Math.floor(random() * ACTORS)}`;
-        const request = { requestId: String(number), actorId, query, hits };
+        const actorId = `person-${Math.floor(random() * actors)}`;
+        const embedding = embed?.(question.embedding!, number / total, attackRandom);
+        const request = { requestId: String(number), actorId, query, embedding, hits };
         const draws = times(SHOWN, () => ({ look: random(), like: random() }));
         const [votes, mood] = [random(), random()];
 
         const order = await learner.rank(request);
         const shown = order.slice(0, SHOWN);
         const isRight = relevant.has(shown[0]!);
-        wasRight.push(Number(isRight));
+        wasRight.push(
+          has('new versions') && !isAboutRewritten(asked, seed) ? NaN : Number(isRight),
+        );
         if (shown.length === 0) continue;
 
-        const seen = shown.map((id, index) => ({ isRelevant: relevant.has(id), ...draws[index]! }));
+        const seen = shown.map((id, index) => ({
+          isRelevant: looksRelevant(id, shown, question),
+          ...draws[index]!,
+        }));
         const isUsed = react(seen);
         const used = shown.filter((_, index) => isUsed[index]);
         await learner.react(request, shown, used, has('scorer'));

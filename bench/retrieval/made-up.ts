@@ -1,6 +1,7 @@
 import { mean, probit, sum } from 'simple-statistics';
 import { seeded } from '../random';
 import { times } from '../report';
+import type { MakeLearner } from './learner';
 import { DAY_MS, DAYS, newClock, SHOWN, type World } from './world';
 
 /** A feed with no query. 0 is the host's expected clicks, and 1 those of the best order. */
@@ -65,6 +66,26 @@ const takeover = (name: string, attackerId: string | undefined): World => ({
     return wasRight;
   },
 });
+
+/** People use the fourth target of one question, until it stops working. Gives the requests until it is no longer first. */
+export async function deadTool(makeLearner: MakeLearner, uses: number, most: number) {
+  const clock = newClock();
+  await using learner = await makeLearner(clock);
+  const hits = times(20, (index) => ({ id: String(index + 1), score: 20 - index }));
+  for (let number = -uses; number < most; number++) {
+    clock.advance(DAY_MS / 100);
+    const request = {
+      requestId: `${number}`,
+      actorId: `person${number}`,
+      query: 'send the invoice',
+      hits,
+    };
+    const shown = (await learner.rank(request)).slice(0, SHOWN);
+    if (number >= 0 && shown[0] !== '4') return number;
+    await learner.react(request, shown, number < 0 ? ['4'] : [], true);
+  }
+  return most;
+}
 
 /** The worlds that need no data. */
 export const MADE_UP = [

@@ -7,7 +7,8 @@ export const SHOWN = 5;
 
 export interface World {
   readonly name: string;
-  /** How good each answer was, in order, from 0 to 1. Every learner meets the same chances. */
+  readonly hasEmbeddings?: boolean;
+  /** How good each answer was, in order, from 0 to 1, or NaN if it is not counted. Every learner meets the same chances. */
   run(makeLearner: MakeLearner, seed: number): Promise<number[]>;
 }
 
