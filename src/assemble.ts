@@ -9,6 +9,8 @@ import type { Transactions } from '../infrastructure/sql/transactions';
 import { content } from './api/content';
 import type { Context } from './api/context';
 import { copying } from './api/copying';
+import { editing } from './api/editing';
+import { explaining } from './api/explaining';
 import { exporting } from './api/exporting';
 import { importing } from './api/importing';
 import { ranking } from './api/ranking';
@@ -56,6 +58,7 @@ export function assembleFoldGate({ database, access, clock, observer }: Parts): 
       ...showing(context, safety),
       ...recording(context),
       ...reading(context),
+      ...explaining(context),
       ...ranking(context),
       ...serving(context),
       ...workLists(context),
@@ -75,6 +78,7 @@ export function assembleFoldGate({ database, access, clock, observer }: Parts): 
       ...importing(context, lifecycle),
       ...copying(database),
       ...content(context),
+      ...editing(context),
     }),
     ...exporting(context, lifecycle),
 

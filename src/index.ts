@@ -33,7 +33,8 @@ export type {
   Unit,
   Work,
 } from '../domain/ports/sql-access';
-export type { Ranked, Reasons } from '../domain/ranking/rank';
+export type { Ranked } from '../domain/ranking/rank';
+export type { Reasons } from '../domain/ranking/reasons';
 export type { TopTarget } from '../domain/reading/top';
 export type { TargetOutcome } from '../domain/requests/reactions';
 export type {
@@ -52,6 +53,8 @@ export type { Stats } from '../domain/upkeep/stats';
 export type { Problem, Verification } from '../domain/upkeep/verify';
 export type { MoveInput } from './api/content';
 export type { KeyInput } from './api/context';
+export type { Pin, PinInput } from './api/editing';
+export type { ExplainedRequest, ExplainOptions } from './api/explaining';
 export type { RankOptions } from './api/ranking';
 export type { History } from './api/reading';
 export type { EventInput, GatedEventInput, GateInput } from './api/recording';
@@ -60,4 +63,5 @@ export type { ShowOptions, Shown } from './api/showing';
 export type { ImportOptions, ImportRow } from './api/importing';
 export type { Selector } from './api/upkeep';
 export type { Feedback, FoldGate } from './fold-gate';
+export type { Embedding } from './input/embedding';
 export type { FoldGateOptions } from './options';

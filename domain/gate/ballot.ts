@@ -1,5 +1,5 @@
 import { MAX_VOTES_PER_BALLOT } from '../limits';
-import { ERASED_QUESTION, fingerprintOf, type Question } from '../questions/question';
+import { ERASED_QUESTION, fingerprintOf, NO_QUESTION, type Question } from '../questions/question';
 import { compositeId } from './key';
 import { hasVotes, isVote, NO_VOTES, withVote, type LoggedSignal, type VoteCounts } from './signal';
 
@@ -33,11 +33,18 @@ export interface BallotChange extends Voter {
   readonly after: Ballot;
 }
 
+/** Whether the vote names its target, and is not one on a whole answer. */
+export const isNamed = ({ sharedBy }: Pick<Vote, 'sharedBy'>) => sharedBy === undefined;
+export const isGeneral = (vote: Pick<Vote, 'sharedBy' | 'question'>) =>
+  isNamed(vote) && vote.question === NO_QUESTION;
+
+const ACTOR = 'actor:';
+
 type Cast = { actorId?: string; requestId?: string; eventId?: number };
 
 /** The voter is the actor, or else the request. An event with neither is its own voter, so each such vote counts. */
 export function voterIdOf({ actorId, requestId, eventId }: Cast): string {
-  if (actorId !== undefined) return `actor:${actorId}`;
+  if (actorId !== undefined) return ACTOR + actorId;
   return requestId === undefined ? `event:${eventId}` : `request:${requestId}`;
 }
 
@@ -81,13 +88,20 @@ export function standingVotes(ballot: Ballot): Vote[] {
   const latest = new Map<string, Vote | undefined>();
   for (const vote of ballot) {
     if (vote.question === ERASED_QUESTION) continue;
-    const place = compositeId(vote.question, vote.sharedBy === undefined ? 'named' : 'answer');
+    const place = compositeId(vote.question, isNamed(vote) ? 'named' : 'answer');
     latest.set(place, later(latest.get(place), vote));
   }
   return [...latest.values()].filter((vote) => vote !== undefined);
 }
 
-/** The standing votes that name one key's target, for one question or for none. */
+/**
+ * What a count of votes has after the fingerprint of its question. `overridden` counts the votes with no
+ * query of those who also voted on the question, so that ranking can leave those out.
+ */
+export const VOTE_GROUPS = { withActor: '', withoutActor: '+', overridden: '-' } as const;
+export type VoteGroups = Readonly<Record<keyof typeof VOTE_GROUPS, VoteCounts>>;
+
+/** One group of the standing votes that name one key's target, for one question or for none. */
 export interface QuestionVotes {
   readonly keyId: number;
   readonly fingerprint: string;
@@ -97,18 +111,23 @@ export interface QuestionVotes {
 /** How much each count of `QuestionVotes` rises or falls with these changes. */
 export function questionVoteChanges(changes: Iterable<BallotChange>): QuestionVotes[] {
   const totals = new Map<string, QuestionVotes>();
-  const count = (keyId: number, ballot: Ballot, sign: 1 | -1) => {
-    for (const { question, signal, sharedBy } of standingVotes(ballot)) {
-      if (sharedBy !== undefined) continue;
-      const fingerprint = fingerprintOf(question);
+  const count = ({ keyId, voterId }: Voter, ballot: Ballot, sign: 1 | -1) => {
+    const add = (question: Question, group: keyof VoteGroups, signal: LoggedSignal) => {
+      const fingerprint = fingerprintOf(question) + VOTE_GROUPS[group];
       const identity = compositeId(keyId, fingerprint);
       const votes = withVote(totals.get(identity)?.votes ?? NO_VOTES, signal, sign);
       totals.set(identity, { keyId, fingerprint, votes });
+    };
+    const named = standingVotes(ballot).filter(isNamed);
+    const general = named.find(isGeneral);
+    for (const vote of named) {
+      add(vote.question, voterId.startsWith(ACTOR) ? 'withActor' : 'withoutActor', vote.signal);
+      if (general && vote !== general) add(vote.question, 'overridden', general.signal);
     }
   };
-  for (const { keyId, before, after } of changes) {
-    count(keyId, before, -1);
-    count(keyId, after, 1);
+  for (const change of changes) {
+    count(change, change.before, -1);
+    count(change, change.after, 1);
   }
   return [...totals.values()].filter(({ votes }) => hasVotes(votes));
 }

@@ -1,5 +1,6 @@
 import { bytesOf } from '../limits';
-import { NO_QUESTION, questionOf, type Question } from '../questions/question';
+import { NO_QUESTION, questionOf, type Asked, type Question } from '../questions/question';
+import type { Sketch } from '../questions/sketch';
 import { refusedField } from '../refusal';
 import type { GateNumbers, Verdict } from './gate-outcome';
 import { compositeId, type Key } from './key';
@@ -9,17 +10,19 @@ import type { ScorerClaim } from './scorer-claim';
 import { isVote, type LoggedSignal } from './signal';
 
 /** An event brings the text of its query, or takes the query that is stored with its request. */
-export interface EventQuery {
-  readonly question: Question;
+export interface EventQuery extends Asked {
   /** A vote whose query was erased has neither of these two. */
   readonly text?: string;
   readonly queryId?: number;
 }
 
-export function eventQueryOf(text: string | undefined): EventQuery | undefined {
+export function eventQueryOf(text: string | undefined, sketch?: Sketch): EventQuery | undefined {
   const question = questionOf(text);
-  return question === NO_QUESTION ? undefined : { question, text };
+  return question === NO_QUESTION ? undefined : { question, text, sketch };
 }
+
+/** Requests and events that are written together store such a query once. */
+export const queryIdentity = ({ text, sketch = '' }: EventQuery) => compositeId(text!, sketch);
 
 /** Marks the copy that `move` makes of an event. */
 export interface Moved {
@@ -34,6 +37,8 @@ export interface FeedbackEvent extends Key {
   readonly signal: LoggedSignal;
   /** `bare` is for `applyFoldGate`: the event takes up mass, and gets no log row. */
   readonly mode: 'nominal' | 'forcedZero' | 'bare';
+  /** With `forcedZero`: the posterior gains nothing, but ranking may still remember the event. */
+  readonly rankingOnly?: boolean;
   /** Absent for the policy's weight, which is not known until the event is written. */
   readonly weight?: number;
   readonly atMs: number;
@@ -104,6 +109,7 @@ export interface LogEntry extends WeighedRow {
   /** The question of a vote that was folded. For any other row it is `NO_QUESTION`. */
   readonly question: Question;
   readonly sharedBy?: number;
+  readonly isRemembered: boolean;
 }
 
 export interface KeyedEntry extends LogEntry, Key {
@@ -117,6 +123,7 @@ export interface LogRow extends KeyedEntry {
   readonly massAfter?: number;
   readonly id?: string;
   readonly query?: string;
+  readonly sketch?: Sketch;
   readonly askerId?: string;
   readonly moved?: Moved;
   readonly metadata?: string;

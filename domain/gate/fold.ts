@@ -115,9 +115,17 @@ export class Fold {
     const held = policy.actorShare < 1 ? holding : undefined;
     const { signal, mode, atMs, ignoresShares } = event;
     const offer = { signal, mode, weight: this.weightOf(event), atMs, ignoresShares };
-    const verdict = event.moved
-      ? admitMoved(offer, state, held, event.receivedAtMs, policy)
-      : admit(offer, state, held, policy);
+    const verdict =
+      event.moved && mode === 'nominal'
+        ? admitMoved(offer, state, held, event.receivedAtMs, policy)
+        : admit(offer, state, held, policy);
+
+    // Ranking can remember a moved event even if the posterior has no room for it.
+    if (event.moved && event.query && verdict.kind === 'clamped')
+      return this.gate(
+        { keyId, event: { ...event, mode: 'forcedZero', rankingOnly: true } },
+        state,
+      );
 
     const given = event.metadata;
     // The host's function gets a copy, so that it cannot change what is stored.
@@ -177,12 +185,19 @@ export class Fold {
     metadata: string | undefined,
     addsToDemand = true,
   ): GateOutcome {
+    const { signal, atMs, moved, query } = event;
     // A moved event that is not admitted needs no row, because the log has its original.
-    if (event.moved && verdict.kind !== 'folded') return verdict;
-    const { signal, atMs } = event;
+    if (moved && verdict.kind !== 'folded' && !event.rankingOnly) return verdict;
     const weight = this.weightOf(event);
     const eventId = this.nextEventId;
-    const row = { signal, kind: verdict.kind, reason: verdict.reason, weight, atMs };
+    const row = {
+      signal,
+      kind: verdict.kind,
+      reason: verdict.reason,
+      weight,
+      atMs,
+      hasQuery: !!query,
+    };
     this.folded.states.set(keyId, withRow(state, row, this.policy, addsToDemand));
     this.folded.rows.push({ eventId, keyId, event, weight, verdict, metadata });
     return GateOutcome.logged(verdict, eventId);

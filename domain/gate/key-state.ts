@@ -12,9 +12,19 @@ import { isImplicit, NO_VOTES, sideOf, withVote, type LoggedSignal } from './sig
 /** A key's rows now in the log. A clamped row counts under its reason. */
 export type RowCounts = Readonly<Record<Exclude<LoggedKind, 'clamped'> | ClampReason, number>>;
 
-export interface KeyState extends Evidence {
+/** What ranking reads of a key's state. */
+export interface RankedState extends Evidence {
+  /** The part of the implicit mass that is from logged events with no query. */
+  readonly general: SidedMass;
+  /** The time of its earliest event, or 0 if it has had none. */
+  readonly firstAtMs: number;
+}
+
+export interface KeyState extends RankedState {
   readonly counts: RowCounts;
   readonly demand: Demand;
+  /** How many of its latest events with a query were on one side. It is negative if they were against. */
+  readonly streak: number;
   /** How many rows have left the log. If it is unchanged, a reader of the log has missed none. */
   readonly removals: number;
 }
@@ -26,14 +36,18 @@ export interface WeighedRow {
   readonly reason?: ClampReason;
   readonly weight: number;
   readonly atMs: number;
+  readonly hasQuery: boolean;
 }
 
 export const BLANK_STATE: KeyState = {
   votes: NO_VOTES,
   implicit: SidedMass.EMPTY,
   bare: MassAccumulator.EMPTY,
+  general: SidedMass.EMPTY,
+  firstAtMs: 0,
   counts: { folded: 0, cap: 0, actorShare: 0, sideShare: 0, forcedZero: 0, superseded: 0 },
   demand: Demand.NONE,
+  streak: 0,
   removals: 0,
 };
 
@@ -68,6 +82,13 @@ function massWith(mass: SidedMass, row: WeighedRow, sign: 1 | -1, policy: Policy
   return mass.plus(sideOf(row.signal), sign * effectiveWeightOf(row), row.atMs, policy);
 }
 
+function generalWith({ general }: KeyState, row: WeighedRow, sign: 1 | -1, policy: Policy) {
+  return row.hasQuery || row.kind !== 'folded' ? general : massWith(general, row, sign, policy);
+}
+
+/** 0 stands for no time. */
+const earlierOf = (a: number, b: number) => (a && b ? Math.min(a, b) : a || b);
+
 function countsWith(counts: RowCounts, { kind, reason }: WeighedRow, sign: 1 | -1): RowCounts {
   // Spelled out, because a spread would take several times as long.
   const { folded, cap, actorShare, sideShare, forcedZero, superseded } = counts;
@@ -93,8 +114,11 @@ export function withRow(
     votes: state.votes,
     implicit: massWith(state.implicit, row, 1, policy),
     bare: state.bare,
+    general: generalWith(state, row, 1, policy),
+    firstAtMs: earlierOf(state.firstAtMs, row.atMs || 1),
     counts: countsWith(state.counts, row, 1),
     demand,
+    streak: state.streak,
     removals: state.removals,
   };
 }
@@ -119,13 +143,18 @@ function settled(state: KeyState, remainder: SidedMass): WholeKey {
   return { state: isBlank(state, remainder) ? BLANK_STATE : state, remainder };
 }
 
-function uncounted(state: KeyState, row: WeighedRow): KeyState {
-  return { ...state, counts: countsWith(state.counts, row, -1), removals: state.removals + 1 };
+function uncounted(state: KeyState, row: WeighedRow, policy: Policy): KeyState {
+  return {
+    ...state,
+    general: generalWith(state, row, -1, policy),
+    counts: countsWith(state.counts, row, -1),
+    removals: state.removals + 1,
+  };
 }
 
 /** The key after one of its rows is pruned. The row's weight stays, as part of the remainder. */
 export function pruned({ state, remainder }: WholeKey, row: WeighedRow, policy: Policy): WholeKey {
-  return settled(uncounted(state, row), massWith(remainder, row, 1, policy));
+  return settled(uncounted(state, row, policy), massWith(remainder, row, 1, policy));
 }
 
 /** The key after one of its rows is erased. The row's weight is taken out. */
@@ -134,7 +163,7 @@ export function erased({ state, remainder }: WholeKey, row: WeighedRow, policy: 
   const demand = isDemand(row)
     ? state.demand.without(sideOf(row.signal), row.weight, row.atMs, policy)
     : state.demand;
-  return settled({ ...uncounted(state, row), implicit, demand }, remainder);
+  return settled({ ...uncounted(state, row, policy), implicit, demand }, remainder);
 }
 
 /** Takes out the mass that no log row accounts for: that from `applyFoldGate`, and that of pruned rows. */
@@ -148,6 +177,8 @@ export function recounted(logged: KeyState, { state, remainder }: WholeKey, poli
   return {
     ...state,
     counts: logged.counts,
+    general: logged.general,
+    firstAtMs: earlierOf(state.firstAtMs, logged.firstAtMs),
     implicit: logged.implicit.plusAll(remainder, 1, policy),
   };
 }

@@ -19,6 +19,10 @@ export function compositeId(first: string | number, second: string, third = ''):
   return `${first}\0${second}\0${third}`;
 }
 
+export function profileIdentity({ namespace, profileId }: Profile): string {
+  return compositeId(namespace, profileId);
+}
+
 export function keyIdentity(key: Key): string {
   return compositeId(key.namespace, key.profileId, key.targetId);
 }

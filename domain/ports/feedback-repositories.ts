@@ -1,20 +1,14 @@
 import type { Holder } from '../gate/admission';
 import type { Ballot, BallotChange, QuestionVotes, Voter } from '../gate/ballot';
 import type { Evidence } from '../gate/evidence';
-import type {
-  FeedbackEvent,
-  KeyedEntry,
-  LogEntry,
-  LogRow,
-  NewLogRow,
-} from '../gate/feedback-event';
+import type { FeedbackEvent, KeyedEntry, LogEntry, LogRow } from '../gate/feedback-event';
 import type { Key, Profile } from '../gate/key';
 import type { KeyState, RowCounts } from '../gate/key-state';
 import type { MassAccumulator } from '../gate/mass-accumulator';
 import type { Policy } from '../gate/policy';
 import type { SidedMass } from '../gate/sided-mass';
+import type { RememberedRow } from '../memory/remember';
 import type { Question } from '../questions/question';
-import type { Admitted } from '../ranking/uses';
 import type { Cursor, Page } from './page';
 import type { RowFilter } from './row-filter';
 
@@ -61,8 +55,8 @@ export interface KeyRepository extends KeyReader {
   retire(eventIdByKeyId: ReadonlyMap<number, number>): Promise<void>;
   /** Waits for every unit that has locked a key, and shuts out new ones until this one ends. */
   lockAll(): Promise<void>;
-  /** A key whose state is blank is removed. */
-  save(states: ReadonlyMap<number, KeyState>): Promise<void>;
+  /** A key whose state is blank is removed. `remembering` has the keys whose memory gains an event. */
+  save(states: ReadonlyMap<number, KeyState>, remembering?: ReadonlySet<number>): Promise<void>;
 }
 
 /** The first `limit` event ids that lie strictly between two bounds. */
@@ -85,8 +79,6 @@ export interface LogReader {
   rowsOf(eventIds: readonly number[]): Promise<LogRow[]>;
   /** It stops looking once it has found `limit` rows. */
   newestOfKey(keyId: number, limit: number, beforeEventId?: number): Promise<LogRow[]>;
-  /** The admitted events that `ReadAccess.recall` gives, from `sinceMs` on. */
-  admittedOf(keyId: number, sinceMs: number): Promise<Admitted & { eventIds: number[] }>;
   /** The next explicit events that were folded: by key, then by voter, then in order of arrival. */
   votesByVoter(after: VoterPlace, lastKeyId: number, limit: number): Promise<LogEntry[]>;
   /** In every kind of page, a key's rows come in order of arrival. */
@@ -98,8 +90,8 @@ export interface LogReader {
 export interface LogRepository extends LogReader {
   /** At least `count` rising event ids that no row has ever had. */
   reserve(count: number): Promise<number[]>;
-  /** `queryIds` has the id under which each query that an event brought is stored, by its text. */
-  append(rows: readonly NewLogRow[], queryIds: ReadonlyMap<string, number>): Promise<void>;
+  /** `queryIds` has the id under which each query that an event brought is stored, by `queryIdentity`. */
+  append(rows: readonly RememberedRow[], queryIds: ReadonlyMap<string, number>): Promise<void>;
   /** As `rowsOf`, and nobody can remove them until the unit ends. */
   lock(eventIds: readonly number[]): Promise<LogRow[]>;
   /** For each pair, whether the key has a copy of the event. */

@@ -1,7 +1,8 @@
 import type { Profile } from '../gate/key';
 import type { Policy } from '../gate/policy';
+import type { PinIndex } from '../pins/pin-index';
 import type { Question } from '../questions/question';
-import type { Recalled } from '../ranking/feedback';
+import type { Recalled } from '../ranking/recalled';
 import type { SampleRevision } from '../trust/example';
 import type { Trust } from '../trust/trust';
 import type { ExampleReader } from './example-repository';
@@ -14,20 +15,32 @@ import type {
   SettingsReader,
   VoteReader,
 } from './feedback-repositories';
+import type { MemoryReader } from './memory-reader';
+import type { PinReader } from './pin-repository';
 import type { ReportReader } from './report-reader';
 import type { RequestReader } from './request-repositories';
 
 export interface Readers {
   readonly keys: KeyReader;
   readonly log: LogReader;
+  readonly memories: MemoryReader;
   readonly votes: VoteReader;
   readonly claims: ClaimReader;
   readonly requests: RequestReader;
   readonly examples: ExampleReader;
+  readonly pins: PinReader;
   readonly remainders: RemainderReader;
   readonly settings: SettingsReader;
   readonly links: LinkReader;
   readonly reports: ReportReader;
+}
+
+/** What a ranking needs to know of its profile as a whole. */
+export interface RecalledProfile {
+  readonly revision: SampleRevision;
+  /** How many it lately has. */
+  readonly actors: number;
+  readonly pins: PinIndex;
 }
 
 /** Reads take no write lock and see only committed rows. */
@@ -37,12 +50,12 @@ export interface ReadAccess {
   snapshot<T>(work: (readers: Readers) => Promise<T>): Promise<T>;
   /** The stored policy, as it was at most a second ago. */
   policy(): Promise<Policy>;
-  /** The feedback on each target, in order, with the policy and the revision of the profile's trust. */
+  /** The feedback on each target, in order, with the policy. */
   recall(
     profile: Profile,
     targetIds: readonly string[],
     question: Question,
-  ): Promise<{ recalled: Recalled[]; revision: SampleRevision; policy: Policy }>;
+  ): Promise<RecalledProfile & { recalled: Recalled[]; policy: Policy }>;
   /** A profile's trust at that revision. It is fitted only if it is not known yet. */
   trust(profile: Profile, revision: SampleRevision, policy: Policy): Promise<Trust>;
   /** Lets the host's other work run between the pages of a long job. */

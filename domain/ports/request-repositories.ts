@@ -1,4 +1,4 @@
-import type { Question } from '../questions/question';
+import type { EventQuery } from '../gate/feedback-event';
 import type {
   NewRequest,
   RequestRef,
@@ -14,7 +14,7 @@ export type RequestPlace = Pick<StoredRequest, 'atMs' | 'rowId'>;
 
 /** Lookups give their requests in any order, and leave out the unknown ones. */
 export interface RequestReader {
-  find(refs: readonly RequestRef[]): Promise<StoredRequest[]>;
+  find(refs: readonly RequestRef[]): Promise<WholeRequest[]>;
   /** The requests of serves that have an `oldId`. */
   ofOldServes(refs: readonly ServeRef[]): Promise<StoredRequest[]>;
   /** The namespaces that have a request of this id, up to `limit`. */
@@ -33,7 +33,7 @@ export interface RequestReader {
 export interface RequestRepository extends RequestReader {
   /** At least `count` rising row ids that no request has ever had. */
   reserve(count: number): Promise<number[]>;
-  /** `queryIds` has the id under which each query is stored, by its text. */
+  /** `queryIds` has the id under which each query is stored, by `queryIdentity`. */
   add(
     requests: readonly NewRequest[],
     rowIds: readonly number[],
@@ -51,11 +51,8 @@ export interface RequestRepository extends RequestReader {
 /** A query's text is stored once for a request and all the events that react to it. */
 export interface QueryRepository {
   reserve(count: number): Promise<number[]>;
-  /** Stores the queries under ids from `reserved`, and gives each id by its text. */
-  add(
-    questionByText: ReadonlyMap<string, Question>,
-    reserved: readonly number[],
-  ): Promise<Map<string, number>>;
+  /** Stores the queries under ids from `reserved`, and gives each id by `queryIdentity`. */
+  add(queries: readonly EventQuery[], reserved: readonly number[]): Promise<Map<string, number>>;
   /** Removes each of these queries, unless a request or an event still uses it. */
   release(queryIds: readonly number[]): Promise<void>;
 }

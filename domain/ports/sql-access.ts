@@ -9,6 +9,7 @@ import type {
   VoteRepository,
 } from './feedback-repositories';
 import type { MoveRepository } from './move-repository';
+import type { PinRepository } from './pin-repository';
 import type { Readers } from './read-access';
 import type { QueryRepository, RequestRepository } from './request-repositories';
 
@@ -27,6 +28,7 @@ export interface Unit extends Readers {
   readonly queries: QueryRepository;
   readonly examples: ExampleRepository;
   readonly moves: MoveRepository;
+  readonly pins: PinRepository;
   readonly remainders: RemainderRepository;
   readonly settings: SettingsRepository;
 }

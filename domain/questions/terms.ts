@@ -7,13 +7,21 @@ import { UNSPACED } from './tokens';
 export const CODE_LENGTH = 3;
 export const CODE_COUNT = DIGIT_BASE ** CODE_LENGTH;
 /** The upper half of the codes is for short terms. */
-export const FIRST_SHORT_CODE = CODE_COUNT / 2;
+const FIRST_SHORT_CODE = CODE_COUNT / 2;
 /** Up to three letters of an alphabet. A character from U+1100 on is mostly a syllable or a word. */
 const SHORT_TERM = /^[^\d\u1100-\uffff]{1,3}$/;
 
 const MAX_TERMS = 32;
 /** The start of a word joins most of its inflections, in most languages. */
 const STEM_LENGTH = 4;
+/** English has endings that reverse a word, and plurals of words that are shorter than a stem. */
+const NEGATED = /^(?:WITHOUT|(?:DOES|HAVE|WERE|[CW]OULD|SHOULD|MUST|NEED)NT|.{4,}LESS)$/;
+const PLURAL_ENDING = /(?<=X)ES$|(?<=.[^S])S$/;
+const Y_ENDING = /(?<=..)(?:Y|IE)$/;
+
+/** Short words tend to be the commonest in any language, which helps until there are statistics. */
+export const SHORT_TERM_WEIGHT = 0.4;
+export const isShortTerm = (code: number) => code >= FIRST_SHORT_CODE;
 
 const STARTS_UNSPACED = new RegExp(`^[${UNSPACED}]`, 'u');
 /** People often leave these out. In other scripts, such as Hindi and Thai, marks are letters. */
@@ -43,7 +51,12 @@ function termsAt(token: string, index: number, tokens: readonly string[]): strin
     return STARTS_UNSPACED.test(before) ? [] : [token];
   }
   // A word with a digit is an identifier, such as an error code, and has no stem.
-  return /\d/.test(token) ? [token] : [token.slice(0, STEM_LENGTH)];
+  return /\d/.test(token) ? [token] : [stemOf(token)];
+}
+
+function stemOf(word: string): string {
+  const stem = word.replace(PLURAL_ENDING, '').replace(Y_ENDING, 'I').slice(0, STEM_LENGTH);
+  return NEGATED.test(word) ? `${stem}-` : stem;
 }
 
 function codeOf(term: string): number {

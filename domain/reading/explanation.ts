@@ -5,7 +5,7 @@ import { countsByKind, type KeyState } from '../gate/key-state';
 import { capOf, type Policy } from '../gate/policy';
 import { posteriorOf, type Posterior } from '../gate/posterior';
 import { voteWeightOf, type VoteCounts } from '../gate/signal';
-import type { Reasons } from '../ranking/rank';
+import type { Reasons } from '../ranking/reasons';
 import type { ExplainedEvent } from './weightiest-events';
 
 export interface Explanation {
@@ -33,8 +33,13 @@ export interface Explanation {
   readonly nextFoldAt: number;
   /** The same for an implicit negative. */
   readonly nextNegativeFoldAt: number;
-  /** What `rank` gives for this target alone, with the same query or with none. */
+  /** What `rank` gives for this target in the list `among`, with the same query or with none. */
   readonly reasons: Reasons;
+  /** Its place in that list, from 1, and its place once the list is ranked, or `null` if it is hidden. */
+  readonly basePosition: number;
+  readonly position: number | null;
+  /** Whether its votes for the query have their full force. */
+  readonly areVotesConfirmed: boolean;
   /** The latest events, newest first. With a query, those that weigh most for it. */
   readonly events: ExplainedEvent[];
 }
@@ -42,7 +47,13 @@ export interface Explanation {
 export type BetaQuantile = (probability: number, alpha: number, beta: number) => number;
 
 export function explanationOf(
-  { state, reasons, events }: { state: KeyState } & Pick<Explanation, 'reasons' | 'events'>,
+  {
+    state,
+    ...ranked
+  }: { state: KeyState } & Pick<
+    Explanation,
+    'reasons' | 'events' | 'basePosition' | 'position' | 'areVotesConfirmed'
+  >,
   nowMs: number,
   policy: Policy,
   quantile: BetaQuantile,
@@ -63,7 +74,6 @@ export function explanationOf(
     clampedBy: { cap, actorShare, sideShare },
     nextFoldAt: nextFoldAt('implicit_positive', state, nowMs, policy),
     nextNegativeFoldAt: nextFoldAt('implicit_negative', state, nowMs, policy),
-    reasons,
-    events,
+    ...ranked,
   };
 }

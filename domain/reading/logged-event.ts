@@ -21,6 +21,8 @@ export interface LoggedEvent {
   readonly at: number;
   readonly receivedAt: number;
   readonly mode: 'nominal' | 'forcedZero';
+  /** Only with `'forcedZero'`: ranking remembers it all the same. */
+  readonly rankingOnly?: true;
   readonly kind: LoggedKind;
   /** Only when it was clamped. */
   readonly reason?: ClampReason;
@@ -35,6 +37,8 @@ export interface LoggedEvent {
   /** Only for a vote on someone else's request: whose that was. */
   readonly askerId?: string;
   readonly query?: string;
+  /** What is kept of the query's embedding. */
+  readonly sketch?: string;
   /** A vote that had a query, until the person who asked it was erased. */
   readonly queryErased?: true;
   /** For a vote on a whole answer: the number of targets that share it. */
@@ -58,6 +62,7 @@ export function loggedEventOf(row: LogRow, policy: Policy): LoggedEvent {
     effectiveWeight: effectiveWeightOf(row),
   };
   if (row.moved) event.moved = { from: row.moved.from, signal: row.signal as Signal };
+  if (row.kind === 'forcedZero' && row.isRemembered) event.rankingOnly = true;
   if (row.reason) event.reason = row.reason;
   if (row.massBefore !== undefined) {
     event.massBefore = row.massBefore;
@@ -70,6 +75,7 @@ export function loggedEventOf(row: LogRow, policy: Policy): LoggedEvent {
   if (row.requestId !== undefined) event.requestId = row.requestId;
   if (row.askerId !== undefined) event.askerId = row.askerId;
   if (row.query !== undefined) event.query = row.query;
+  if (row.sketch !== undefined) event.sketch = row.sketch;
   if (row.question === ERASED_QUESTION) event.queryErased = true;
   if (row.sharedBy !== undefined) event.sharedBy = row.sharedBy;
   if (row.claim) {

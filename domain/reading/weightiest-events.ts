@@ -1,9 +1,12 @@
-import type { Policy } from '../gate/policy';
+import { isGeneral, isNamed, standingVotes, type Ballot } from '../gate/ballot';
+import { USES_PER_CAP } from '../memory/trace';
 import type { Readers } from '../ports/read-access';
 import { NO_QUESTION, type Question } from '../questions/question';
-import { askedOf, type Recalled } from '../ranking/feedback';
-import { reachOf, rememberedSince, USES_PER_CAP, usesIn } from '../ranking/uses';
-import { directVote, likenessOf, voicesOf, votesIn } from '../ranking/votes';
+import type { Ranking } from '../ranking/rank';
+import { reachAt, type EventReach, type Reach } from '../ranking/reach';
+import type { Recalled } from '../ranking/recalled';
+import { changeOfMind, worthOf } from '../ranking/select-events';
+import { likenessOf, nearestVotes, votesIn } from '../ranking/select-votes';
 import { loggedEventOf, type LoggedEvent } from './logged-event';
 
 export interface ExplainedEvent extends LoggedEvent {
@@ -11,31 +14,42 @@ export interface ExplainedEvent extends LoggedEvent {
   readonly likeness?: number;
 }
 
-/** The events and votes that ranking counts for a question, the heaviest first. */
+/** The voter's vote that names the target for this very question, or else the one with no query. */
+function directVote(ballot: Ballot, question: Question) {
+  const named = standingVotes(ballot).filter(isNamed);
+  return named.find((vote) => vote.question === question) ?? named.find(isGeneral);
+}
+
+/** The events and votes that ranking counts for a target, the heaviest first. */
 export async function weightiestEvents(
   { log, votes }: Readers,
-  { keyId, recalled }: { keyId: number; recalled: Recalled },
-  { question, nowMs, policy }: { question: Question; nowMs: number; policy: Policy },
+  { keyId, target, own, reach }: { keyId: number; target: Recalled; own: EventReach; reach: Reach },
+  ranking: Ranking,
   limit: number,
 ): Promise<ExplainedEvent[]> {
-  const [admitted, same, general] = await Promise.all([
-    log.admittedOf(keyId, rememberedSince(nowMs, policy)),
+  const { question, policy } = ranking;
+  const [same, general] = await Promise.all([
     votes.latestVoters(keyId, question, limit),
     votes.latestVoters(keyId, NO_QUESTION, limit),
   ]);
   const ballots = await votes.ballotsOf([...same, ...general]);
   const direct = [...ballots.values()].flatMap((ballot) => directVote(ballot, question) ?? []);
-  const asked = askedOf(question, [{ ...recalled, admitted }]);
+  const turn = changeOfMind(target.events, own, ranking);
   const heaviest = [
-    ...asked.ofEvents[0]!.map((likeness, index) => {
-      const uses = usesIn(admitted.weights[index]!, admitted.timesMs[index]!, nowMs, policy);
-      const weight = (uses * reachOf(likeness)) / USES_PER_CAP;
-      return { eventId: admitted.eventIds[index]!, likeness: Math.min(1, likeness), weight };
+    ...target.events.map((event, place) => {
+      const part = Math.max(reachAt(own.likeness[place]!), own.nearness[place] || 0);
+      const uses =
+        event.weight > 0 && place > turn ? 0 : worthOf(event, own.isSame[place]!, ranking);
+      return {
+        eventId: event.eventId,
+        likeness: Math.cbrt(part),
+        weight: (uses * part) / USES_PER_CAP,
+      };
     }),
-    ...[...direct, ...voicesOf(recalled, asked).others].map((vote) => ({
+    ...[...direct, ...nearestVotes(target, reach)].map((vote) => ({
       eventId: vote.eventId,
-      likeness: likenessOf(vote, asked),
-      weight: votesIn(vote, asked, policy),
+      likeness: likenessOf(vote, reach),
+      weight: votesIn(vote, reach, policy),
     })),
   ]
     .filter(({ weight }) => weight > 0)

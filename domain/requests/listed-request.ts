@@ -27,6 +27,8 @@ export interface UngradedRequest extends Asked {
 
 /** A request with all that is stored of it. */
 export interface ExportedRequest extends UngradedRequest {
+  /** What is kept of its embedding. */
+  readonly sketch?: string;
   readonly serves: (Omit<Served, 'requestId'> & {
     readonly profileId: string | null;
     readonly grade: Grade | null;
@@ -57,15 +59,27 @@ export function ungradedRequestOf(request: WholeRequest): UngradedRequest {
 
 export function exportedRequestOf(request: WholeRequest): ExportedRequest {
   const serves = request.serves.map((serve) => {
-    const { targetId, position, profileId = null, grade = null, click = null } = serve;
+    const {
+      targetId,
+      position,
+      basePosition,
+      profileId = null,
+      grade = null,
+      click = null,
+    } = serve;
     return {
       serveLedgerId: serveIdOf(request, serve),
       targetId,
       position,
+      ...(basePosition && { basePosition }),
       profileId,
       grade,
       click,
     };
   });
-  return { ...ungradedRequestOf(request), serves };
+  return {
+    ...ungradedRequestOf(request),
+    ...(request.sketch && { sketch: request.sketch }),
+    serves,
+  };
 }

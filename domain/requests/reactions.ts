@@ -123,7 +123,12 @@ export function usesOf(call: UseCall, request: StoredRequest): Reaction[] {
         grade: used.has(serve) ? 'used' : 'ignored',
         hasWeight: seen.has(serve),
       } as const;
-      return gradeOn(request, serve, verdict, { scorerRunId, receivedAtMs });
+      const reaction = gradeOn(request, serve, verdict, { scorerRunId, receivedAtMs });
+      // If nothing was used, the first target has failed. Otherwise ranking could never demote it.
+      const hasFailed = call.targetIds.length === 0 && serve.position === 1 && !!serve.profileId;
+      return hasFailed
+        ? { ...reaction, event: { ...reaction.event, rankingOnly: true } }
+        : reaction;
     });
   }
   return [...seen].map((serve) => {

@@ -1,7 +1,9 @@
 import { FoldGateError } from '../fold-gate-error';
 import { quoted, quotedList } from '../quoted';
+import type { EventQuery } from '../gate/feedback-event';
 import { compositeId } from '../gate/key';
 import type { Question } from '../questions/question';
+import type { Sketch } from '../questions/sketch';
 
 export const GRADES = ['used', 'ignored', 'contradicted'] as const;
 export type Grade = (typeof GRADES)[number];
@@ -27,10 +29,11 @@ export function requestIdentity({ namespace, requestId }: RequestRef): string {
 export interface NewRequest extends RequestRef {
   readonly profileId?: string;
   readonly actorId?: string;
-  readonly query?: string;
-  readonly question: Question;
+  readonly query?: EventQuery;
   /** The features of its targets, if they were served as `rank` gave them. */
   readonly features?: string;
+  /** The place of each target in the host's order, likewise. */
+  readonly basePositions?: readonly number[];
   readonly consumerKind?: string;
   readonly variant?: string;
   /** JSON text. */
@@ -43,6 +46,8 @@ export interface NewRequest extends RequestRef {
 export interface Serve {
   /** From 1. */
   readonly position: number;
+  /** Its place in the host's order, if that is known. */
+  readonly basePosition?: number;
   readonly targetId: string;
   readonly profileId?: string;
   readonly grade?: Grade;
@@ -70,14 +75,20 @@ export interface StoredRequest extends RequestRef {
 /** A request with all that is stored of it. */
 export interface WholeRequest extends StoredRequest {
   readonly queryText: string | null;
+  readonly sketch: Sketch | null;
   readonly consumerKind: string | null;
   readonly variant: string | null;
   /** JSON text. */
   readonly metadata: string | null;
 }
 
-export const servesOf = ({ targetIds, profileId }: NewRequest): Serve[] =>
-  targetIds.map((targetId, index) => ({ position: index + 1, targetId, profileId }));
+export const servesOf = ({ targetIds, basePositions, profileId }: NewRequest): Serve[] =>
+  targetIds.map((targetId, index) => ({
+    position: index + 1,
+    basePosition: basePositions?.[index],
+    targetId,
+    profileId,
+  }));
 
 export function requestNotFound({ namespace, requestId }: RequestRef): FoldGateError {
   return new FoldGateError(

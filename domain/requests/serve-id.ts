@@ -15,6 +15,8 @@ export interface Served {
   readonly targetId: string;
   /** From 1. */
   readonly position: number;
+  /** Its place in the host's order, if it was served as `rank` gave it. */
+  readonly basePosition?: number;
 }
 
 export function serveIdOf({ atMs, rowId, requestId }: Request, { oldId, position }: Serve): string {
@@ -29,11 +31,12 @@ export function placeOfServe(serveLedgerId: string) {
 }
 
 export function servedOf(request: Request, serve: Serve): Served {
-  const { targetId, position } = serve;
+  const { targetId, position, basePosition } = serve;
   return {
     serveLedgerId: serveIdOf(request, serve),
     requestId: request.requestId,
     targetId,
     position,
+    ...(basePosition && { basePosition }),
   };
 }

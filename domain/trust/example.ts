@@ -1,6 +1,7 @@
-import { compositeId, type Profile } from '../gate/key';
-import { hashOf } from '../hash';
-import { voiceOf } from '../ranking/voice';
+import { compositeId, profileIdentity, type Profile } from '../gate/key';
+import type { Memories } from '../memory/remember';
+import { countActors } from '../memory/sightings';
+import { isActor, voiceOf } from '../memory/voice';
 import type { StoredRequest } from '../requests/request';
 
 /** Trust is fitted to this many of a profile's latest examples. */
@@ -9,7 +10,7 @@ export const SAMPLE_SIZE = 2000;
 export const MAX_EXAMPLE_TARGETS = 20;
 
 /** Once the sample is full, only this many join in an hour, so that no flood can replace it at once. */
-const SLOTS_PER_HOUR = 20;
+export const EXAMPLES_PER_HOUR = 20;
 const HOUR_MS = 3_600_000;
 
 /** A request in which something was used: what trust learns from. */
@@ -18,8 +19,8 @@ export interface Example {
   readonly features: string;
   /** A bit for each of those targets, from the lowest, which is set if it was used. */
   readonly used: number;
-  /** The hour of the request, and one of that hour's slots. */
-  readonly slot: number;
+  /** The hour of the request, counted from 1970. */
+  readonly hour: number;
   readonly voice: number;
 }
 
@@ -29,19 +30,20 @@ export interface NewExample extends Example, Profile {
   readonly number: number;
 }
 
-/** One slot of one profile's sample. */
-export interface Slot extends Profile {
-  readonly slot: number;
+/** One hour of one profile's sample. */
+export interface Hour extends Profile {
+  readonly hour: number;
 }
 
-export interface SlotState {
-  readonly isTaken: boolean;
+export interface HourState {
+  /** The voices of its examples, up to `EXAMPLES_PER_HOUR`. */
+  readonly voices: readonly number[];
   /** The number of the profile's latest example, or 0. */
   readonly latestNumber: number;
 }
 
-export const slotIdentity = ({ namespace, profileId, slot }: Slot) =>
-  compositeId(slot, namespace, profileId);
+export const hourIdentity = ({ namespace, profileId, hour }: Hour) =>
+  compositeId(hour, namespace, profileId);
 
 /** What tells whether a profile's sample has changed. */
 export interface SampleRevision {
@@ -50,15 +52,10 @@ export interface SampleRevision {
   readonly removals: number;
 }
 
-/**
- * The slot that the request would take, if it can become an example. An actor always gets the same
- * slot of an hour, and so has one example in it at most.
- */
-export function slotOf(request: StoredRequest): Slot | undefined {
-  const { namespace, profileId, features, atMs, actorId, requestId } = request;
+/** Gives nothing for a request that cannot become an example. */
+export function hourOf({ namespace, profileId, features, atMs }: StoredRequest): Hour | undefined {
   if (profileId === undefined || features === undefined) return undefined;
-  const inHour = hashOf(actorId ?? requestId) % SLOTS_PER_HOUR;
-  return { namespace, profileId, slot: Math.floor(atMs / HOUR_MS) * SLOTS_PER_HOUR + inHour };
+  return { namespace, profileId, hour: Math.floor(atMs / HOUR_MS) };
 }
 
 function usedBitsOf({ serves }: StoredRequest): number {
@@ -73,36 +70,37 @@ function usedBitsOf({ serves }: StoredRequest): number {
 export const withoutSpentFeatures = (request: StoredRequest): StoredRequest =>
   usedBitsOf(request) === 0 ? request : { ...request, features: undefined };
 
-/** The examples that these requests make. `slots` has the state of each one's slot, by `slotIdentity`. */
+/** An actor may have their fair share of an hour's examples, and at least one. */
+function hasRoom(voices: readonly number[], voice: number, actors: number): boolean {
+  const own = isActor(voice) ? voices.filter((each) => each === voice).length : 0;
+  const share = Math.max(1, actors && Math.floor(EXAMPLES_PER_HOUR / actors));
+  return voices.length < EXAMPLES_PER_HOUR && own < share;
+}
+
+/** The examples that these requests make. `hours` has the state of each one's hour, by `hourIdentity`. */
 export function newExamples(
   requests: readonly StoredRequest[],
-  slots: ReadonlyMap<string, SlotState>,
+  hours: ReadonlyMap<string, HourState>,
+  sightings: Memories['sightings'],
 ): NewExample[] {
   const examples: NewExample[] = [];
-  const [numbers, taken] = [new Map<string, number>(), new Set<string>()];
+  const [numbers, voicesByHour] = [new Map<string, number>(), new Map<string, number[]>()];
   for (const request of requests) {
-    const [slot, used] = [slotOf(request), usedBitsOf(request)];
-    if (!slot || used === 0) continue;
-    const [identity, profile] = [slotIdentity(slot), compositeId(slot.namespace, slot.profileId)];
-    const { latestNumber, isTaken } = slots.get(identity)!;
-    const number = (numbers.get(profile) ?? latestNumber) + 1;
-    if (number > SAMPLE_SIZE && (isTaken || taken.has(identity))) continue;
+    const [hour, used, voice] = [hourOf(request), usedBitsOf(request), voiceOf(request)];
+    if (!hour || used === 0) continue;
+    const [identity, profile] = [hourIdentity(hour), profileIdentity(hour)];
+    const stored = hours.get(identity)!;
+    const voices = voicesByHour.get(identity) ?? stored.voices;
+    const number = (numbers.get(profile) ?? stored.latestNumber) + 1;
+    if (number > SAMPLE_SIZE && !hasRoom(voices, voice, countActors(sightings.get(profile))))
+      continue;
     numbers.set(profile, number);
-    taken.add(identity);
+    voicesByHour.set(identity, [...voices, voice].slice(0, EXAMPLES_PER_HOUR));
     const { rowId: requestRowId, features } = request;
-    examples.push({
-      ...slot,
-      requestRowId,
-      number,
-      used,
-      features: features!,
-      voice: voiceOf(request),
-    });
+    examples.push({ ...hour, requestRowId, number, used, voice, features: features! });
   }
   return examples;
 }
-
-export const hourOf = ({ slot }: Example) => Math.floor(slot / SLOTS_PER_HOUR);
 
 /**
  * The number of the last example that trust is fitted to: 120 when there are 127. Fitting after

@@ -1,47 +1,62 @@
-import { BLANK_STATE, withRow } from '../gate/key-state';
 import type { Policy } from '../gate/policy';
-import { NO_VOTES } from '../gate/signal';
-import { packed } from '../questions/packed-questions';
-import { NO_QUESTION, questionOf } from '../questions/question';
-import { feedbackOn, UNRATED, weighed, type Recalled } from '../ranking/feedback';
+import { usesIn } from '../memory/trace';
+import { featuresOf, type Features } from '../ranking/features';
 import { costOf } from '../ranking/scale';
-import { IN_REQUEST } from '../ranking/voice';
-import { START_TRUST, type Trust } from './trust';
+import { NO_EVENTS, type EventCounts } from '../ranking/select-events';
+import { NO_TALLY, type VoteTally } from '../ranking/select-votes';
+import { weigh } from '../ranking/weigh';
+import { isPersonal, START_TRUST, type Trust } from './trust';
 
-type Sample = 'use' | 'negative' | 'vote' | 'answerVote' | 'generalUse' | 'generalVote';
+type Sample =
+  'use' | 'negative' | 'vote' | 'confirmedVote' | 'answerVote' | 'generalUse' | 'generalVote';
 
-export interface TrustReport extends Trust {
+export interface TrustReport {
+  /** How many requests it was learnt from. */
+  readonly requests: number;
+  /** How many actors the profile lately has, up to 64. Each may hold their part of what ranking remembers. */
+  readonly actors: number;
+  /** Whether it is one person's own profile, in which every vote is confirmed. */
+  readonly isPersonal: boolean;
+  /** The points for each unit of each feature. */
+  readonly weights: Features;
   /** How much the retriever's order counts. It starts at 1. */
   readonly retriever: number;
   /** What one event of each kind is worth. Above 1, it swaps the first two of evenly spaced scores. */
   readonly worth: Record<Sample, number>;
 }
 
-/** Puts the weights into terms that a person can judge, by ranking one sample of each kind of feedback. */
-export function trustReport(trust: Trust, policy: Policy): TrustReport {
-  const [question, weight] = [questionOf('sample'), policy.implicitWeight];
-  const lead = costOf(2, trust.weights);
-  const worthOf = (feedback: Partial<Recalled>) => {
-    const [found] = feedbackOn([{ ...UNRATED, ...feedback }], question, 0, policy);
-    return Math.abs(weighed(found!, trust.weights).total) / lead;
+/** Puts the weights into terms that a person can judge, by weighing one sample of each kind of feedback. */
+export function trustReport(trust: Trust, actors: number, policy: Policy): TrustReport {
+  const { requests, weights } = trust;
+  const lead = costOf(2, weights);
+  const worthOf = (events: Partial<EventCounts>, votes: Partial<VoteTally> = {}) => {
+    const features = featuresOf({
+      standing: { place: 0, score: 0 },
+      events: { ...NO_EVENTS, ...events },
+      votes: { ...NO_TALLY, ...votes },
+    });
+    const { clicked, voted } = weigh(features, weights);
+    return Math.abs(clicked + voted) / lead;
   };
-  const event = { timesMs: [0], voices: [IN_REQUEST], questions: packed([question]) };
-  const row = { signal: 'implicit_positive', kind: 'folded', weight, atMs: 0 } as const;
-  const upvote = { ...NO_VOTES, explicit_positive: 1 };
-  const vote = { eventId: 0, signal: 'explicit_positive', question } as const;
+  const up = (positive: number) => ({ positive, negative: 0 });
+  const use = up(usesIn(policy.implicitWeight, policy));
+  const negative = { positive: 0, negative: use.positive };
+  const vote = { same: up(1), similar: up(1), general: up(1) };
+  const personal = isPersonal(trust, actors, policy);
   return {
-    ...trust,
+    requests,
+    actors,
+    isPersonal: personal,
+    weights,
     retriever: lead / costOf(2, START_TRUST.weights),
     worth: {
-      use: worthOf({ admitted: { ...event, weights: [weight] } }),
-      negative: worthOf({ admitted: { ...event, weights: [-weight] } }),
-      vote: worthOf({ sameVotes: upvote, voters: [[vote]] }),
-      answerVote: worthOf({ voters: [[{ ...vote, sharedBy: 5 }]] }),
-      generalUse: worthOf({ evidence: withRow(BLANK_STATE, row, policy) }),
-      generalVote: worthOf({
-        generalVotes: upvote,
-        voters: [[{ ...vote, question: NO_QUESTION }]],
-      }),
+      use: worthOf({ same: use, similar: use }),
+      negative: worthOf({ same: negative, similar: negative }),
+      vote: worthOf({}, { ...vote, isSameConfirmed: personal }),
+      confirmedVote: worthOf({}, { ...vote, isSameConfirmed: true }),
+      answerVote: worthOf({}, { onAnswers: up(1 / 5) }),
+      generalUse: worthOf({ general: use }),
+      generalVote: worthOf({}, { general: up(1) }),
     },
   };
 }

@@ -1,65 +1,55 @@
 import type { Policy } from '../gate/policy';
-import {
-  featureAt,
-  FEATURES,
-  FEATURES_LENGTH,
-  RETRIEVER_FEATURES,
-  type Feature,
-  type Features,
-} from '../ranking/features';
-import { implicitPoints } from '../ranking/feedback';
+import { USES_PER_CAP } from '../memory/trace';
+import { IN_REQUEST } from '../memory/voice';
+import { FEATURES, featuresFrom, featuresOf, type Features } from '../ranking/features';
 import { costOf } from '../ranking/scale';
-import { FULL_USES } from '../ranking/uses';
-import { IN_REQUEST } from '../ranking/voice';
-import { generalVotesFeature } from '../ranking/votes';
-import { hourOf, MAX_EXAMPLE_TARGETS, type Example } from './example';
+import { NO_TALLY } from '../ranking/select-votes';
+import { featuresIn } from '../ranking/stored-features';
+import { implicitPoints } from '../ranking/weigh';
+import { MAX_EXAMPLE_TARGETS, SAMPLE_SIZE, type Example } from './example';
 import { fit, type Choice, type Estimate, type Prior } from './fit';
 
 /** How much the retriever and each kind of feedback count in one profile. */
 export interface Trust {
   /** How many requests it was learnt from. */
   readonly requests: number;
+  /** Whether those were enough to tell, and all from one actor. */
+  readonly hasOneActor: boolean;
   /** The points for each unit of each feature. */
   readonly weights: Features;
 }
 
-const prior = (start: number, spread: number, least = 0): Prior => ({ start, spread, least });
+const priorOf = (start: number, spread: number, least = 0): Prior => ({ start, spread, least });
 
-/** The starts are cautious: they give a poor retriever about a quarter of what it can gain. */
-const PRIORS: Record<Feature, Prior> = {
-  place: prior(1.1, 0.5, 0.25),
-  score: prior(0.5, 0.5),
-  uses: prior(0.2, 0.5),
-  negatives: prior(0.05, 0.3),
-  similarUses: prior(1.05, 0.7),
-  similarNegatives: prior(0.25, 0.6),
-  generalUses: prior(1.5, 1.5),
-  votes: prior(1, 1),
-  similarVotes: prior(0.5, 0.2),
-  generalVotes: prior(0.5, 0.3),
-  answerVotes: prior(0.2, 0.3),
-};
 /**
  * Position bias: people click the top of a list whatever is there. This weight absorbs that in the
  * fit, and ranking does not use it.
  */
-const POSITION_BIAS = prior(0.5, 0.5, 0.15);
+const POSITION_BIAS = priorOf(0.5, 0.5, 0.15);
 
-/** One actor's examples count as no more than this many, and so do an hour's that name no actor. */
+/** One actor's examples count as their fair share of the sample, or as this many. An hour's that name no actor have a limit too. */
 const EXAMPLES_PER_ACTOR = 50;
 const ANONYMOUS_EXAMPLES_PER_HOUR = 200;
 
-/** A vote for the very same question is worth at least this many times the gap between first and second place. */
+const REQUESTS_OF_A_PERSON = 10;
+
+/** A confirmed vote for the very same question is worth at least this many times the gap between first and second place. */
 const LEAST_VOTE = 1.5;
 
-const featuresFrom = (valueOf: (name: Feature, index: number) => number) =>
-  Object.fromEntries(FEATURES.map((name, index) => [name, valueOf(name, index)])) as Features;
+const FULL = { positive: USES_PER_CAP, negative: 0 };
+/** A target with as many uses as fill the gate's cap, and 200 thumbs-downs with no query. */
+const EXTREME = featuresOf({
+  standing: { place: 0, score: 0 },
+  events: { same: FULL, similar: FULL, wording: FULL, general: FULL },
+  votes: { ...NO_TALLY, general: { positive: 0, negative: 200 } },
+});
 
 /** The trust of a profile that has no examples. */
-export const START_TRUST = trustOf(
-  featuresFrom((name) => PRIORS[name].start),
-  0,
-);
+export const START_TRUST: Trust = {
+  requests: 0,
+  hasOneActor: false,
+  weights: withVoteWeights(featuresFrom(({ prior: [start] }) => start)),
+};
 
 export async function fitTrust(
   examples: readonly Example[],
@@ -69,8 +59,12 @@ export async function fitTrust(
   const shares = sharesOf(examples, policy);
   const choices = examples.flatMap((example, index) => choiceOf(example, shares[index]!));
   if (choices.length === 0) return START_TRUST;
-  const priors = [...FEATURES.map((name) => PRIORS[name]), POSITION_BIAS];
-  return trustOf(earned(await fit(choices, priors, pause)), choices.length);
+  const priors = [...FEATURES.map(({ prior }) => priorOf(...prior)), POSITION_BIAS];
+  return {
+    requests: choices.length,
+    hasOneActor: examples.length >= REQUESTS_OF_A_PERSON && countActors(examples) === 1,
+    weights: withVoteWeights(earned(await fit(choices, priors, pause))),
+  };
 }
 
 /**
@@ -80,46 +74,60 @@ export async function fitTrust(
 function earned(estimates: readonly Estimate[]): Features {
   const fitted = featuresFrom((_, index) => estimates[index]!.weight);
   const part = costOf(2, fitted) / costOf(2, START_TRUST.weights);
-  return featuresFrom((name, index) => {
+  return featuresFrom(({ source, prior: [start] }, index) => {
     const { weight, error } = estimates[index]!;
-    if (index < RETRIEVER_FEATURES.length) return weight;
-    return Math.min(weight, Math.max(part * PRIORS[name].start, weight - error));
+    if (source === 'retriever') return weight;
+    return Math.min(weight, Math.max(part * start, weight - error));
   });
 }
 
 /** Sets the weights of votes from the other weights, so that the rules about votes hold at any trust. */
-function trustOf(fitted: Features, requests: number): Trust {
-  const weights = { ...fitted };
-  weights.votes = Math.max(implicitPoints(FULL_USES, weights), LEAST_VOTE * costOf(2, weights));
-  // With no query, 200 thumbs-downs take the first of evenly spaced scores out of the top five.
-  const crowd = -generalVotesFeature({ positive: 0, negative: 200 });
-  weights.generalVotes = Math.max(weights.generalVotes, costOf(6.5, weights) / crowd);
-  return { requests, weights };
+function withVoteWeights(fitted: Features): Features {
+  const votes = Math.max(implicitPoints(EXTREME, fitted), LEAST_VOTE * costOf(2, fitted));
+  return {
+    ...fitted,
+    votes,
+    unconfirmedVotes: Math.min(votes, fitted.unconfirmedVotes),
+    // With no query, 200 thumbs-downs take the first of evenly spaced scores out of the top five.
+    generalVotes: Math.max(fitted.generalVotes, costOf(6.5, fitted) / -EXTREME.generalVotes),
+  };
+}
+
+/** Each request with no actor counts as one. */
+function countActors(examples: readonly Example[]): number {
+  return new Set(
+    examples.map((example) => (example.voice === IN_REQUEST ? example : example.voice)),
+  ).size;
 }
 
 /** How much each example counts, from 0 to 1. */
 function sharesOf(examples: readonly Example[], { actorShare }: Policy): number[] {
-  const groupOf = (example: Example) =>
-    example.voice === IN_REQUEST ? `hour ${hourOf(example)}` : example.voice;
+  const groupOf = ({ voice, hour }: Example) => (voice === IN_REQUEST ? `hour ${hour}` : voice);
   const counts = new Map<number | string, number>();
   for (const group of examples.map(groupOf)) counts.set(group, (counts.get(group) ?? 0) + 1);
+  const perActor = Math.max(EXAMPLES_PER_ACTOR, SAMPLE_SIZE / countActors(examples));
   return examples.map((example) => {
-    const most = example.voice === IN_REQUEST ? ANONYMOUS_EXAMPLES_PER_HOUR : EXAMPLES_PER_ACTOR;
+    const most = example.voice === IN_REQUEST ? ANONYMOUS_EXAMPLES_PER_HOUR : perActor;
     return actorShare < 1 ? Math.min(1, most / counts.get(groupOf(example))!) : 1;
   });
 }
 
-/** Gives an empty list for an example that is damaged. */
+/** Gives an empty list for an example that is damaged, or in which only pinned targets were used. */
 function choiceOf({ features, used }: Example, share: number): Choice[] {
-  const count = Math.min(MAX_EXAMPLE_TARGETS, Math.floor(features.length / FEATURES_LENGTH));
-  const [rows, chosen] = [new Float64Array(count * (FEATURES.length + 1)), new Float64Array(count)];
-  for (let [row, next] = [0, 0]; row < count; row++) {
-    for (let index = 0; index < FEATURES.length; index++)
-      rows[next++] = featureAt(features, row * FEATURES.length + index);
+  const shown = featuresIn(features).slice(0, MAX_EXAMPLE_TARGETS);
+  const unpinned = [...shown.keys()].filter((row) => shown[row]!.place !== undefined);
+  const rows = new Float64Array(unpinned.length * (FEATURES.length + 1));
+  let next = 0;
+  const chosen = Float64Array.from(unpinned, (row) => {
+    for (const { name } of FEATURES) rows[next++] = shown[row]![name] ?? 0;
     rows[next++] = -Math.log(row + 1);
-    chosen[row] = (used >> row) & 1;
-  }
+    return (used >> row) & 1;
+  });
   const usedCount = chosen.reduce((sum, each) => sum + each, 0);
   if (usedCount === 0) return [];
   return [{ rows, chosen: chosen.map((each) => (each * share) / usedCount) }];
 }
+
+/** A person's own profile, in which every vote is confirmed. */
+export const isPersonal = (trust: Trust, actors: number, policy: Policy) =>
+  policy.actorShare >= 1 || (trust.hasOneActor && actors <= 1);

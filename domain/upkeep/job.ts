@@ -23,7 +23,8 @@ export type CopyCounts = Record<
   | 'oldServes'
   | 'examples'
   | 'moves'
-  | 'changes',
+  | 'changes'
+  | 'pins',
   number
 >;
 

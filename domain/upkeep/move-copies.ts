@@ -18,7 +18,7 @@ interface Copy {
 const COPIES_PER_UNIT = 500;
 const RESETS_PER_PAGE = 2000;
 
-/** Gives the new targets the admitted events and standing votes of the keys that a move has retired. */
+/** Gives the new targets the admitted and remembered events and the standing votes of the keys that a move has retired. */
 export async function copyFeedback(
   job: Job,
   moves: ReadonlyMap<string, readonly string[]>,
@@ -37,8 +37,11 @@ export async function copyFeedback(
     await job.reads.pause();
   };
   for await (const rows of rowsOf(job, 'log', ({ log }, at) => log.pageOfKeys(range, at))) {
-    const admitted = rows.filter(({ kind, keyId }) => kind === 'folded' && targetsByKey.has(keyId));
-    for (const { eventId, keyId } of admitted.sort((a, b) => a.eventId - b.eventId))
+    const counted = rows.filter(
+      ({ kind, isRemembered, keyId }) =>
+        (kind === 'folded' || isRemembered) && targetsByKey.has(keyId),
+    );
+    for (const { eventId, keyId } of counted.sort((a, b) => a.eventId - b.eventId))
       for (const to of targetsByKey.get(keyId)!)
         if (pending.push({ eventId, to }) === COPIES_PER_UNIT) await write();
   }
@@ -63,7 +66,7 @@ async function retiredBy(
   return targetsByKey;
 }
 
-/** Gives how many copies were folded. A target gets each event only once, even if two moves lead to it. */
+/** Gives how many copies were written. A target gets each event only once, even if two moves lead to it. */
 async function writeCopies(unit: Unit, copies: readonly Copy[], nowMs: number): Promise<number> {
   // They were found without a lock, so an erase may have removed some.
   const rows = await unit.log.lock([...new Set(copies.map(({ eventId }) => eventId))]);
@@ -90,7 +93,7 @@ async function writeCopies(unit: Unit, copies: readonly Copy[], nowMs: number): 
     wanted.filter((_, index) => !isCopied[index]).map(({ event }) => [event]),
     (fold) => fold(),
   );
-  return answers.filter((answer) => Array.isArray(answer) && answer[0]!.kind === 'folded').length;
+  return answers.filter((answer) => Array.isArray(answer) && 'eventId' in answer[0]!).length;
 }
 
 /** Leaves out retractions, and votes that were replaced. */
@@ -117,7 +120,8 @@ function copyOf(row: LogRow, targetId: string, nowMs: number): FeedbackEvent {
     requestId,
     askerId,
     sharedBy,
-    mode: 'nominal',
+    mode: row.kind === 'folded' ? 'nominal' : 'forcedZero',
+    rankingOnly: row.kind !== 'folded',
     weight: isImplicit(signal) ? row.weight : undefined,
     receivedAtMs: nowMs,
     query: question === NO_QUESTION ? undefined : { question, queryId },

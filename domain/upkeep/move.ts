@@ -88,9 +88,19 @@ async function begin(unit: Unit, { sha256, nonce }: MoveJob, call: MoveCall): Pr
     stage: 'retiring',
   } as const;
   await Promise.all([unit.moves.add(record), unit.moves.noteChanged(call, [...moves.keys()])]);
+  await movePins(unit, call);
   // Wait for open writers. One that is creating a key would otherwise be missed, and would not see the move either.
   if (profileId === undefined) await unit.keys.lockAll();
   return record;
+}
+
+/** The pins of a target that goes nowhere stay, so they outlast a reset. */
+async function movePins({ pins }: Unit, { namespace, profileId, moves }: MoveCall): Promise<void> {
+  const leaving = [...moves.keys()].filter((from) => moves.get(from)!.length > 0);
+  const taken = await pins.take({ namespace, profileId }, leaving);
+  await pins.add(
+    taken.flatMap((pin) => moves.get(pin.targetId)!.map((targetId) => ({ ...pin, targetId }))),
+  );
 }
 
 async function retireAll(job: MoveJob, call: MoveCall, record: MoveRecord, inStage: InStage) {

@@ -2,6 +2,7 @@ import { clockOf, massOf } from '../gate/evidence';
 import { TOLERANCE } from '../gate/gate-decision';
 import { CLAMP_REASONS } from '../gate/gate-outcome';
 import type { KeyState, RowCounts } from '../gate/key-state';
+import type { MassAccumulator } from '../gate/mass-accumulator';
 import { capOf, type Policy } from '../gate/policy';
 import { VOTE_SIGNALS, type VoteCounts } from '../gate/signal';
 import { MAX_CLOCK_SKEW_MS } from '../limits';
@@ -32,12 +33,23 @@ export function countDifferences(stored: KeyState, logged: KeyState): Finding[] 
 }
 
 export function massDifferences(stored: KeyState, logged: KeyState, policy: Policy): Finding[] {
-  return (['positive', 'negative'] as const).flatMap((side) => {
-    const [found, expected] = [stored.implicit[side], logged.implicit[side]];
+  const compare = (what: string, found: MassAccumulator, expected: MassAccumulator) => {
     // The stored clock may be the later one: erasing the newest row does not turn it back.
     const atMs = Math.max(found.clockMs, expected.clockMs);
-    const masses = [found.massAt(atMs, policy), expected.massAt(atMs, policy)] as const;
-    const findings = difference('stateDiffers', `the ${side} mass`, ...masses);
+    return difference(
+      'stateDiffers',
+      what,
+      found.massAt(atMs, policy),
+      expected.massAt(atMs, policy),
+    );
+  };
+  return (['positive', 'negative'] as const).flatMap((side) => {
+    const [found, expected] = [stored.implicit[side], logged.implicit[side]];
+    const findings = compare(`the ${side} mass`, found, expected);
+    if (findings.length === 0)
+      findings.push(
+        ...compare(`the ${side} mass with no query`, stored.general[side], logged.general[side]),
+      );
     if (found.clockMs < expected.clockMs) {
       const message = `the ${side} clock is ${expected.clockMs - found.clockMs} ms behind the log`;
       findings.push({ kind: 'stateDiffers', message });

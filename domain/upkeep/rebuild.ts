@@ -42,7 +42,8 @@ export function rebuild(job: Job): Promise<Rebuilt> {
 export function rebuildMasses(job: Job): Promise<Rebuilt> {
   return repairAll(job, ({ key: { state }, expected }, policy) => {
     if (massDifferences(state, expected, policy).length === 0) return undefined;
-    return withClock({ ...state, implicit: expected.implicit }, clockOf(state), policy);
+    const { implicit, general } = expected;
+    return withClock({ ...state, implicit, general }, clockOf(state), policy);
   });
 }
 

@@ -47,7 +47,9 @@ export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promi
     // This comes last, so that it also removes weight that a prune has moved to the remainder meanwhile.
     for await (const found of wholeKeys())
       await access.atomicUnit((unit) => removeUnloggedMass(unit, found));
-    await access.atomicUnit((unit) => unit.moves.erase(filter));
+    await access.atomicUnit((unit) =>
+      Promise.all([unit.moves.erase(filter), unit.pins.take(filter)]),
+    );
   }
   return { ...counts, keys };
 }

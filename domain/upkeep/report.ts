@@ -1,6 +1,7 @@
 import type { Profile } from '../gate/key';
 import type { VariantCounts } from '../ports/report-reader';
 import type { RowFilter } from '../ports/row-filter';
+import { NO_QUESTION } from '../questions/question';
 import { trustReport, type TrustReport } from '../trust/trust-report';
 import { rowsOf, type Job } from './job';
 
@@ -44,9 +45,8 @@ export async function report(job: Job, filter: RowFilter & { namespace: string }
 }
 
 async function trustOf({ reads }: Job, profile: Profile): Promise<TrustReport> {
-  const revision = await reads.read(({ examples }) => examples.revisionOf(profile));
-  const policy = await reads.policy();
-  return trustReport(await reads.trust(profile, revision, policy), policy);
+  const { revision, actors, policy } = await reads.recall(profile, [], NO_QUESTION);
+  return trustReport(await reads.trust(profile, revision, policy), actors, policy);
 }
 
 async function variantsOf(job: Job, filter: RowFilter): Promise<VariantReport[]> {

@@ -67,10 +67,8 @@ export async function addRequests(unit: Unit, calls: readonly ServeCall[]) {
     );
 
   const requests = [...added.values()];
-  const questions = new Map(
-    requests.flatMap(({ query, question }) => (query === undefined ? [] : [[query, question]])),
-  );
-  await unit.requests.add(requests, rowIds, await unit.queries.add(questions, reservedQueryIds));
+  const queries = requests.flatMap(({ query }) => query ?? []);
+  await unit.requests.add(requests, rowIds, await unit.queries.add(queries, reservedQueryIds));
   return { served, added };
 }
 

@@ -1,10 +1,10 @@
-import type { FeedbackEvent } from '../gate/feedback-event';
+import type { EventQuery, FeedbackEvent } from '../gate/feedback-event';
 import { Fold, type Folded } from '../gate/fold';
 import type { GateOutcome } from '../gate/gate-outcome';
 import { isBlank, type KeyState } from '../gate/key-state';
 import { MassAccumulator } from '../gate/mass-accumulator';
+import { remember, type RememberedRow } from '../memory/remember';
 import { Blocked, type Contention, type Unit } from '../ports/sql-access';
-import type { Question } from '../questions/question';
 import type { Refusal } from '../refusal';
 import { loadKeys } from './load-keys';
 
@@ -57,12 +57,15 @@ export async function foldEvents<Answer>(
   // Locking created a row for each new key. If nothing was written to the key, saving it blank removes that row.
   for (const { keyId, state } of locked)
     if (!folded.states.has(keyId) && isBlank(state)) folded.states.set(keyId, state);
+  const rows = loaded.memories
+    ? remember(folded.rows, folded.states, loaded.memories, policy)
+    : folded.rows;
   const sums = [...loaded.holdings].flatMap(([identity, { holder, parts, isSummed }]) => {
     const isDue = isSummed ? folded.holdings.has(identity) : parts.length >= EVENTS_WORTH_A_SUM;
     return isDue ? { holder, sum: folded.holdings.get(identity) ?? holdings.get(identity)! } : [];
   });
   await Promise.all([
-    save(unit, folded, queryIds),
+    save(unit, folded, rows, queryIds),
     sums.length > 0 && unit.holdings.saveSums(sums),
   ]);
   return answers;
@@ -70,18 +73,22 @@ export async function foldEvents<Answer>(
 
 async function save(
   unit: Unit,
-  { rows, claimants, states, ballots }: Folded,
+  { claimants, states, ballots }: Folded,
+  rows: readonly RememberedRow[],
   reservedQueryIds: readonly number[],
 ): Promise<void> {
-  const questions = new Map<string, Question>();
-  for (const { event } of rows)
-    if (event.query?.text !== undefined) questions.set(event.query.text, event.query.question);
+  const queries: EventQuery[] = [];
+  const remembering = new Set<number>();
+  for (const { keyId, event, trace } of rows) {
+    if (event.query?.text !== undefined) queries.push(event.query);
+    if (trace) remembering.add(keyId);
+  }
   const queryIds =
-    questions.size > 0
-      ? await unit.queries.add(questions, reservedQueryIds)
+    queries.length > 0
+      ? await unit.queries.add(queries, reservedQueryIds)
       : new Map<string, number>();
   const writes = claimants.length > 0 ? [unit.claims.add(claimants)] : [];
-  writes.push(unit.keys.save(states), unit.log.append(rows, queryIds));
+  writes.push(unit.keys.save(states, remembering), unit.log.append(rows, queryIds));
   if (ballots.size > 0) writes.push(unit.votes.save([...ballots.values()]));
   await Promise.all(writes);
 }

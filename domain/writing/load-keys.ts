@@ -3,6 +3,7 @@ import { voterIdentity, voterIdOf, voterOf, type Ballot } from '../gate/ballot';
 import type { FeedbackEvent, KeyedEvent } from '../gate/feedback-event';
 import { distinctKeys, keyIdentity } from '../gate/key';
 import { isImplicit } from '../gate/signal';
+import { isTelling } from '../memory/remember';
 import { Blocked, type Contention, type Unit } from '../ports/sql-access';
 
 // A lookup that has nothing to look for is skipped. For a lone caller, even that costs time.
@@ -33,10 +34,11 @@ export async function loadKeys(
   const withQueries = events.filter(({ query }) => query?.text !== undefined);
   const reactions = events.filter(({ requestRowId }) => requestRowId !== undefined);
   const holders = events.filter(isHeld);
+  const telling = events.filter(isTelling);
   const voters = events.filter(hasBallot).map((key) => ({ key, voterId: voterIdOf(key) }));
   // The locks come first, so that the other reads see every earlier write to these keys. The
   // settings come last: if a prune has just removed an event's id, its new cut then refuses the event.
-  const [stored, ids, claims, late, holdings, ballots, eventIds, queryIds, settings] =
+  const [stored, ids, claims, late, holdings, ballots, memories, eventIds, queryIds, settings] =
     await Promise.all([
       contention?.skipsLocked ? unit.keys.lockIfFree(keys) : unit.keys.lock(keys),
       withIds.length > 0 ? unit.log.identitiesOf(withIds) : NO_ENTRIES,
@@ -44,6 +46,7 @@ export async function loadKeys(
       reactions.length > 0 ? unit.moves.lateAmong(reactions) : NONE_LATE,
       holders.length > 0 ? unit.holdings.of(holders) : NO_ENTRIES,
       voters.length > 0 ? unit.votes.ballotsOn(voters) : NO_ENTRIES,
+      telling.length > 0 ? unit.memories.of(telling) : undefined,
       unit.log.reserve(events.length),
       withQueries.length > 0 ? unit.queries.reserve(withQueries.length) : [],
       unit.settings.get(),
@@ -57,7 +60,9 @@ export async function loadKeys(
       const key = stored[positions[next++]!];
       if (!key) blocked ??= new Blocked(keyIdentity(event));
       // A late reaction is about content that has changed since it was shown.
-      const counted = late.has(event) ? { ...event, mode: 'forcedZero' as const } : event;
+      const counted = late.has(event)
+        ? { ...event, mode: 'forcedZero' as const, rankingOnly: false }
+        : event;
       return { keyId: key?.keyId ?? 0, event: counted };
     });
     return blocked ?? keyed;
@@ -72,6 +77,7 @@ export async function loadKeys(
     holdings,
     ballots,
     voteMetadata,
+    memories,
     eventIds,
     queryIds,
     settings,

@@ -30,7 +30,7 @@ export async function retire(
       eventIds[index]!,
       { kind: 'forcedZero', effectiveWeight: 0 } as const,
     ];
-    states.set(keyId, withRow(state, { ...event, ...verdict, weight: 0 }, policy));
+    states.set(keyId, withRow(state, { ...event, ...verdict, weight: 0, hasQuery: false }, policy));
     rows.push({ eventId, keyId, event, weight: 0, verdict, metadata: undefined });
     return GateOutcome.logged(verdict, eventId);
   });

@@ -25,7 +25,7 @@ export function loadOf(call: WriteCall): { size: number; bytes: number } {
     case 'serve':
       return {
         size: call.targetIds.length || 1,
-        bytes: bytesOf(call.query) + bytesOf(call.metadata),
+        bytes: bytesOf(call.query?.text) + bytesOf(call.metadata),
       };
     case 'grade':
       return { size: call.grades.length, bytes: 0 };

@@ -15,7 +15,7 @@ import {
 } from '../requests/reactions';
 import { requestIdentity, requestNotFound, servesNotFound } from '../requests/request';
 import type { Served } from '../requests/serve-id';
-import { newExamples, slotOf, withoutSpentFeatures } from '../trust/example';
+import { hourOf, newExamples, withoutSpentFeatures } from '../trust/example';
 import { addRequests } from './add-requests';
 import { foldEvents, type FoldCall } from './fold-events';
 import { Ledger } from './ledger';
@@ -88,14 +88,16 @@ export async function writeCalls(
     return plan instanceof Refusal ? answered(plan) : plan;
   });
   const events = plans.map((plan) => plan.events);
-  const [slots, answers] = await Promise.all([
-    unit.examples.statesOf(ledger.requests.flatMap((request) => slotOf(request) ?? [])),
+  const hours = ledger.requests.flatMap((request) => hourOf(request) ?? []);
+  const [states, sightings, answers] = await Promise.all([
+    unit.examples.statesOf(hours),
+    unit.memories.sightingsOf(hours),
     foldEvents(unit, events, (fold, index) => plans[index]!.answer(fold), contention),
   ]);
   const changed = ledger.changed();
   await Promise.all([
     unit.requests.save(changed.map(withoutSpentFeatures)),
-    unit.examples.add(newExamples(changed, slots)),
+    unit.examples.add(newExamples(changed, states, sightings)),
   ]);
   return answers;
 }

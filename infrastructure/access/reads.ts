@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ReadAccess } from '../../domain/ports/read-access';
 import { recallCache, type RecallCache } from '../repositories/recall-cache';
+import { pinCache, type PinCache } from '../repositories/recall-profile';
 import { repositoriesOf } from '../repositories/repositories';
 import { Settings } from '../repositories/settings';
 import type { Mode } from '../sql/driver';
@@ -19,11 +20,16 @@ const READS_PER_TURN = 16;
 export interface Caches {
   readonly trusts: TrustCache;
   readonly keys: RecallCache;
+  readonly pins: PinCache;
 }
 
-export const newCaches = (): Caches => ({ trusts: trustCache(), keys: recallCache() });
+export const newCaches = (): Caches => ({
+  trusts: trustCache(),
+  keys: recallCache(),
+  pins: pinCache(),
+});
 
-export function readAccess(transactions: Transactions, { trusts, keys }: Caches): ReadAccess {
+export function readAccess(transactions: Transactions, caches: Caches): ReadAccess {
   let reads = 0;
   async function run<T>(mode: Mode, work: (session: Session) => Promise<T>, count = 1) {
     reads += count;
@@ -43,11 +49,11 @@ export function readAccess(transactions: Transactions, { trusts, keys }: Caches)
     recall: batchedRecall(
       (work, count) => run('read', work, count),
       policyOf,
-      keys,
+      caches,
       transactions.turns,
     ),
     policy: async () => (known.isFresh ? known.latest : run('read', policyOf)),
     pause: () => nextTurn(),
   };
-  return { ...access, trust: trustReader(access, trusts) };
+  return { ...access, trust: trustReader(access, caches.trusts) };
 }

@@ -1,10 +1,10 @@
 import { grouped } from '../../domain/lists';
-import { compositeId, type Profile } from '../../domain/gate/key';
+import { profileIdentity, type Profile } from '../../domain/gate/key';
 import type { Policy } from '../../domain/gate/policy';
 import type { ReadAccess } from '../../domain/ports/read-access';
-import { Examples } from '../repositories/examples';
 import { recallAll, type Candidates } from '../repositories/recall';
 import type { RecallCache } from '../repositories/recall-cache';
+import { recallProfile, type PinCache } from '../repositories/recall-profile';
 import { nextTick } from '../sql/next-tick';
 import type { Session } from '../sql/session';
 import type { TurnQueue } from '../sql/turn-queue';
@@ -23,24 +23,22 @@ interface Ranking extends Candidates, Profile {}
 export function batchedRecall(
   read: <T>(work: (session: Session) => Promise<T>, rankings: number) => Promise<T>,
   policyOf: (session: Session) => Promise<Policy>,
-  cache: RecallCache,
+  caches: { keys: RecallCache; pins: PinCache },
   turnQueue: TurnQueue,
 ): ReadAccess['recall'] {
   async function ofProfile(session: Session, rankings: Ranking[]) {
     const { namespace, profileId } = rankings[0]!;
-    const [recalled, revision] = await Promise.all([
-      recallAll(session, { namespace, profileId }, rankings, cache),
-      new Examples(session).revisionOf({ namespace, profileId }),
+    const [recalled, whole] = await Promise.all([
+      recallAll(session, { namespace, profileId }, rankings, caches.keys),
+      recallProfile(session, { namespace, profileId }, caches.pins),
     ]);
     return rankings.map(
-      (ranking, index) => [ranking, { recalled: recalled[index]!, revision }] as const,
+      (ranking, index) => [ranking, { recalled: recalled[index]!, ...whole }] as const,
     );
   }
 
   async function readAll(session: Session, rankings: Ranking[]) {
-    const profiles = grouped(rankings, ({ namespace, profileId }) =>
-      compositeId(namespace, profileId),
-    );
+    const profiles = grouped(rankings, profileIdentity);
     const [policy, ...found] = await Promise.all([
       policyOf(session),
       ...Array.from(profiles.values(), (own) => ofProfile(session, own)),
@@ -68,7 +66,6 @@ export function batchedRecall(
     const index = batch.rankings.push(ranking) - 1;
     const { policy, found, turns } = await batch.result;
     await turns[Math.floor(index / RANKINGS_PER_TURN)];
-    const { recalled, revision } = found.get(ranking)!;
-    return { recalled, revision, policy };
+    return { ...found.get(ranking)!, policy };
   };
 }

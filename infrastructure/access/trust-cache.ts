@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { compositeId, type Profile } from '../../domain/gate/key';
+import { compositeId, profileIdentity, type Profile } from '../../domain/gate/key';
 import type { Policy } from '../../domain/gate/policy';
 import type { ReadAccess } from '../../domain/ports/read-access';
 import { checkpointOf, type SampleRevision } from '../../domain/trust/example';
@@ -20,7 +20,7 @@ export function trustReader(reads: Omit<ReadAccess, 'trust'>, cache: TrustCache)
   return async (profile: Profile, revision: SampleRevision, policy: Policy): Promise<Trust> => {
     const checkpoint = checkpointOf(revision);
     if (checkpoint === 0) return START_TRUST;
-    const name = compositeId(profile.namespace, profile.profileId);
+    const name = profileIdentity(profile);
     const version = `${checkpoint} ${revision.removals} ${policy.actorShare}`;
     const entry = cache.get(name);
     if (entry?.version === version) return entry.trust;

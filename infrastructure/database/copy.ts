@@ -23,6 +23,7 @@ const COPIED = {
   examples: 'foldgate_examples',
   moves: 'foldgate_moves',
   changes: 'foldgate_changes',
+  pins: 'foldgate_pins',
 } as const satisfies Record<keyof CopyCounts, TableName>;
 
 /** Copies one moment of `source`, in one transaction: a copy that is cut short leaves no rows. */

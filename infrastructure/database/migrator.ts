@@ -8,7 +8,7 @@ import type { Compiler } from '../sql/compiler';
 import { plainSql } from '../sql/driver';
 import { tablesMissing } from '../sql/errors';
 import type { Session } from '../sql/session';
-import { deriveQuestions } from './derive-questions';
+import { deriveRows } from './derive-rows';
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
@@ -50,7 +50,7 @@ export async function migrate(
   await run(compiler.engine.schema.preamble(compiler.schema));
   const from = (await new Settings(session).stored())?.schemaVersion ?? 0;
   if (from < to) await run(migrationStatements(compiler, policy, from, to));
-  if (await isUnfinished(session, Math.max(from, to))) await deriveQuestions(session);
+  if (await isUnfinished(session, Math.max(from, to))) await deriveRows(session);
 }
 
 /** Whether the tables are current, but still lack the values that SQL alone cannot make. */

@@ -2,12 +2,19 @@ import { sql } from 'kysely';
 import { distinct } from '../../domain/lists';
 import type { Profile } from '../../domain/gate/key';
 import type { ExampleRepository } from '../../domain/ports/example-repository';
-import { SAMPLE_SIZE, slotIdentity, type NewExample, type Slot } from '../../domain/trust/example';
+import {
+  EXAMPLES_PER_HOUR,
+  hourIdentity,
+  SAMPLE_SIZE,
+  type Hour,
+  type NewExample,
+} from '../../domain/trust/example';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { atMost, bySeq, lookup, prepared, type Inputs } from '../sql/statements';
 import { namesOf } from '../sql/tables';
 import { insert, removal } from '../sql/writes';
+import { joined } from './memories';
 
 /** A row has the `seq` of its request. */
 const TABLE = 'foldgate_examples';
@@ -18,39 +25,36 @@ const ofProfile = ({ db }: Compiler, profile: Inputs<Profile>) =>
     .where('example.namespace', '=', profile.namespace)
     .where('example.profile_id', '=', profile.profileId);
 
-const latestNumber = (compiler: Compiler, profile: Inputs<Profile>) =>
+export const latestNumber = (compiler: Compiler, profile: Inputs<Profile>) =>
   ofProfile(compiler, profile)
     .select('number')
     .orderBy('number', 'desc')
     .limit(atMost(1))
     .as('number');
 
-const selectRevision = prepared((compiler, profile: Inputs<Profile>) =>
-  compiler.db
-    .selectFrom('foldgate_settings')
-    .select(['example_removals', latestNumber(compiler, profile)]),
-);
-
 const selectSample = prepared((compiler, input: Inputs<Profile & { lastNumber: number }>) =>
   ofProfile(compiler, input)
-    .select(['features', 'used', 'slot', 'voice'])
+    .select(['features', 'used', 'hour', 'voice'])
     .where('number', '<=', input.lastNumber)
     .orderBy('number', 'desc')
     .orderBy('seq', 'desc')
     .limit(atMost(SAMPLE_SIZE)),
 );
 
-const selectSlots = lookup(
+const selectHours = lookup(
   undefined,
   [],
-  (row, compiler, slot: Inputs<Slot>) => {
-    const inSlot = ofProfile(compiler, slot).where('example.slot', '=', slot.slot);
+  (row, compiler, hour: Inputs<Hour>) => {
+    const voices = ofProfile(compiler, hour)
+      .select('voice')
+      .where('example.hour', '=', hour.hour)
+      .limit(atMost(EXAMPLES_PER_HOUR));
     return row.select([
-      latestNumber(compiler, slot),
-      inSlot.select('example.slot').limit(atMost(1)).as('slot'),
+      latestNumber(compiler, hour),
+      joined(compiler, sql.id('voice'), voices).as('voices'),
     ]);
   },
-  { extra: { namespace: 'text', profileId: 'text', slot: 'integer' } },
+  { extra: { namespace: 'text', profileId: 'text', hour: 'integer' } },
 );
 
 const insertExamples = insert(TABLE, namesOf(TABLE));
@@ -62,22 +66,17 @@ const noteRemoval = prepared(({ db }) =>
 export class Examples implements ExampleRepository {
   constructor(private readonly session: Session) {}
 
-  async revisionOf({ namespace, profileId }: Profile) {
-    const row = (await this.session.send(selectRevision({ namespace, profileId })))[0]!;
-    return { latestNumber: row.number ?? 0, removals: row.example_removals };
-  }
-
   sampleOf({ namespace, profileId }: Profile, lastNumber: number) {
     return this.session.send(selectSample({ namespace, profileId, lastNumber }));
   }
 
-  async statesOf(slots: readonly Slot[]) {
-    const asked = distinct(slots, slotIdentity);
-    const rows = await this.session.send(selectSlots(asked));
+  async statesOf(hours: readonly Hour[]) {
+    const asked = distinct(hours, hourIdentity);
+    const rows = await this.session.send(selectHours(asked));
     return new Map(
-      rows.map(({ input, number, slot }) => [
-        slotIdentity(asked[input]!),
-        { latestNumber: number ?? 0, isTaken: slot !== null },
+      rows.map(({ input, number, voices }) => [
+        hourIdentity(asked[input]!),
+        { latestNumber: number ?? 0, voices: voices?.split(',').map(Number) ?? [] },
       ]),
     );
   }

@@ -2,7 +2,7 @@ import { sql, type SelectQueryBuilder } from 'kysely';
 import { Demand } from '../../domain/gate/demand';
 import type { Evidence } from '../../domain/gate/evidence';
 import type { Key, Profile } from '../../domain/gate/key';
-import type { KeyState, RowCounts } from '../../domain/gate/key-state';
+import type { KeyState, RankedState, RowCounts } from '../../domain/gate/key-state';
 import { MassAccumulator } from '../../domain/gate/mass-accumulator';
 import { SidedMass } from '../../domain/gate/sided-mass';
 import type { VoteCounts } from '../../domain/gate/signal';
@@ -27,6 +27,13 @@ export const EVIDENCE_COLUMNS = [
   'bare_mass',
   'bare_clock_ms',
 ] as const;
+const GENERAL_COLUMNS = [
+  'general_positive_mass',
+  'general_positive_clock_ms',
+  'general_negative_mass',
+  'general_negative_clock_ms',
+] as const;
+export const RANKED_COLUMNS = [...EVIDENCE_COLUMNS, ...GENERAL_COLUMNS, 'first_at_ms'] as const;
 export const COUNT_COLUMNS = [
   'folded',
   'clamped_by_cap',
@@ -44,10 +51,11 @@ const DEMAND_COLUMNS = [
 ] as const;
 export const STORED_COLUMNS = [
   'seq',
-  ...EVIDENCE_COLUMNS,
+  ...RANKED_COLUMNS,
   ...COUNT_COLUMNS,
   ...DEMAND_COLUMNS,
-  'removals',
+  'streak',
+  'removed_rows',
   'revision',
 ] as const;
 export function keyOf(row: Having<typeof KEY_COLUMNS>): Key {
@@ -104,6 +112,15 @@ export function evidenceOf(row: Having<typeof EVIDENCE_COLUMNS>): Evidence {
   return { votes: votesOf(row), implicit: sidedMassOf(row), bare };
 }
 
+export function rankedStateOf(row: Having<typeof RANKED_COLUMNS>): RankedState {
+  const { votes, implicit, bare } = evidenceOf(row);
+  const general = new SidedMass(
+    new MassAccumulator(row.general_positive_mass, row.general_positive_clock_ms),
+    new MassAccumulator(row.general_negative_mass, row.general_negative_clock_ms),
+  );
+  return { votes, implicit, bare, general, firstAtMs: row.first_at_ms };
+}
+
 export function countsOf(row: Having<typeof COUNT_COLUMNS>): RowCounts {
   return {
     folded: row.folded,
@@ -116,7 +133,7 @@ export function countsOf(row: Having<typeof COUNT_COLUMNS>): RowCounts {
 }
 
 export function storedKeyOf(row: Having<typeof STORED_COLUMNS>) {
-  const { votes, implicit, bare } = evidenceOf(row);
+  const { votes, implicit, bare, general, firstAtMs } = rankedStateOf(row);
   const demand = new Demand(
     row.today_start_ms,
     { positive: row.positive_today, negative: row.negative_today },
@@ -126,9 +143,12 @@ export function storedKeyOf(row: Having<typeof STORED_COLUMNS>) {
     votes,
     implicit,
     bare,
+    general,
+    firstAtMs,
     counts: countsOf(row),
     demand,
-    removals: row.removals,
+    streak: row.streak,
+    removals: row.removed_rows,
   };
   return { keyId: row.seq, state, revision: row.revision };
 }
@@ -138,7 +158,7 @@ export function storedRow(
   state: KeyState,
   revision: number,
 ): Having<typeof STORED_COLUMNS> {
-  const { votes, implicit, bare, counts, demand } = state;
+  const { votes, implicit, bare, general, counts, demand } = state;
   return {
     seq: keyId,
     upvotes: votes.explicit_positive,
@@ -150,13 +170,19 @@ export function storedRow(
     negative_clock_ms: implicit.negative.clockMs,
     bare_mass: bare.mass,
     bare_clock_ms: bare.clockMs,
+    general_positive_mass: general.positive.mass,
+    general_positive_clock_ms: general.positive.clockMs,
+    general_negative_mass: general.negative.mass,
+    general_negative_clock_ms: general.negative.clockMs,
+    first_at_ms: state.firstAtMs,
+    streak: state.streak,
     folded: counts.folded,
     clamped_by_cap: counts.cap,
     clamped_by_actor: counts.actorShare,
     clamped_by_side: counts.sideShare,
     forced_zero: counts.forcedZero,
     superseded: counts.superseded,
-    removals: state.removals,
+    removed_rows: state.removals,
     revision,
     today_start_ms: demand.dayStartMs,
     positive_today: demand.today.positive,

@@ -104,18 +104,23 @@ export class Keys implements KeyRepository {
     await Promise.all(statements.map((statement) => this.session.write(query(() => statement))));
   }
 
-  async save(states: ReadonlyMap<number, KeyState>): Promise<void> {
+  async save(
+    states: ReadonlyMap<number, KeyState>,
+    remembering?: ReadonlySet<number>,
+  ): Promise<void> {
     const rows: ReturnType<typeof storedRow>[] = [];
     const blank: number[] = [];
     // Random, because a count would come round again after a rollback or a restored backup.
     const revision = randomInt(1, 2 ** 30);
     states.forEach((state, keyId) => {
       const old = this.locked.get(keyId);
-      // An event with no weight changes no ranking, so caches need not read the key again.
+      // An event that is neither admitted nor remembered changes no ranking, so caches need not read the key again.
       const ranksAsBefore =
         old?.state.counts.folded === state.counts.folded &&
         old.state.removals === state.removals &&
-        old.state.bare === state.bare;
+        old.state.bare === state.bare &&
+        old.state.firstAtMs === state.firstAtMs &&
+        !remembering?.has(keyId);
       if (isBlank(state)) blank.push(keyId);
       else rows.push(storedRow(keyId, state, ranksAsBefore ? old.revision : revision));
     });

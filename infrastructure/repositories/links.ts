@@ -5,10 +5,10 @@ import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { query } from '../sql/statements';
 import type { TableName } from '../sql/tables';
-import { CUE_HEAD_LENGTH } from './cues';
 import { pageOf, within, type Span } from './pages';
 import { isUnusedQuery, queryOfRow, questionOfRow } from './queries';
 import { countServes, IS_UNGRADED } from './serves';
+import { TRACE_LENGTH } from './traces';
 
 interface Check {
   readonly table: TableName;
@@ -27,7 +27,13 @@ const CHECKS: readonly Check[] = [
     table: 'foldgate_events',
     problem: 'has lost its query, or has other words than its query',
     isBroken: (compiler) =>
-      sql`query_seq is not null and (${lacksQuery(compiler)} or outcome = 0 and weight > 0 and coalesce(substr(cue, ${sql.lit(CUE_HEAD_LENGTH + 1)}), question, '') <> ${questionOfRow(compiler)})`,
+      sql`query_seq is not null and (${lacksQuery(compiler)} or signal >= 2 and outcome = 0 and weight > 0 and coalesce(question, '') <> ${questionOfRow(compiler)})`,
+  },
+  {
+    table: 'foldgate_events',
+    problem: 'has a damaged trace',
+    isBroken: () =>
+      sql`trace is not null and (length(trace) <> ${sql.lit(TRACE_LENGTH)} or query_seq is null)`,
   },
   { table: 'foldgate_requests', problem: 'has lost its query', isBroken: lacksQuery },
   {

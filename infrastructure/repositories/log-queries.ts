@@ -7,8 +7,7 @@ import { lookup, prepared, type Inputs } from '../sql/statements';
 import type { Tables } from '../sql/tables';
 import { CLAIM_COLUMNS, DETAIL_COLUMNS, ENTRY_COLUMNS, hasSignal, type EntryRow } from './log-rows';
 import { inSegmentOf, matches, SEGMENT, SEGMENT_BITS, type Span } from './pages';
-import { queryText } from './queries';
-import { latestAdmitted } from './recall';
+import { queryColumns } from './queries';
 
 export const LOG = 'foldgate_events';
 type Events = SelectQueryBuilder<Tables, typeof LOG, object>;
@@ -22,14 +21,14 @@ export const keyPart = ({ db }: Compiler, column: 'namespace' | 'profile_id' | '
 
 export const keyedEntries = (events: Events, compiler: Compiler) =>
   events
-    .select([...ENTRY_COLUMNS, ...CLAIM_COLUMNS, 'query_seq'])
+    .select([...ENTRY_COLUMNS, ...CLAIM_COLUMNS])
     .select([
       keyPart(compiler, 'profile_id').as('profile_id'),
       keyPart(compiler, 'target_id').as('target_id'),
     ]);
 
 export const wholeRows = (events: Events, compiler: Compiler) =>
-  keyedEntries(events, compiler).select(DETAIL_COLUMNS).select(queryText(compiler).as('query'));
+  keyedEntries(events, compiler).select(DETAIL_COLUMNS).select(queryColumns(compiler));
 
 /** The index of ids leads with the namespace, so it is of use only if that is known. */
 function hasId(
@@ -114,13 +113,6 @@ export const selectVotesByVoter = prepared(
     const ofLater = sql<SqlBool>`key_seq > ${keyId} and key_seq <= ${lastKeyId}`;
     return sql<EntryRow>`select * from ${part(ofKey, VOTER)} as own union all select * from ${part(ofLater, sql`key_seq, ${VOTER}`)} as later order by key_seq, voter, seq limit ${limit}`;
   },
-);
-
-export const selectAdmitted = prepared(
-  (compiler, input: Inputs<Record<'keyId' | 'sinceMs', number>>) =>
-    latestAdmitted(compiler, input.keyId)
-      .where('at_ms', '>=', input.sinceMs)
-      .select(['seq', 'cue']),
 );
 
 /**

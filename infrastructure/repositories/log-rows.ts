@@ -1,12 +1,17 @@
 import { sql, type SqlBool } from 'kysely';
-import type { KeyedEntry, LogEntry, LogRow, NewLogRow } from '../../domain/gate/feedback-event';
+import {
+  queryIdentity,
+  type KeyedEntry,
+  type LogEntry,
+  type LogRow,
+} from '../../domain/gate/feedback-event';
 import type { ClampReason, LoggedKind } from '../../domain/gate/gate-outcome';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
-import { isImplicit, signOf, type LoggedSignal, type Signal } from '../../domain/gate/signal';
-import { NO_QUESTION, type Question } from '../../domain/questions/question';
-import { voiceOf } from '../../domain/ranking/voice';
+import { isImplicit, type LoggedSignal, type Signal } from '../../domain/gate/signal';
+import type { RememberedRow } from '../../domain/memory/remember';
+import { NO_QUESTION } from '../../domain/questions/question';
 import type { Tables } from '../sql/tables';
-import { cueOf } from './cues';
+import { sightingText, traceText } from './traces';
 
 type EventRow = Tables['foldgate_events'];
 
@@ -58,6 +63,8 @@ export const ENTRY_COLUMNS = [
   'request_id',
   'question',
   'shared_by',
+  'query_seq',
+  'trace',
 ] as const;
 export const CLAIM_COLUMNS = ['namespace', 'scorer_run_id', 'serve_ledger_id'] as const;
 export const DETAIL_COLUMNS = [
@@ -73,31 +80,19 @@ export const DETAIL_COLUMNS = [
 
 export type EntryRow = Pick<EventRow, (typeof ENTRY_COLUMNS)[number]>;
 type KeyedRow = EntryRow &
-  Pick<EventRow, (typeof CLAIM_COLUMNS)[number] | 'query_seq'> &
+  Pick<EventRow, (typeof CLAIM_COLUMNS)[number]> &
   Record<'profile_id' | 'target_id', string | null>;
 type WholeRow = KeyedRow &
-  Pick<EventRow, (typeof DETAIL_COLUMNS)[number]> & { query: string | null };
-
-/** What ranking reads of an event that has a question and has weight. A vote needs no cue. */
-export function questionColumns(
-  event: Pick<LogEntry, 'signal' | 'atMs' | 'actorId' | 'requestId'>,
-  effectiveWeight: number,
-  question: Question = NO_QUESTION,
-): Pick<EventRow, 'cue' | 'question'> {
-  const { signal, atMs } = event;
-  if (effectiveWeight === 0 || question === NO_QUESTION) return { cue: null, question: null };
-  if (!isImplicit(signal)) return { cue: null, question };
-  const weight = signOf(signal) * effectiveWeight;
-  return { cue: cueOf({ weight, atMs, voice: voiceOf(event), question }), question: null };
-}
+  Pick<EventRow, (typeof DETAIL_COLUMNS)[number]> &
+  Record<'query' | 'sketch', string | null>;
 
 export function eventRow(
-  { eventId, keyId, event, weight, verdict, metadata }: NewLogRow,
+  { eventId, keyId, event, weight, verdict, metadata, trace, sighting }: RememberedRow,
   queryIds: ReadonlyMap<string, number>,
 ): EventRow {
   const { query, signal } = event;
   const { kind, reason } = verdict;
-  const { cue, question } = questionColumns(event, verdict.effectiveWeight, query?.question);
+  const isCountedVote = !isImplicit(signal) && verdict.effectiveWeight > 0;
   return {
     seq: eventId,
     key_seq: keyId,
@@ -115,10 +110,12 @@ export function eventRow(
     serve_ledger_id: event.claim?.serveLedgerId ?? null,
     metadata: metadata ?? null,
     request_id: event.requestId ?? null,
-    query_seq: query?.text === undefined ? (query?.queryId ?? null) : queryIds.get(query.text)!,
+    query_seq:
+      query?.text === undefined ? (query?.queryId ?? null) : queryIds.get(queryIdentity(query))!,
     asker_id: event.askerId ?? null,
-    cue,
-    question,
+    trace: trace ? traceText(trace) : null,
+    sighting: sighting ? sightingText(event, sighting) : null,
+    question: isCountedVote && query ? query.question : null,
     shared_by: event.sharedBy ?? null,
     moved_from: event.moved?.from ?? null,
     origin_seq: event.moved?.originId ?? null,
@@ -139,6 +136,8 @@ export function entryOf(row: EntryRow): LogEntry {
     requestId: row.request_id ?? undefined,
     question: row.question ?? NO_QUESTION,
     sharedBy: row.shared_by ?? undefined,
+    hasQuery: row.query_seq !== null,
+    isRemembered: row.trace !== null,
   };
 }
 
@@ -162,6 +161,7 @@ export function logRowOf(row: WholeRow): LogRow {
     massAfter: row.mass_after ?? undefined,
     id: row.id ?? undefined,
     query: row.query ?? undefined,
+    sketch: row.sketch ?? undefined,
     metadata: row.metadata ?? undefined,
     askerId: row.asker_id ?? undefined,
     moved:

@@ -3,8 +3,8 @@ import {
   idInNamespace,
   type FeedbackEvent,
   type LogEntry,
-  type NewLogRow,
 } from '../../domain/gate/feedback-event';
+import type { RememberedRow } from '../../domain/memory/remember';
 import type {
   IdRange,
   KeyRange,
@@ -17,14 +17,12 @@ import type { Session } from '../sql/session';
 import { bySeq, query } from '../sql/statements';
 import { namesOf } from '../sql/tables';
 import { insert, removal, update } from '../sql/writes';
-import { admittedOf } from './cues';
 import {
   keyedEntries,
   lockBySeqs,
   LOG,
   matchingEvents,
   reserveSeqs,
-  selectAdmitted,
   selectByIds,
   selectBySeqs,
   selectCopies,
@@ -48,7 +46,10 @@ export class Log implements LogRepository {
     return reserveSeqs(this.session, count);
   }
 
-  async append(rows: readonly NewLogRow[], queryIds: ReadonlyMap<string, number>): Promise<void> {
+  async append(
+    rows: readonly RememberedRow[],
+    queryIds: ReadonlyMap<string, number>,
+  ): Promise<void> {
     await this.session.write(insertRows(rows.map((row) => eventRow(row, queryIds))));
   }
 
@@ -83,11 +84,6 @@ export class Log implements LogRepository {
 
   async newestOfKey(keyId: number, limit: number, beforeSeq = Number.MAX_SAFE_INTEGER) {
     return (await this.session.send(selectNewest({ keyId, beforeSeq, limit }))).map(logRowOf);
-  }
-
-  async admittedOf(keyId: number, sinceMs: number) {
-    const rows = await this.session.send(selectAdmitted({ keyId, sinceMs }));
-    return { ...admittedOf(rows.map(({ cue }) => cue!)), eventIds: rows.map(({ seq }) => seq) };
   }
 
   async votesByVoter(after: VoterPlace, lastKeyId: number, limit: number) {

@@ -1,6 +1,6 @@
 import { sql, type SqlBool } from 'kysely';
+import { queryIdentity, type EventQuery } from '../../domain/gate/feedback-event';
 import type { QueryRepository } from '../../domain/ports/request-repositories';
-import type { Question } from '../../domain/questions/question';
 import type { Compiler } from '../sql/compiler';
 import { reservation } from '../sql/reservation';
 import type { Session } from '../sql/session';
@@ -13,7 +13,11 @@ const TABLE = 'foldgate_queries';
 export const queryOfRow = ({ db }: Compiler) =>
   db.selectFrom(`${TABLE} as asked`).where('asked.seq', '=', sql.ref<number>('query_seq'));
 
-export const queryText = (compiler: Compiler) => queryOfRow(compiler).select('asked.query');
+export const queryColumns = (compiler: Compiler) =>
+  [
+    queryOfRow(compiler).select('asked.query').as('query'),
+    queryOfRow(compiler).select('asked.sketch').as('sketch'),
+  ] as const;
 export const questionOfRow = (compiler: Compiler) => queryOfRow(compiler).select('asked.question');
 
 export function isUnusedQuery(compiler: Compiler) {
@@ -22,7 +26,7 @@ export function isUnusedQuery(compiler: Compiler) {
   return sql<SqlBool>`${isUnusedBy('foldgate_requests')} and ${isUnusedBy('foldgate_events')}`;
 }
 
-const insertQueries = insert(TABLE, ['seq', 'query', 'question']);
+const insertQueries = insert(TABLE, ['seq', 'query', 'question', 'sketch']);
 const reserveSeqs = reservation(TABLE);
 const lockQueries = lookup(TABLE, ['seq'], (queries) => queries.select('seq'), { lock: 'always' });
 const removeUnused = removal(TABLE, ['seq'], [], isUnusedQuery);
@@ -34,13 +38,14 @@ export class Queries implements QueryRepository {
     return reserveSeqs(this.session, count);
   }
 
-  add(questionByText: ReadonlyMap<string, Question>, reserved: readonly number[]) {
-    const rows = Array.from(questionByText, ([query, question], index) => ({
-      seq: reserved[index]!,
-      query,
-      question,
-    }));
-    const queryIds = new Map(rows.map(({ query, seq }) => [query, seq]));
+  add(queries: readonly EventQuery[], reserved: readonly number[]) {
+    const queryIds = new Map<string, number>();
+    const rows = queries.flatMap((query) => {
+      const [identity, seq] = [queryIdentity(query), reserved[queryIds.size]!];
+      if (queryIds.has(identity)) return [];
+      queryIds.set(identity, seq);
+      return { seq, query: query.text!, question: query.question, sketch: query.sketch ?? null };
+    });
     return this.session.write(insertQueries(rows)).then(() => queryIds);
   }
 

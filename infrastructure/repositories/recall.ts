@@ -1,17 +1,19 @@
 import { sql, type Expression, type NotNull, type SqlBool } from 'kysely';
+import { toDigits } from '../../domain/digits';
+import { VOTE_GROUPS, type VoteGroups } from '../../domain/gate/ballot';
 import { compositeId, type Profile } from '../../domain/gate/key';
-import { NO_VOTES, type VoteCounts } from '../../domain/gate/signal';
 import { fingerprintOf, NO_QUESTION, type Question } from '../../domain/questions/question';
-import { UNRATED, type Recalled } from '../../domain/ranking/feedback';
-import { NONE_ADMITTED, RECALLED_EVENTS } from '../../domain/ranking/uses';
-import { RECALLED_VOTERS } from '../../domain/ranking/votes';
+import { queryNumbers, unpacked, type QueryNumbers } from '../../domain/questions/packed-queries';
+import { recalledEvents, UNRATED, UNVOTED, type Recalled } from '../../domain/ranking/recalled';
+import { RECALLED_VOTERS } from '../../domain/ranking/select-votes';
 import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { atMost, lookup, type Inputs, type RowOf } from '../sql/statements';
-import { admittedOf } from './cues';
-import { EVIDENCE_COLUMNS, evidenceOf, keySeqOf, VOTE_COLUMNS, votesOf } from './key-rows';
-import { IS_IMPLICIT } from './log-rows';
+import { keySeqOf, RANKED_COLUMNS, rankedStateOf, votesOf } from './key-rows';
+import { joined, latestTraces } from './memories';
+import { queryOfRow } from './queries';
 import type { CachedKey, RecallCache } from './recall-cache';
+import { EVENT_ID_LENGTH, EVENT_ID_START, TRACE_LENGTH, tracesIn } from './traces';
 import { recalledIn } from './vote-rows';
 
 /** The candidates of one ranking. */
@@ -23,70 +25,86 @@ export interface Candidates {
 /** The revision of a key that is not there. */
 const MISSING = -1;
 
-/** A key's latest admitted events that have a question. One index holds all that ranking reads. */
-export const latestAdmitted = ({ db }: Compiler, keySeq: Expression<number>) =>
-  db
-    .selectFrom('foldgate_events')
-    .where('key_seq', '=', keySeq)
-    .where('cue', 'is not', null)
-    .where(IS_IMPLICIT)
-    .orderBy('at_ms', 'desc')
-    .limit(atMost(RECALLED_EVENTS));
+/** The counts of a key's votes on one question: each group's mark, and its three numbers. */
+function voteGroups(
+  compiler: Compiler,
+  keySeq: Expression<unknown>,
+  fingerprint: Expression<string>,
+) {
+  const rows = compiler.db
+    .selectFrom('foldgate_question_votes')
+    .selectAll()
+    .where(
+      sql<SqlBool>`key_seq = ${keySeq} and fingerprint between ${fingerprint} and ${fingerprint} || '.'`,
+    );
+  const mark = sql`substr(fingerprint, length(${fingerprint}) + 1)`;
+  return joined(
+    compiler,
+    sql`(${mark} || ' ' || upvotes || ' ' || downvotes || ' ' || corrections)`,
+    rows,
+  );
+}
+
+function voteGroupsIn(text: string | null): VoteGroups {
+  if (text === null) return UNVOTED;
+  const groups = { ...UNVOTED };
+  for (const [mark, ...counts] of text.split(',').map((group) => group.split(' '))) {
+    const [upvotes = 0, downvotes = 0, corrections = 0] = counts.map(Number);
+    for (const [name, own] of Object.entries(VOTE_GROUPS))
+      if (own === mark)
+        groups[name as keyof VoteGroups] = votesOf({ upvotes, downvotes, corrections });
+  }
+  return groups;
+}
 
 /**
- * Gives a row for each target whose key has another revision than the one given, or is gone.
- * A key's lists come as one text each, which is much faster than a row for each item.
+ * Gives a row for each target whose key has another revision than the one given, or is gone. Only
+ * the traces of events after `last` come with their question and sketch.
  */
 const selectChanged = lookup(
   undefined,
   [],
-  (row, compiler, input: Inputs<Profile & { target: string; revision: number }>) => {
-    const { db, engine } = compiler;
-    const joined = (column: string, rows: Expression<unknown>) =>
-      sql<string | null>`(select ${engine.batch.joined(sql.id(column))} from ${rows} as latest)`;
+  (row, compiler, input: Inputs<Profile & { target: string; revision: number; last: string }>) => {
     const ifVoted = (text: Expression<unknown>) =>
       sql<string | null>`case when upvotes + downvotes + corrections > 0 then ${text} end`;
     const keySeq = sql.ref<number>('foldgate_keys.seq');
-    const voters = db
+    const voters = compiler.db
       .selectFrom('foldgate_votes')
       .select('recalled')
       .where('key_seq', '=', keySeq)
       .where('recalled', 'is not', null)
       .orderBy('seq', 'desc')
       .limit(atMost(RECALLED_VOTERS));
-    const generalVotes = db
-      .selectFrom('foldgate_question_votes')
-      .select(sql`upvotes || ' ' || downvotes || ' ' || corrections`.as('counts'))
-      .where('key_seq', '=', keySeq)
-      .where('fingerprint', '=', sql.lit(NO_QUESTION));
+    const eventId = sql`substr(trace, ${sql.lit(EVENT_ID_START + 1)}, ${sql.lit(EVENT_ID_LENGTH)})`;
+    const asked = queryOfRow(compiler).select(
+      sql`question || coalesce(' ' || sketch, '')`.as('text'),
+    );
+    const event = sql`(trace || case when ${eventId} > ${input.last} then coalesce(${asked}, '') else '' end)`;
     const isKey = sql<SqlBool>`namespace = ${input.namespace} and profile_id = ${input.profileId} and target_id = ${input.target} and retired_by = 0`;
     return row
       .leftJoin('foldgate_keys', (join) => join.on(isKey))
       .where(sql`coalesce(revision, ${sql.lit(MISSING)})`, '<>', input.revision)
       .select([
-        ...EVIDENCE_COLUMNS,
+        ...RANKED_COLUMNS,
         'revision',
-        joined('cue', latestAdmitted(compiler, keySeq).select('cue')).as('cues'),
-        ifVoted(joined('recalled', voters)).as('voters'),
-        ifVoted(generalVotes).as('general_votes'),
+        joined(compiler, event, latestTraces(compiler)).as('events'),
+        ifVoted(joined(compiler, sql.id('recalled'), voters)).as('voters'),
+        ifVoted(voteGroups(compiler, keySeq, sql.lit(NO_QUESTION))).as('general_votes'),
       ])
-      .$narrowType<Record<(typeof EVIDENCE_COLUMNS)[number], NotNull>>();
+      .$narrowType<Record<(typeof RANKED_COLUMNS)[number], NotNull>>();
   },
-  { extra: { target: 'text', revision: 'integer' } },
+  { extra: { target: 'text', revision: 'integer', last: 'text' } },
 );
 
 const selectSameVotes = lookup(
-  'foldgate_question_votes',
-  ['fingerprint'],
-  (counts, compiler, { namespace, profileId, target }: Inputs<Profile & { target: string }>) =>
-    counts
-      .select(VOTE_COLUMNS)
-      .where(
-        'key_seq',
-        '=',
-        keySeqOf(compiler, { namespace, profile_id: profileId, target_id: target }),
-      ),
-  { extra: { target: 'text' } },
+  undefined,
+  [],
+  (row, compiler, input: Inputs<Profile & Record<'target' | 'asked', string>>) => {
+    const { namespace, profileId, target, asked } = input;
+    const keySeq = keySeqOf(compiler, { namespace, profile_id: profileId, target_id: target });
+    return row.select(voteGroups(compiler, keySeq, asked).as('votes'));
+  },
+  { extra: { target: 'text', asked: 'text' } },
 );
 
 const mayHaveVotes = (key: CachedKey | undefined) => !key || key.recalled.voters.length > 0;
@@ -100,59 +118,75 @@ export async function recallAll(
   known = new Map<string, CachedKey | undefined>(),
 ): Promise<Recalled[][]> {
   const nameOf = (targetId: string) => compositeId(profile.namespace, profile.profileId, targetId);
-  const asked: { target: string; fingerprint: string; ranking: number; place: number }[] = [];
+  const voted: { target: string; asked: string; ranking: number; place: number }[] = [];
   rankings.forEach(({ targetIds, question }, ranking) => {
-    const fingerprint = fingerprintOf(question);
+    const asked = fingerprintOf(question);
     targetIds.forEach((target, place) => {
       if (!known.has(target)) known.set(target, cache.get(nameOf(target)));
       if (question !== NO_QUESTION && mayHaveVotes(known.get(target)))
-        asked.push({ target, fingerprint, ranking, place });
+        voted.push({ target, asked, ranking, place });
     });
   });
   const targets = Array.from(known, ([target, key]) => ({
     target,
     revision: key?.revision ?? MISSING,
+    last: key ? toDigits(key.lastEventId, EVENT_ID_LENGTH) : '',
   }));
   const [changed, sameVotes] = await Promise.all([
     session.send(selectChanged(targets, profile)),
-    session.send(selectSameVotes(asked, profile)),
+    session.send(selectSameVotes(voted, profile)),
   ]);
 
-  let hasFirstVote = false;
+  let isWhole = true;
   for (const row of changed) {
     const { target } = targets[row.input]!;
-    const key = cachedKeyOf(row);
-    hasFirstVote ||= !mayHaveVotes(known.get(target)) && key !== undefined && mayHaveVotes(key);
+    const old = known.get(target);
+    const key = cachedKeyOf(row, old);
+    // Its memory may have an event that the cache had not, or it may have votes that were not asked for.
+    if (old && row.revision !== null && (!key || (mayHaveVotes(key) && !mayHaveVotes(old))))
+      isWhole = false;
     known.set(target, key);
     cache.set(nameOf(target), key);
   }
-  // The votes for this very question were not asked for, because the key had none in the cache.
-  if (hasFirstVote) return recallAll(session, profile, rankings, cache, known);
+  if (!isWhole) return recallAll(session, profile, rankings, cache, known);
 
   const all = rankings.map(({ targetIds }) =>
     targetIds.map((target) => known.get(target)?.recalled ?? UNRATED),
   );
-  for (const row of sameVotes) {
-    const { ranking, place } = asked[row.input]!;
-    all[ranking]![place] = { ...all[ranking]![place]!, sameVotes: votesOf(row) };
+  for (const { input, votes } of sameVotes) {
+    if (votes === null) continue;
+    const { ranking, place } = voted[input]!;
+    all[ranking]![place] = { ...all[ranking]![place]!, sameVotes: voteGroupsIn(votes) };
   }
   return all;
 }
 
-function cachedKeyOf(row: RowOf<typeof selectChanged>): CachedKey | undefined {
+/** Gives nothing if the key is gone, or if neither the row nor `old` has the query of one of its events. */
+function cachedKeyOf(row: RowOf<typeof selectChanged>, old?: CachedKey): CachedKey | undefined {
   if (row.revision === null) return undefined;
+  const [texts, queries]: [string[], QueryNumbers[]] = [[], []];
+  let known = 0;
+  for (const text of row.events?.split(',') ?? []) {
+    if (text.length > TRACE_LENGTH) {
+      const [question, sketch] = text.slice(TRACE_LENGTH).split(' ');
+      queries.push(queryNumbers({ question: question!, sketch }));
+    } else if (old) {
+      // Both lists are in the same order.
+      known = old.traces.indexOf(text, known);
+      if (known < 0) return undefined;
+      queries.push(unpacked(old.recalled.queries, known / (TRACE_LENGTH + 1)));
+    } else continue;
+    texts.push(text.slice(0, TRACE_LENGTH));
+  }
+  const traces = texts.join();
+  const memory = tracesIn(traces);
   const recalled = {
-    evidence: evidenceOf(row),
-    admitted: row.cues === null ? NONE_ADMITTED : admittedOf(row.cues.split(',')),
-    sameVotes: NO_VOTES,
-    generalVotes: countsIn(row.general_votes),
+    state: rankedStateOf(row),
+    ...recalledEvents(memory, queries),
+    sameVotes: UNVOTED,
+    generalVotes: voteGroupsIn(row.general_votes),
     voters: row.voters?.split(',').map(recalledIn) ?? [],
   };
-  return { revision: row.revision, recalled };
-}
-
-function countsIn(text: string | null): VoteCounts {
-  if (text === null) return NO_VOTES;
-  const [upvotes = 0, downvotes = 0, corrections = 0] = text.split(' ').map(Number);
-  return votesOf({ upvotes, downvotes, corrections });
+  const lastEventId = Math.max(0, ...memory.map(({ eventId }) => eventId));
+  return { revision: row.revision, recalled, traces, lastEventId };
 }

@@ -6,7 +6,9 @@ import { Holdings } from './holdings';
 import { Keys } from './keys';
 import { Links } from './links';
 import { Log } from './log';
+import { MemoryRows } from './memories';
 import { Moves } from './moves';
+import { Pins } from './pins';
 import { Queries } from './queries';
 import { Remainders } from './remainders';
 import { Reports } from './reports';
@@ -18,6 +20,7 @@ export function repositoriesOf(session: Session): Unit {
   return {
     keys: new Keys(session),
     log: new Log(session),
+    memories: new MemoryRows(session),
     holdings: new Holdings(session),
     votes: new Votes(session),
     claims: new Claims(session),
@@ -25,6 +28,7 @@ export function repositoriesOf(session: Session): Unit {
     queries: new Queries(session),
     examples: new Examples(session),
     moves: new Moves(session),
+    pins: new Pins(session),
     remainders: new Remainders(session),
     settings: new Settings(session),
     links: new Links(session),

@@ -4,7 +4,7 @@ import type { StoredRequest, WholeRequest } from '../../domain/requests/request'
 import type { Compiler } from '../sql/compiler';
 import type { Tables } from '../sql/tables';
 import { matches, type Span } from './pages';
-import { queryText, questionOfRow } from './queries';
+import { queryColumns, questionOfRow } from './queries';
 import { countServes, isServeOf, servesIn } from './serves';
 
 export const REQUESTS = 'foldgate_requests';
@@ -17,7 +17,13 @@ type SelectedBy<Select extends (...args: never[]) => { execute(): Promise<unknow
 export const storedRequests = (requests: Requests, compiler: Compiler) =>
   requests
     .select(['seq', 'namespace', 'id', 'profile_id', 'actor_id', 'at_ms', 'query_seq'])
-    .select(['serves', 'erased', 'features', questionOfRow(compiler).as('question')]);
+    .select([
+      'serves',
+      'base_positions',
+      'erased',
+      'features',
+      questionOfRow(compiler).as('question'),
+    ]);
 
 export function storedRequestOf(row: SelectedBy<typeof storedRequests>): StoredRequest {
   const profileId = row.profile_id ?? undefined;
@@ -28,7 +34,7 @@ export function storedRequestOf(row: SelectedBy<typeof storedRequests>): StoredR
     profileId,
     actorId: row.actor_id ?? undefined,
     atMs: row.at_ms,
-    serves: servesIn(row.serves, profileId),
+    serves: servesIn(row.serves, profileId, row.base_positions),
     erased: row.erased,
     features: row.features ?? undefined,
     query: row.question ? { question: row.question, queryId: row.query_seq! } : undefined,
@@ -38,11 +44,17 @@ export function storedRequestOf(row: SelectedBy<typeof storedRequests>): StoredR
 export const wholeRequests = (requests: Requests, compiler: Compiler) =>
   storedRequests(requests, compiler)
     .select(['consumer_kind', 'variant', 'metadata'])
-    .select(queryText(compiler).as('query'));
+    .select(queryColumns(compiler));
 
 export function wholeRequestOf(row: SelectedBy<typeof wholeRequests>): WholeRequest {
-  const { query: queryText, consumer_kind: consumerKind, variant, metadata } = row;
-  return Object.assign(storedRequestOf(row), { queryText, consumerKind, variant, metadata });
+  const { query: queryText, sketch, consumer_kind: consumerKind, variant, metadata } = row;
+  return Object.assign(storedRequestOf(row), {
+    queryText,
+    sketch,
+    consumerKind,
+    variant,
+    metadata,
+  });
 }
 
 /** A serve can get its profile later than its request, and only a serve has a target. */

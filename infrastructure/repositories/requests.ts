@@ -1,4 +1,5 @@
 import { sql, type SqlBool } from 'kysely';
+import { queryIdentity } from '../../domain/gate/feedback-event';
 import type { Cursor } from '../../domain/ports/page';
 import type { RequestPlace, RequestRepository } from '../../domain/ports/request-repositories';
 import type { RowFilter } from '../../domain/ports/row-filter';
@@ -32,7 +33,7 @@ const insertRequests = insert(REQUESTS, namesOf(REQUESTS));
 const updateRequests = update(REQUESTS, ['seq', 'serves', 'ungraded', 'erased', 'features']);
 const removeRequests = removal(REQUESTS, ['seq'], ['query_seq']);
 const removeOldServes = removal(OLD_SERVES, ['request_seq'], []);
-const selectByIds = lookup(REQUESTS, ['namespace', 'id'], storedRequests);
+const selectByIds = lookup(REQUESTS, ['namespace', 'id'], wholeRequests);
 const lockByIds = lookup(REQUESTS, ['namespace', 'id'], storedRequests, { lock: 'always' });
 const lockBySeqs = lookup(REQUESTS, ['seq'], storedRequests, { lock: 'always' });
 const selectOfOldServes = lookup(
@@ -72,12 +73,13 @@ export class Requests implements RequestRepository {
       actor_id: request.actorId ?? null,
       consumer_kind: request.consumerKind ?? null,
       variant: request.variant ?? null,
-      query_seq: request.query === undefined ? null : queryIds.get(request.query)!,
+      query_seq: request.query === undefined ? null : queryIds.get(queryIdentity(request.query))!,
       at_ms: request.atMs,
       metadata: request.metadata ?? null,
       serves: servesText(servesOf(request), request.profileId),
       ungraded: request.targetIds.length,
       erased: 0,
+      base_positions: request.basePositions?.join() ?? null,
       features: request.features ?? null,
     }));
     await this.session.write(insertRequests(rows));
@@ -111,7 +113,7 @@ export class Requests implements RequestRepository {
   }
 
   async find(refs: readonly RequestRef[]) {
-    return (await this.session.send(selectByIds(byId(refs)))).map(storedRequestOf);
+    return (await this.session.send(selectByIds(byId(refs)))).map(wholeRequestOf);
   }
 
   async ofOldServes(refs: readonly ServeRef[]) {

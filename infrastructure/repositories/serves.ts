@@ -26,10 +26,17 @@ export function servesText(serves: readonly Serve[], requestProfileId: string | 
   return JSON.stringify(items);
 }
 
-export function servesIn(text: string, requestProfileId: string | undefined): Serve[] {
+/** `basePositions` has a number for each position, or 0 where none is known. */
+export function servesIn(
+  text: string,
+  requestProfileId: string | undefined,
+  basePositions: string | null,
+): Serve[] {
+  const bases = basePositions?.split(',');
   const serves = (JSON.parse(text) as Item[]).map(
     ([position, targetId, click, grade, ownProfileId, oldId]): Serve => ({
       position,
+      basePosition: Number(bases?.[position - 1]) || undefined,
       targetId,
       click: click ?? undefined,
       grade: grade ?? undefined,

@@ -1,6 +1,7 @@
 import { fromDigits, toDigits } from '../../domain/digits';
 import type { Ballot, Vote, Voter } from '../../domain/gate/ballot';
-import { recalledVotes, type RecalledVote } from '../../domain/ranking/votes';
+import type { RecalledVote } from '../../domain/ranking/recalled';
+import { recalledVotes } from '../../domain/ranking/select-votes';
 import type { Tables } from '../sql/tables';
 import { SIGNAL_CODES } from './log-rows';
 

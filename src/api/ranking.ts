@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
+import type { EventQuery } from '../../domain/gate/feedback-event';
 import type { Profile } from '../../domain/gate/key';
 import type { Posterior } from '../../domain/gate/posterior';
-import { questionOf, type Question } from '../../domain/questions/question';
+import { NO_QUESTION } from '../../domain/questions/question';
 import { rank, type Candidate, type Ranked } from '../../domain/ranking/rank';
 import { recall } from '../../domain/reading/recall';
 import { top, type TopTarget } from '../../domain/reading/top';
 import { betaQuantile } from '../beta-quantile';
 import { candidatesOf, rankFields } from '../input/candidates';
+import { queryOf, type Embedding } from '../input/embedding';
 import { fields, parse } from '../input/parse';
 import { limit, oneOf, profileFields } from '../input/values';
 import type { Context, ProfileInput } from './context';
@@ -17,6 +19,8 @@ export interface RankOptions<Item> extends ProfileInput {
   score?: ((candidate: Item) => number) | undefined;
   /** With it, feedback counts by how like its own query is to this one. */
   query?: string | undefined;
+  /** Your model's vector for `query`. With it, questions are also compared by meaning. */
+  embedding?: Embedding | undefined;
   /** How far feedback moves a score. Default 0.3; 0 keeps the host's scores. */
   influence?: number | undefined;
   limit?: number | undefined;
@@ -46,7 +50,7 @@ export function ranking(context: Context): Ranking {
     async rank(given, stated) {
       const options = parse(rankOptions, stated, ['options']);
       const candidates = candidatesOf(given, options);
-      const ranked = await rankAll(context, candidates, questionOf(options.query), options);
+      const { ranked } = await rankAll(context, candidates, queryOf(options, ['options']), options);
       return ranked.slice(0, options.limit);
     },
 
@@ -57,21 +61,28 @@ export function ranking(context: Context): Ranking {
   };
 }
 
+/** Every method that ranks does it here. Beside the list, it gives what the list was made from. */
 export async function rankAll<Item>(
-  { reads, clock }: Context,
+  { reads, clock }: Pick<Context, 'reads' | 'clock'>,
   candidates: readonly Candidate<Item>[],
-  question: Question,
-  options: Profile & { influence: number; explore?: { seed: number | string } },
-): Promise<Ranked<Item>[]> {
-  const { influence, explore } = options;
+  { question, sketch, text }: EventQuery = { question: NO_QUESTION },
+  options: Profile & { influence: number; limit?: number; explore?: { seed: number | string } },
+) {
+  const { influence, limit, explore } = options;
   const nowMs = clock.now();
   const targetIds = candidates.map(({ targetId }) => targetId);
-  const { recalled, weights, policy } = await recall(reads, options, targetIds, {
-    question,
-    nowMs,
-  });
-  const draw = explore && (await sampler(explore.seed, candidates.length));
-  return rank(candidates, recalled, { question, nowMs, weights, policy, influence, draw });
+  const { recalled, pins, learnt } = await recall(reads, options, targetIds, question);
+  const decisions = pins.decisionsOn(targetIds, text);
+  const entrants = candidates
+    .map((candidate, index) => ({
+      candidate,
+      recalled: recalled[index]!,
+      isPinned: decisions[index] === 'pin',
+    }))
+    .filter((_, index) => decisions[index] !== 'hide');
+  const draw = explore && (await sampler(explore.seed, entrants.length));
+  const ranking = { question, sketch, nowMs, influence, limit, draw, ...learnt };
+  return { ranked: rank(entrants, ranking), entrants, ranking };
 }
 
 /** Gives a draw from the posterior of the candidate at an index. The seed decides them all. */

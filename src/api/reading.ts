@@ -1,19 +1,11 @@
 import { countedVote, voterIdentity, voterOf } from '../../domain/gate/ballot';
-import { BLANK_STATE, rowCountOf } from '../../domain/gate/key-state';
-import type { Policy } from '../../domain/gate/policy';
+import { BLANK_STATE } from '../../domain/gate/key-state';
 import { posteriorOf, type Posterior } from '../../domain/gate/posterior';
 import type { VoteSignal } from '../../domain/gate/signal';
-import type { StoredKey } from '../../domain/ports/feedback-repositories';
-import type { Readers } from '../../domain/ports/read-access';
-import { NO_QUESTION, questionOf } from '../../domain/questions/question';
-import { DEFAULT_INFLUENCE, rank } from '../../domain/ranking/rank';
-import { explanationOf, type Explanation } from '../../domain/reading/explanation';
-import { loggedEventOf, type LoggedEvent } from '../../domain/reading/logged-event';
-import { recall } from '../../domain/reading/recall';
-import { weightiestEvents } from '../../domain/reading/weightiest-events';
-import { betaQuantile } from '../beta-quantile';
+import { latestEvents } from '../../domain/reading/latest-events';
+import type { LoggedEvent } from '../../domain/reading/logged-event';
 import { fields, parse } from '../input/parse';
-import { eventId, id, keyFields, limit, listOf, profileFields, query } from '../input/values';
+import { eventId, id, keyFields, limit, listOf, profileFields } from '../input/values';
 import type { Context, KeyInput, ProfileInput } from './context';
 
 export interface History {
@@ -34,38 +26,14 @@ export interface Reading {
     key: KeyInput,
     options?: { limit?: number | undefined; before?: string | undefined },
   ): Promise<History>;
-  /** Lists the 10 latest events, or with a `query` those that weigh most for it. */
-  explain(
-    key: KeyInput,
-    options?: { limit?: number | undefined; query?: string | undefined },
-  ): Promise<Explanation>;
 }
 
 const oneKey = fields(keyFields);
 const manyTargets = fields({ ...profileFields, targetIds: listOf(id) });
 const actorOnKey = fields({ ...keyFields, actorId: id });
 const historyOptions = fields({ limit: limit.default(100), before: eventId.optional() });
-const explainOptions = fields({ limit: limit.default(10), query: query.optional() });
 
 export function reading({ reads, clock }: Context): Reading {
-  async function latestEvents(
-    { log }: Readers,
-    keys: readonly StoredKey[],
-    policy: Policy,
-    limit: number,
-    before?: number,
-  ) {
-    const events: LoggedEvent[] = [];
-    for (const { keyId, state } of keys) {
-      // Asking for no more than there are spares a search through the whole log.
-      const count = Math.min(limit - events.length, rowCountOf(state.counts));
-      if (count === 0) continue;
-      for (const row of await log.newestOfKey(keyId, count, before))
-        events.push(loggedEventOf(row, policy));
-    }
-    return events;
-  }
-
   return {
     async posterior(input) {
       const key = parse(oneKey, input);
@@ -102,27 +70,6 @@ export function reading({ reads, clock }: Context): Reading {
       return events.length > limit
         ? { events: events.slice(0, limit), next: events[limit - 1]!.eventId }
         : { events };
-    },
-
-    async explain(input, options = {}) {
-      const key = parse(oneKey, input);
-      const { limit, query } = parse(explainOptions, options, ['options']);
-      const [question, nowMs] = [questionOf(query), clock.now()];
-      const { recalled, weights, policy } = await recall(reads, key, [key.targetId], {
-        question,
-        nowMs,
-      });
-      const asked = { question, nowMs, policy };
-      const alone = { item: key, targetId: key.targetId, baseScore: 1 };
-      const [ranked] = rank([alone], recalled, { ...asked, weights, influence: DEFAULT_INFLUENCE });
-      const found = await reads.snapshot(async (readers) => {
-        const stored = await readers.keys.find(key);
-        const events = await (stored && asked.question !== NO_QUESTION
-          ? weightiestEvents(readers, { ...stored, recalled: recalled[0]! }, asked, limit)
-          : latestEvents(readers, stored ? [stored] : [], policy, limit));
-        return { state: stored?.state ?? BLANK_STATE, events, reasons: ranked!.reasons };
-      });
-      return explanationOf(found, nowMs, policy, await betaQuantile());
     },
   };
 }

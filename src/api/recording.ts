@@ -3,6 +3,7 @@ import type { GateNumbers, GateOutcome } from '../../domain/gate/gate-outcome';
 import { IMPLICIT_SIGNALS, type ImplicitSignal, type Signal } from '../../domain/gate/signal';
 import { MAX_BYTES_PER_CALL } from '../../domain/limits';
 import { enterUnit } from '../../infrastructure/access/nesting';
+import type { Embedding } from '../input/embedding';
 import { feedbackEvent, gateFields, mode, recordFields } from '../input/event';
 import { metadataText } from '../input/metadata';
 import { fields, invalid, parse } from '../input/parse';
@@ -19,6 +20,8 @@ export interface EventInput extends KeyInput {
   actorId?: string | undefined;
   /** The question that the feedback is about. `rank` weighs the event by it. */
   query?: string | undefined;
+  /** Your model's vector for `query`. With it, questions are also compared by meaning. */
+  embedding?: Embedding | undefined;
   /** For an implicit signal: from 0.000001 up to the cap. Default: the policy's implicit weight. */
   weight?: number | undefined;
   /** Any JSON, up to 64 KiB. */

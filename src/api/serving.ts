@@ -1,15 +1,16 @@
 import type { GateOutcome } from '../../domain/gate/gate-outcome';
 import { VOTE_SIGNALS, type VoteSignal } from '../../domain/gate/signal';
-import { FEATURES_PATTERN } from '../../domain/ranking/features';
 import type { Ranked } from '../../domain/ranking/rank';
+import { isFeaturesText } from '../../domain/ranking/stored-features';
 import type { TargetOutcome } from '../../domain/requests/reactions';
 import { GRADES, type Grade } from '../../domain/requests/request';
 import type { Served } from '../../domain/requests/serve-id';
 import { attribute, type Attribution } from '../../domain/writing/attribute';
+import type { Embedding } from '../input/embedding';
 import { metadataText } from '../input/metadata';
 import { checked, fields, invalid, parse } from '../input/parse';
 import { requestFields, requestOf, serveCall } from '../input/request';
-import { anything, id, idProblem, listOf, namespace, oneOf } from '../input/values';
+import { anything, id, idProblem, limit, listOf, namespace, oneOf } from '../input/values';
 import type { Context } from './context';
 
 export interface RequestInput {
@@ -19,6 +20,8 @@ export interface RequestInput {
   profileId?: string | undefined;
   namespace?: string | undefined;
   query?: string | undefined;
+  /** Your model's vector for `query`. Give the one that you gave to `rank`. */
+  embedding?: Embedding | undefined;
   /** A label of your own for who asked, such as `'chat'`. */
   consumerKind?: string | undefined;
   /** A label of your own for an experiment. */
@@ -29,10 +32,12 @@ export interface RequestInput {
   metadata?: unknown;
 }
 
+type RankedEntry = Pick<Ranked<unknown>, 'targetId' | 'features'> & { basePosition?: number };
+
 /** It takes one of the two lists, in the order shown. */
 export interface ServeInput extends RequestInput {
   /** What `rank` gave, cut, filtered or reordered as it was shown. It also teaches trust. */
-  ranked?: readonly Pick<Ranked<unknown>, 'targetId' | 'features'>[] | undefined;
+  ranked?: readonly RankedEntry[] | undefined;
   targetIds?: readonly string[] | undefined;
 }
 
@@ -81,12 +86,12 @@ export interface Serving {
   }): Promise<Attribution>;
 }
 
-const rankedEntry = checked<Pick<Ranked<unknown>, 'targetId' | 'features'>>((entry) => {
-  const { targetId, features } = Object(entry) as Record<string, unknown>;
-  const isRanked = typeof features === 'string' && FEATURES_PATTERN.test(features);
-  return isRanked && !idProblem(targetId)
+const rankedEntry = checked<RankedEntry>((entry) => {
+  const { targetId, features, basePosition = 1 } = Object(entry) as Record<string, unknown>;
+  const isRanked = typeof features === 'string' && isFeaturesText(features);
+  return isRanked && !idProblem(targetId) && limit.safeParse(basePosition).success
     ? undefined
-    : 'must have the targetId and the features that rank() gave it';
+    : 'must have the targetId, the features and any basePosition that rank() gave it';
 });
 const request = fields({
   ...requestFields,

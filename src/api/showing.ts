@@ -1,7 +1,8 @@
 import type { FoldGateError } from '../../domain/fold-gate-error';
 import { grouped } from '../../domain/lists';
-import { UNRATED } from '../../domain/ranking/feedback';
-import { rank, type Ranked } from '../../domain/ranking/rank';
+import { NO_QUESTION } from '../../domain/questions/question';
+import { rank, type Candidate, type Ranked } from '../../domain/ranking/rank';
+import { UNRATED } from '../../domain/ranking/recalled';
 import { requestIdTaken, type RequestRef } from '../../domain/requests/request';
 import type { Served } from '../../domain/requests/serve-id';
 import { START_TRUST } from '../../domain/trust/trust';
@@ -47,42 +48,50 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
       const options = parse(showOptions, stated, ['options']);
       const candidates = candidatesOf(given, options);
       const request = requestOf(options, context.clock.now());
-      const { requestId, question } = request;
+      const { requestId, query } = request;
 
       let best: Ranked<Item>[] | undefined;
       const rankAndServe = async (step: Step) => {
-        const all = await step('read', () => rankAll(context, candidates, question, options));
+        const { ranked: all } = await step('read', () =>
+          rankAll(context, candidates, query, options),
+        );
         const call = serveCall(request, (best = all.slice(0, options.limit)), true);
         const served = await step('write', () => context.writer.write(call));
         const isAsRanked =
           served.length === best.length &&
           served.every(({ targetId }, index) => targetId === call.targetIds[index]);
-        if (!isAsRanked) best = asServed(all, served, request);
+        if (!isAsRanked) best = asServed(all, candidates, served, request);
       };
       const error = await (failSafe?.run(options.timeoutMs, rankAndServe) ??
         rankAndServe((_, work) => work()));
       if (!error) return { requestId, ranked: best! };
 
-      const { weights } = START_TRUST;
-      const unmoved = { question, weights, influence: 0, nowMs: 0, policy: failSafe!.policy };
-      const unrated = candidates.map(() => UNRATED);
-      best ??= rank(candidates, unrated, unmoved).slice(0, options.limit);
+      const unlearnt = {
+        weights: START_TRUST.weights,
+        actors: 0,
+        isPersonal: false,
+        policy: failSafe!.policy,
+      };
+      const unmoved = { ...unlearnt, question: NO_QUESTION, influence: 0, nowMs: 0 };
+      const unrated = candidates.map((candidate) => ({ candidate, recalled: UNRATED }));
+      best ??= rank(unrated, unmoved).slice(0, options.limit);
       return { requestId, ranked: best, error };
     },
   };
 }
 
-/** The entries for a list that was stored before. */
+/** The entries for a list that was stored before, without those that have been hidden since. */
 function asServed<Item>(
   all: Ranked<Item>[],
+  candidates: readonly Candidate<Item>[],
   served: Served[],
   request: RequestRef,
 ): Ranked<Item>[] {
   // Several candidates may be of one target, such as the passages of a page.
   const left = grouped(all.toReversed(), ({ targetId }) => targetId);
-  return served.map(({ targetId }) => {
-    const entry = left.get(targetId)?.pop();
-    if (!entry) throw requestIdTaken(request);
-    return entry;
+  const given = new Set(candidates.map(({ targetId }) => targetId));
+  return served.flatMap(({ targetId }) => {
+    if (!given.has(targetId)) throw requestIdTaken(request);
+    return left.get(targetId)?.pop() ?? [];
   });
 }

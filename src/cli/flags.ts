@@ -20,11 +20,17 @@ export const dryRun = () => new Option('--dry-run', 'check and count, but change
 
 export function reading(command: Command, limit: string): Command {
   return command
-    .requiredOption('--profile <id>', 'the profile')
     .addOption(namespace())
     .option('--limit <count>', limit, count)
     .option('--now <time>', 'decay to this time; later events still count')
     .addOption(zone());
+}
+
+export function editing(command: Command): Command {
+  return command
+    .requiredOption('--profile <id>', 'the profile')
+    .addOption(namespace())
+    .requiredOption('--target <id>', 'the target');
 }
 
 export function selecting(command: Command): Command {

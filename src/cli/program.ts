@@ -6,6 +6,7 @@ import {
   database,
   dated,
   dryRun,
+  editing,
   policy,
   reading,
   scoped,
@@ -92,17 +93,26 @@ export function program(): Command {
     ),
     'how many targets (default: 20)',
   )
+    .requiredOption('--profile <id>', 'the profile')
     .option('--worst', 'the lowest first')
     .action(lazy(() => import('./commands/top'), 'top'));
 
   reading(
     command(
       'explain',
-      'show why a target has its score',
+      "show why a target has its score, or a request's list its order",
       'explain --db feedback.db --profile shop --target 17',
     )
-      .requiredOption('--target <id>', 'the target')
-      .option('--query <text>', 'list the events that weigh most for this question'),
+      .option('--profile <id>', 'the profile')
+      .option('--target <id>', 'the target')
+      .option('--query <text>', 'list the events that weigh most for this question')
+      .addOption(
+        new Option('--request <id>', 'explain each target that this request showed').conflicts([
+          'profile',
+          'target',
+          'query',
+        ]),
+      ),
     'how many events (default: 10)',
   ).action(lazy(() => import('./commands/explain'), 'explain'));
 
@@ -154,6 +164,24 @@ export function program(): Command {
   )
     .requiredOption('--target <id>', 'a target; it can be repeated', collect)
     .action(lazy(() => import('./commands/move'), 'reset'));
+
+  const pins = (name: keyof typeof import('./commands/pins')) =>
+    lazy(() => import('./commands/pins'), name);
+  const pinned = '--db feedback.db --profile help --target returns --query "refund"';
+  const words = 'for every query that has all these words';
+
+  editing(command('pin', 'put a target first for some queries', `pin ${pinned}`))
+    .requiredOption('--query <text>', words)
+    .action(pins('pin'));
+  editing(command('hide', 'leave a target out for some queries, or for all', `hide ${pinned}`))
+    .option('--query <text>', `${words} (default: for every query)`)
+    .action(pins('hide'));
+  editing(command('unpin', 'undo a pin or a hide', `unpin ${pinned}`))
+    .option('--query <text>', 'the words that it was given')
+    .action(pins('unpin'));
+  scoped(command('pins', 'list what is pinned or hidden', 'pins --db feedback.db')).action(
+    pins('pins'),
+  );
 
   dated(
     selecting(

@@ -1,9 +1,10 @@
-import { eventQueryOf, type FeedbackEvent } from '../../domain/gate/feedback-event';
+import type { FeedbackEvent } from '../../domain/gate/feedback-event';
 import type { Key } from '../../domain/gate/key';
 import { ScorerClaim } from '../../domain/gate/scorer-claim';
 import { isImplicit, isVote, SIGNALS, type LoggedSignal } from '../../domain/gate/signal';
 import { MIN_WEIGHT } from '../../domain/limits';
 import { ERASED_QUESTION } from '../../domain/questions/question';
+import { embedding, queryOf, type Embedding } from './embedding';
 import { metadataText } from './metadata';
 import { fields, invalid } from './parse';
 import { eventTime, time, type Time } from './time';
@@ -21,6 +22,7 @@ export const recordFields = {
   id: id.optional(),
   actorId: id.optional(),
   query: query.optional(),
+  embedding,
   weight,
   metadata: anything,
 };
@@ -44,6 +46,9 @@ interface ParsedEvent extends Key {
   requestId?: string;
   askerId?: string;
   query?: string;
+  embedding?: Embedding;
+  sketch?: string;
+  rankingOnly?: boolean;
   queryErased?: boolean;
   sharedBy?: number;
   claim?: Pick<ScorerClaim, 'scorerRunId' | 'serveLedgerId'>;
@@ -84,6 +89,7 @@ export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number)
     targetId: input.targetId,
     signal,
     mode,
+    rankingOnly: input.rankingOnly,
     weight,
     atMs: eventTime(input.at, nowMs, path),
     receivedAtMs: nowMs,
@@ -91,7 +97,7 @@ export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number)
     actorId: input.actorId,
     requestId: input.requestId,
     askerId: input.askerId,
-    query: input.queryErased ? { question: ERASED_QUESTION } : eventQueryOf(input.query),
+    query: input.queryErased ? { question: ERASED_QUESTION } : queryOf(input, path),
     sharedBy: input.sharedBy,
     moved: input.moved,
     claim: claim && new ScorerClaim(claim.scorerRunId, claim.serveLedgerId),

@@ -3,6 +3,7 @@ import { NO_PROFILE, NO_TARGET } from '../../domain/gate/key';
 import { SIGNALS } from '../../domain/gate/signal';
 import { orInvalid, type InvalidRow, type ReadRow } from '../../domain/importing/check-rows';
 import { IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL, MAX_ITEMS_PER_CALL } from '../../domain/limits';
+import { sketch } from './embedding';
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
 import { checked, fields, invalid, parse } from './parse';
 import { millisecondsOf } from './time';
@@ -29,6 +30,8 @@ const schema = fields({
   requestId: id.optional(),
   askerId: id.optional(),
   queryErased: flag.optional(),
+  rankingOnly: flag.optional(),
+  sketch,
   sharedBy: numberWhere(
     `a whole number up to ${MAX_ITEMS_PER_CALL}`,
     (count) => Number.isInteger(count) && count >= 0 && count <= MAX_ITEMS_PER_CALL,

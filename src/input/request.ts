@@ -1,8 +1,9 @@
 import { v7 as timeOrderedId } from 'uuid';
 import type { z } from 'zod';
-import { questionOf } from '../../domain/questions/question';
+import { NO_QUESTION } from '../../domain/questions/question';
 import { MAX_EXAMPLE_TARGETS } from '../../domain/trust/example';
 import type { ServeCall } from '../../domain/writing/add-requests';
+import { embedding, queryOf } from './embedding';
 import { metadataText } from './metadata';
 import { eventTime, time } from './time';
 import { anything, id, namespace, query } from './values';
@@ -12,6 +13,7 @@ export const requestFields = {
   profileId: id.optional(),
   namespace,
   query: query.optional(),
+  embedding,
   consumerKind: id.optional(),
   variant: id.optional(),
   actorId: id.optional(),
@@ -31,8 +33,10 @@ export function requestOf(
     isNamed: input.requestId !== undefined,
     profileId: input.profileId,
     actorId: input.actorId,
-    query: input.query,
-    question: questionOf(input.query),
+    // A blank query is stored as it was given, though it is no question.
+    query:
+      queryOf(input) ??
+      (input.query === undefined ? undefined : { question: NO_QUESTION, text: input.query }),
     consumerKind: input.consumerKind,
     variant: input.variant,
     metadata: metadataText(input.metadata),
@@ -40,6 +44,7 @@ export function requestOf(
     receivedAtMs: nowMs,
     targetIds: [],
     features: undefined,
+    basePositions: undefined,
     takesStoredList: false,
   };
 }
@@ -47,7 +52,7 @@ export function requestOf(
 /** The request with the list that was shown for it. */
 export function serveCall(
   request: ServeCall,
-  shown: readonly { targetId: string; features?: string }[],
+  shown: readonly { targetId: string; features?: string; basePosition?: number }[],
   takesStoredList = false,
 ): ServeCall {
   const features = shown.slice(0, MAX_EXAMPLE_TARGETS).map((target) => target.features);
@@ -56,6 +61,9 @@ export function serveCall(
     takesStoredList,
     // One target is no choice, and teaches no trust.
     features: (shown.length > 1 && features.join('')) || undefined,
+    basePositions: shown.some(({ basePosition }) => basePosition)
+      ? shown.map(({ basePosition = 0 }) => basePosition)
+      : undefined,
     targetIds: shown.map(({ targetId }) => targetId),
   };
 }

@@ -8,7 +8,7 @@ import { checked, expected, fields } from './parse';
 const MAX_BYTES_PER_UNIT = 3;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-function textProblem(value: unknown, maxBytes: number): string | undefined {
+export function textProblem(value: unknown, maxBytes: number): string | undefined {
   if (typeof value !== 'string') return expected('a string', value);
   const mayBeLong = value.length * MAX_BYTES_PER_UNIT > maxBytes;
   if (mayBeLong && (value.length > maxBytes || Buffer.byteLength(value) > maxBytes)) {

@@ -9,7 +9,7 @@ test.each([
     2,
     5,
   ],
-  [{ kind: 'serve', targetIds: [1, 2, 3], query: 'why', metadata: '12' }, 3, 5],
+  [{ kind: 'serve', targetIds: [1, 2, 3], query: { text: 'why' }, metadata: '12' }, 3, 5],
   [{ kind: 'serve', targetIds: [] }, 1, 0],
   [{ kind: 'grade', grades: [1, 2] }, 2, 0],
   [{ kind: 'use', targetIds: [] }, 5, 0],

@@ -45,6 +45,11 @@ test('the retrieval service learns from clicks, votes and verdicts, and not from
   });
   expect(await get('/ungraded')).not.toContainEqual(oldest);
 
+  for (const user of ['b', 'c']) {
+    const { requestId } = await search(question, user);
+    await post('/click', { requestId, targetId: 'password-reset' });
+    await post('/vote', { requestId, signal: 'explicit_negative', targetIds: ['password-rules'] });
+  }
   for (let visit = 0; visit < 30; visit++)
     await post('/click', { ...(await search(question, 'bot')), targetId: 'password-rules' });
   expect([await firstFor(question), await firstFor(reworded)]).toEqual([

@@ -38,7 +38,12 @@ const event = fc.oneof(
   fc.record({ ...key, age, signal: pick('retraction', 'explicit_positive'), actorId }),
 );
 
-const dated = ({ age, ...rest }, { clock }) => ({ ...rest, at: clock.now() - age });
+const EMBEDDINGS = { how: [1, 2, 3], why: [1, 3, 2] };
+const dated = ({ age, ...rest }, { clock }) => ({
+  ...rest,
+  at: clock.now() - age,
+  ...(rest.query && { embedding: EMBEDDINGS[rest.query] }),
+});
 const answer = (promise) => promise.catch((error) => error.code ?? error);
 
 function expectSame(actual, expected) {
@@ -70,7 +75,7 @@ function recentRequest(index, { everServed }) {
 const STEPS = {
   recordMany: [fc.array(event, { maxLength: 6 }), recordMany],
   flood: [
-    fc.record({ ...key, age, signal: implicit, actorId: maybe(actorId) }),
+    fc.record({ ...key, age, query, signal: implicit, actorId: maybe(actorId) }),
     (each, world) => recordMany(times(9, each), world),
   ],
   recordAtOnce: [
@@ -232,6 +237,16 @@ const STEPS = {
         model.move({ ...scope, moves: [{ from: targetId, to: [] }] }, clock.now()),
       ),
   ],
+  pin: [
+    fc.tuple(fc.record({ ...key, query }), pick('pin', 'hide', 'unpin')),
+    async ([input, kind], { gate, model }) => {
+      if (kind === 'pin') input = { ...input, query: input.query ?? 'how' };
+      expect(await gate[kind](input)).toEqual(
+        kind === 'unpin' ? model.unpin(input) : model.pin({ ...input, kind }),
+      );
+    },
+  ],
+  rank: [fc.record({ ...key, query }), compareRankings],
   moveClock: [pick(1, DAY, 20 * DAY, -1000), (ms, { clock }) => clock.advance(ms)],
   prune: [
     pick(2 * DAY, 30 * DAY, 100 * DAY),
@@ -272,6 +287,23 @@ const STEPS = {
   read: [fc.record(key), (drawn, world) => compareKey({ ...drawn }, world)],
 };
 
+/** The gate's caches have seen every earlier step, and it must rank as one that has seen none. */
+async function compareRankings({ namespace, profileId, query }, { gate, model, open }) {
+  const options = { namespace, profileId, query, embedding: EMBEDDINGS[query], id: String };
+  const other = await open();
+  const [ranked, cold] = [
+    await gate.rank(['a', 'b'], options),
+    await other.rank(['a', 'b'], options),
+  ];
+  await other.close();
+  expect(ranked).toMatchObject(
+    cold.map(({ item, features, score }) => ({ item, features, ...near({ score }) })),
+  );
+  const { visible, pinned } = model.edited(options, ['a', 'b'], query);
+  const items = ranked.map(({ item }) => item);
+  expect([items.toSorted(), items.slice(0, pinned.length)]).toEqual([visible, pinned]);
+}
+
 async function compareKey(key, { gate, model, clock }) {
   const { targetId, ...profile } = key;
   const expected = near(model.posterior(key, clock.now()));
@@ -279,7 +311,9 @@ async function compareKey(key, { gate, model, clock }) {
   expect(posterior).toMatchObject(expected);
   expect(posterior.implicitMass).toBeLessThan(1.5 + 2e-9);
   expect(await gate.posteriors({ ...profile, targetIds: [targetId] })).toEqual([posterior]);
-  expect(await gate.rank([targetId], { ...profile, id: String })).toMatchObject([{ posterior }]);
+  expect(await gate.rank([targetId], { ...profile, id: String })).toMatchObject(
+    model.edited(profile, [targetId]).visible.map(() => ({ posterior })),
+  );
   expect(
     (await gate.top(profile)).find((each) => each.targetId === targetId) ?? {
       ...posterior,
@@ -328,6 +362,9 @@ test.each(ADAPTERS)(
 
           const { gate, model } = world;
           for (const each of KEYS) await compareKey(each, world);
+          expect((await store.dump()).events.map(({ trace }) => trace !== null)).toEqual(
+            model.log().map(({ isRemembered = false }) => isRemembered),
+          );
           expect(await gate.verify()).toEqual({ ok: true, problems: [] });
           expect(await collect(gate.exportEvents({ allNamespaces: true }))).toHaveLength(
             model.log().length,

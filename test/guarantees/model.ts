@@ -3,6 +3,7 @@
 
 const DAY = 86_400_000;
 const HALF_LIFE = 7 * DAY;
+const BURST = 600_000;
 const VOTE_WEIGHTS = {
   explicit_positive: [1.5, 0],
   explicit_negative: [0, 1.5],
@@ -41,6 +42,7 @@ export class Model {
   changes = [];
   /** One request id for each serve that was erased. */
   lost = [];
+  pins = [];
 
   /** Gives the outcomes, or the code of the error, in which case nothing has changed. */
   write(events, now) {
@@ -67,8 +69,51 @@ export class Model {
     if (twin || isClaimed) return { kind: 'deduped' };
 
     const outcome = isImplicit(event) ? this.gate(event) : this.vote(event);
-    this.rows.push({ ...event, ...outcome });
+    this.add({ ...event, ...outcome });
     return outcome;
+  }
+
+  /** Logs the row, with what ranking makes of it. No sequence is long enough to fill a memory or its budget. */
+  add(row) {
+    const isTelling = isImplicit(row) && (row.kind !== 'forcedZero' || row.rankingOnly);
+    const added = { ...row, person: undefined, isRemembered: false };
+    this.rows.push(added);
+    if (!isTelling || !(row.query || row.requestId)) return;
+
+    const person = row.actorId ?? row.requestId ?? Math.floor(row.at / BURST);
+    const seen = () =>
+      this.log().filter(
+        (other) =>
+          other.person !== undefined &&
+          other.namespace === row.namespace &&
+          other.profileId === row.profileId,
+      );
+    if (!seen().some((other) => other.person === person && other.at > row.at - 28 * DAY))
+      added.person = person;
+    const latest = Math.max(...seen().map(({ at }) => at));
+    const actors = new Set(
+      seen().flatMap((other) => (other.at > latest - 56 * DAY ? other.person : [])),
+    ).size;
+
+    const memory = this.log().filter((other) => other.isRemembered && sameKey(other, row));
+    const isRepeat = memory.some(
+      (other) =>
+        row.requestId &&
+        other.requestId === row.requestId &&
+        [row.signal, SIDES[0]].includes(other.signal),
+    );
+    const own = memory.filter(
+      (other) => other.signal === row.signal && other.actorId === row.actorId,
+    );
+    const usesOf = ({ weight = 0.1 }) => 10 * weight;
+    const held = sum(own.map((other) => usesOf(other) * left((row.at - other.at) / 8)));
+    const hasRoom = row.actorId
+      ? held === 0 || actors === 1 || held + usesOf(row) <= Math.max(3, 128 / actors) + 1e-5
+      : row.requestId ||
+        own.every((other) => other.requestId || Math.abs(other.at - row.at) >= BURST);
+    added.isRemembered = Boolean(
+      row.query && !isRepeat && (row.kind === 'folded' || row.isCopy || hasRoom),
+    );
   }
 
   gate(event) {
@@ -206,9 +251,10 @@ export class Model {
         a.serve.at - b.serve.at || this.serves.indexOf(a.serve) - this.serves.indexOf(b.serve),
     );
     const outcomes = this.write(
-      order.map(({ serve, grade, isSilent }) =>
+      order.map(({ serve, grade, isSilent, rankingOnly }) =>
         this.reactionTo(serve, grade === 'used', {
           ...((grade === 'contradicted' || isSilent) && { mode: 'forcedZero' }),
+          rankingOnly,
           claim: { scorerRunId, serveLedgerId: serve.serveLedgerId },
         }),
       ),
@@ -238,7 +284,12 @@ export class Model {
       const gradeOf = (serve) => (isUsed(serve) ? 'used' : 'ignored');
       return this.grade(
         scorerRunId,
-        all.map((serve) => ({ serve, grade: gradeOf(serve), isSilent: !seen.includes(serve) })),
+        all.map((serve) => ({
+          serve,
+          grade: gradeOf(serve),
+          isSilent: !seen.includes(serve),
+          rankingOnly: targetIds.length === 0 && serve.position === 1 && !!serve.profileId,
+        })),
       );
     }
     return seen.flatMap((serve) => {
@@ -274,7 +325,10 @@ export class Model {
         change.serves.includes(serve) &&
         sameName({ ...change, profileId: change.profileId ?? serve.profileId }, serve),
     );
-    return eventOn(serve, isUsed, { ...extra, ...(isLate && { mode: 'forcedZero' }) });
+    return eventOn(serve, isUsed, {
+      ...extra,
+      ...(isLate && { mode: 'forcedZero', rankingOnly: false }),
+    });
   }
 
   /** A reset is a move with an empty `to`. */
@@ -290,7 +344,7 @@ export class Model {
     const counting = this.log().filter(
       (row) =>
         isMoved(row) &&
-        row.kind === 'folded' &&
+        (row.kind === 'folded' || row.isRemembered) &&
         (isImplicit(row) ||
           (row.signal !== 'retraction' && this.standingVotesBy(row).includes(row))),
     );
@@ -315,6 +369,14 @@ export class Model {
     for (const { from } of moves)
       this.changes.push({ namespace, profileId, targetId: from, serves: [...this.serves] });
 
+    const pins = this.pins.flatMap((pin) =>
+      isMoved(pin) && targetsOf(pin).length > 0
+        ? targetsOf(pin).map((targetId) => ({ ...pin, targetId }))
+        : pin,
+    );
+    this.pins = [];
+    for (const pin of pins) this.pin(pin);
+
     const before = this.rows.length;
     for (const row of counting)
       for (const targetId of new Set(targetsOf(row)))
@@ -329,12 +391,47 @@ export class Model {
     const weight = row.effectiveWeight;
     const leftNow = weight * left(this.clock(row, now) - row.at);
     const held = this.mass(row, now, (other) => other.actorId === row.actorId);
-    if (row.actorId && held + leftNow > Math.max(0.3, weight) + 1e-9) return;
-    if (this.mass(row, now) + leftNow > 1.5 + 1e-9) return;
+    const isPastShare = row.actorId && held + leftNow > Math.max(0.3, weight) + 1e-9;
+    if (row.kind !== 'folded' || isPastShare || this.mass(row, now) + leftNow > 1.5 + 1e-9) {
+      const weightless = {
+        kind: 'forcedZero',
+        reason: undefined,
+        effectiveWeight: 0,
+        rankingOnly: true,
+      };
+      return row.query && this.add({ ...row, ...weightless });
+    }
     const clock = this.clock(row, row.at);
     this.asks.push({ ...row, day: clock - (clock % DAY), weight: weight * left(clock - row.at) });
     this.ticks.push(row);
-    this.rows.push(row);
+    this.add(row);
+  }
+
+  pin(pin) {
+    const added = !this.pins.some(
+      (other) => sameName(other, pin) && other.query === pin.query && other.kind === pin.kind,
+    );
+    if (added) this.pins.push(pin);
+    return { added };
+  }
+
+  unpin(pin) {
+    const count = this.pins.length;
+    this.pins = this.pins.filter((other) => !sameName(other, pin) || other.query !== pin.query);
+    return { removed: count - this.pins.length };
+  }
+
+  /** The targets that editors leave in, and those of them that they put first. */
+  edited(profile, targetIds, query) {
+    const has = (kind) => (targetId) =>
+      this.pins.some(
+        (pin) =>
+          sameName(pin, { ...profile, targetId }) &&
+          pin.kind === kind &&
+          [query, undefined].includes(pin.query),
+      );
+    const visible = targetIds.filter((targetId) => !has('hide')(targetId));
+    return { visible, pinned: visible.filter(has('pin')) };
   }
 
   prune(before) {
@@ -361,6 +458,7 @@ export class Model {
     this.lost.push(...this.serves.filter((each) => !isKept(each)).map((each) => each.requestId));
     this.serves = this.serves.filter(isKept);
     this.changes = this.changes.filter(isKept);
+    this.pins = this.pins.filter(isKept);
     this.forgetEmptyKeys();
   }
 

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { Client } from 'pg';
-import { RECALLED_VOTERS } from '../../domain/ranking/votes';
+import { RECALLED_VOTERS } from '../../domain/ranking/select-votes';
 import { createFoldGate } from '../../src';
 import { rankingOn } from '../support/ranking';
 import { PASSWORD, postgresBin, startCluster } from '../support/postgres-cluster';

@@ -15,7 +15,8 @@ const namespace = 'default';
 const clicks = (count, query, more) =>
   times(count, (index) => ({ ...CLICK, query, actorId: `${query} ${index}`, ...more }));
 const scoresOf = async (gate) => {
-  const rank = (query) => gate.rank(['other', 'doc'], { profileId: 'bot', id: String, query });
+  const rank = (query) =>
+    gate.rank(['other', 'doc'], { profileId: 'bot', id: String, score: () => 1, query });
   const ranked = [...(await rank('reset password')), ...(await rank('late parcel'))];
   return ranked.map(({ item, score }) => [item, score]);
 };
@@ -39,7 +40,7 @@ describe.each(ENGINES)('on %s, a gate that has ranked a busy key before', (engin
         await gate.recordMany(clicks(11, 'late parcel'));
       },
     ],
-    ['time enough to forget', (_, clock) => clock.advance(8 * WEEK - DAY)],
+    ['time enough to forget', (_, clock) => clock.advance(52 * WEEK - DAY)],
     ['a shorter half-life', (_, __, own) => own.setPolicy({ halfLifeMs: DAY / 8 })],
   ])('ranks as a new gate does after %s', async (_, change) => {
     const store = emptyStore(engine);
@@ -78,7 +79,7 @@ describe.each(ENGINES)('on %s, a gate that has ranked a busy key before', (engin
   test('remembers further back once the half-life is longer', async () => {
     const store = emptyStore(engine);
     const gate = await store.open();
-    await gate.recordMany(clicks(10, 'reset password', { at: START - 9 * WEEK }));
+    await gate.recordMany(clicks(10, 'reset password', { at: START - 53 * WEEK }));
     await gate.recordMany(clicks(1, 'late parcel'));
     await scoresOf(gate);
     await gate.setPolicy({ halfLifeMs: 4 * WEEK });

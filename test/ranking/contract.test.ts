@@ -1,4 +1,16 @@
-import { crowd, DOWN, HITS, idsOf, on, QUERY, rankingOn, teach, UP, USE } from '../support/ranking';
+import {
+  crowd,
+  DOWN,
+  established,
+  HITS,
+  idsOf,
+  on,
+  QUERY,
+  rankingOn,
+  teach,
+  UP,
+  USE,
+} from '../support/ranking';
 import { SETUPS } from '../support/setups';
 import { CLICK, failure, KEY, times, WEEK } from '../support/stores';
 
@@ -8,7 +20,7 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
     return { ...world, ...rankingOn(world.gate) };
   }
 
-  test('a use teaches questions like its own, and no others, for eight half-lives', async () => {
+  test('a use teaches questions like its own, and no others, for a year', async () => {
     const { gate, clock, show, rank, placeOf } = await opened();
     const { requestId, ranked, error } = await show(QUERY);
     expect([idsOf(ranked), error]).toEqual([['t1', 't2', 't3', 't4', 't5'], undefined]);
@@ -18,9 +30,9 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
     expect(await placeOf('t3', 'Password reset, how?')).toBe(2);
     expect(await rank('cancel the plan')).toMatchObject(HITS.map(({ score }) => ({ score })));
     expect(await rank(' \n')).toEqual(await rank(undefined));
-    clock.advance(4 * WEEK);
+    clock.advance(26 * WEEK);
     expect(await placeOf('t3', QUERY)).toBe(1);
-    clock.advance(4 * WEEK);
+    clock.advance(26 * WEEK);
     expect(await placeOf('t3', QUERY)).toBe(3);
   });
 
@@ -50,6 +62,7 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
 
   test('trust grows where feedback proves right', async () => {
     const world = await opened();
+    await established(world.gate);
     await world.gate.record(on('t15', USE, { query: QUERY }));
     const before = await world.placeOf('t15', QUERY);
     await teach(world, 30);
@@ -65,7 +78,7 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
       ...times(200, (index) => on('t1', UP, { query: `other${index}`, actorId: `a${index}` })),
       ...times(30, (index) => on('t1', DOWN, { query: `${QUERY} ${index}`, actorId: 'first' })),
     ]);
-    expect(await placeOf('t1', 'How do I reset my password?')).toBeGreaterThan(5);
+    expect(await placeOf('t1', 'How do I reset my password?')).toBe(3);
     expect(await moveOf('t1', QUERY)).toBe(alone);
     expect((await gate.explain({ ...KEY, targetId: 't1' }, { query: QUERY })).events).toMatchObject(
       [{ actorId: 'first', likeness: 1 }],

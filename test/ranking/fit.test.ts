@@ -1,8 +1,9 @@
 import { DEFAULT_POLICY } from '../../domain/gate/policy';
-import { FEATURES, featuresText } from '../../domain/ranking/features';
+import { featuresFrom } from '../../domain/ranking/features';
+import { featuresText, PINNED_FEATURES } from '../../domain/ranking/stored-features';
 import { costOf } from '../../domain/ranking/scale';
-import { IN_REQUEST } from '../../domain/ranking/voice';
-import { checkpointOf, newExamples, slotIdentity, slotOf } from '../../domain/trust/example';
+import { IN_REQUEST } from '../../domain/memory/voice';
+import { checkpointOf, newExamples } from '../../domain/trust/example';
 import { fit } from '../../domain/trust/fit';
 import { fitTrust, START_TRUST } from '../../domain/trust/trust';
 import { trustReport } from '../../domain/trust/trust-report';
@@ -79,23 +80,24 @@ describe('the fit', () => {
 });
 
 describe('trust', () => {
-  const NONE = Object.fromEntries(FEATURES.map((name) => [name, 0]));
-  const textOf = (features) => featuresText(...times(3, { ...NONE, ...features }));
+  const NONE = featuresFrom(() => 0);
+  const textOf = (features) => featuresText({ ...NONE, ...features });
   /** Two targets, of which the second has this feature. Those in the bits of `used` were used. */
   const example = (feature, used, more) => ({
     features: textOf({}) + textOf({ place: -log(2), [feature]: 1 }),
-    ...{ used, slot: 0, voice: 7, ...more },
+    ...{ used, hour: 0, voice: 7, ...more },
   });
   const weightsOf = async (examples, actorShare = 0.2) =>
     (await fitTrust(examples, { ...DEFAULT_POLICY, actorShare }, noPause)).weights;
   const proofs = (count, more) => times(count, (index) => example('uses', 0b10, more?.(index)));
 
   test('starts at the weights that the manual gives', () => {
-    const fullCap = 0.2 * log(16) + 1.05 * log(76) + 1.5 * log(2);
+    const fullCap = 0.2 * log(16) + (1.05 + 0.3) * log(76) + 1.5 * log(2);
     expect(START_TRUST.weights).toEqual(
       near({
         ...{ place: 1.1, score: 0.5, uses: 0.2, negatives: 0.05, similarUses: 1.05 },
         ...{ similarNegatives: 0.25, generalUses: 1.5, similarVotes: 0.5, answerVotes: 0.2 },
+        ...{ wordingUses: 0.3, wordingNegatives: 0.05, unconfirmedVotes: 3 },
         votes: fullCap,
         generalVotes: costOf(6.5, START_TRUST.weights) / log(21),
       }),
@@ -111,19 +113,40 @@ describe('trust', () => {
     expect(await fitTrust(damaged, DEFAULT_POLICY, noPause)).toBe(START_TRUST);
   });
 
+  const others = (count) =>
+    times(count, (index) => example('negatives', 0b01, { voice: 100 + index }));
   test.each([
-    ['one actor', 50, () => ({})],
-    ['an hour with no actor', 200, (index) => ({ voice: IN_REQUEST, slot: 20 + (index % 20) })],
-  ])('counts %s as %d requests, unless actorShare is 1', async (_, most, more) => {
-    const asMost = await weightsOf(proofs(most, more));
-    expect(await weightsOf(proofs(2 * most, more))).toEqual(near(asMost));
-    expect((await weightsOf(proofs(most / 2, more))).uses).toBeLessThan(asMost.uses - 0.1);
-    expect((await weightsOf(proofs(2 * most, more), 1)).uses).toBeGreaterThan(asMost.uses + 0.1);
+    ['one of 40 actors', 50, () => ({}), others(39)],
+    ['one of five actors', 400, () => ({}), others(4)],
+    ['an hour with no actor', 200, () => ({ voice: IN_REQUEST }), []],
+  ])('counts %s as %d requests, unless actorShare is 1', async (_, most, more, rest) => {
+    const after = (count, actorShare) => weightsOf([...proofs(count, more), ...rest], actorShare);
+    const asMost = await after(most);
+    expect(await after(2 * most)).toEqual(near(asMost));
+    expect((await after(most / 2)).uses).toBeLessThan(asMost.uses - 0.1);
+    expect((await after(2 * most, 1)).uses).toBeGreaterThan(asMost.uses + 0.1);
+  });
+
+  test('reads the features that schema version 3 stored, which have no mark', async () => {
+    const unmarked = proofs(40).map((each) => ({
+      ...each,
+      features: each.features.replace(/p(.{22}).{6}/g, '$1'),
+    }));
+    expect(unmarked[0].features).toHaveLength(44);
+    expect(await weightsOf(unmarked)).toEqual(await weightsOf(proofs(40)));
+  });
+
+  test('learns nothing from a pinned place', async () => {
+    const behindPin = (used) =>
+      times(40, { ...example('uses', used), features: PINNED_FEATURES + example('uses').features });
+    expect(await fitTrust(behindPin(0b001), DEFAULT_POLICY, noPause)).toBe(START_TRUST);
+    expect(await weightsOf(behindPin(0b101))).toEqual(await weightsOf(behindPin(0b100)));
+    expect((await weightsOf(behindPin(0b100))).uses).toBeGreaterThan(1);
   });
 
   test.each([
     ['actors', (index) => ({ voice: 2 + (index % 8) })],
-    ['hours', (index) => ({ voice: IN_REQUEST, slot: 20 * (index % 2) })],
+    ['hours', (index) => ({ voice: IN_REQUEST, hour: index % 2 })],
   ])('counts the requests of different %s in full', async (_, more) => {
     expect(await weightsOf(proofs(400, more))).toEqual(await weightsOf(proofs(400, more), 1));
   });
@@ -146,7 +169,7 @@ describe('trust', () => {
   });
 
   test('drops feedback that proves wrong, and still lets a vote cost first place', async () => {
-    const wrong = ['uses', 'similarUses', 'generalUses'].flatMap((name) =>
+    const wrong = ['uses', 'similarUses', 'wordingUses', 'generalUses'].flatMap((name) =>
       times(100, { ...example(name, 0b10), features: textOf({ [name]: 2 }) + textOf({}) }),
     );
     const weights = await weightsOf(wrong, 1);
@@ -161,13 +184,14 @@ describe('trust', () => {
     const points = {
       use: 0.2 * log(2) + 1.05 * log(6),
       negative: 0.05 * log(4 / 3) + 0.25 * log(3),
-      vote: weights.votes + 0.5 * log(11) + generalVote,
+      vote: 3 + 0.5 * log(11) + generalVote,
+      confirmedVote: weights.votes + 0.5 * log(11) + generalVote,
       answerVote: 0.2 * log(0.5 / 0.3),
       generalUse: 1.5 * log(16 / 15),
       generalVote,
     };
-    expect(trustReport({ requests: 9, weights }, DEFAULT_POLICY)).toEqual({
-      ...{ requests: 9, weights, retriever: expect.closeTo(2, 9) },
+    expect(trustReport({ requests: 9, hasOneActor: false, weights }, 7, DEFAULT_POLICY)).toEqual({
+      ...{ requests: 9, actors: 7, isPersonal: false, weights, retriever: expect.closeTo(2, 9) },
       worth: near(
         Object.fromEntries(Object.entries(points).map(([name, each]) => [name, each / lead])),
       ),
@@ -181,23 +205,18 @@ describe('the sample', () => {
     serves: [{ position: 1 }, { position: 2, click: 'used' }],
     ...more,
   });
-  const numbersOf = (requests, state) =>
-    newExamples(requests, { get: () => state }).map(({ number }) => number);
+  const numbersOf = (requests, state, actors = 64) =>
+    newExamples(
+      requests,
+      { get: () => state },
+      { get: () => times(actors, (voice) => ({ atMs: 0, voice })) },
+    ).map(({ number }) => number);
 
   test('is fitted after each request, then each 10th, then each 100th', () => {
     const latest = [0, 49, 50, 59, 127, 499, 500, 599, 2345];
     expect(latest.map((latestNumber) => checkpointOf({ latestNumber }))).toEqual([
       0, 49, 50, 50, 120, 490, 500, 500, 2300,
     ]);
-  });
-
-  test('has 20 slots an hour, and an actor always gets the same', () => {
-    const slotsOf = (more) =>
-      new Set(times(400, (n) => slotOf(request({ requestId: `r${n}`, ...more })).slot));
-    expect(slotsOf()).toEqual(new Set(times(20, (index) => 100 + index)));
-    expect(slotsOf({ actorId: 'a' }).size).toBe(1);
-    const identityOf = (more) => slotIdentity(slotOf(request(more)));
-    expect(new Set([{}, { profileId: 'q' }, { atMs: 6 * HOUR }].map(identityOf)).size).toBe(3);
   });
 
   test('takes only requests with a profile, features and a use among the first 20', () => {
@@ -212,7 +231,7 @@ describe('the sample', () => {
       request(),
     ];
     expect(
-      newExamples(requests, { get: () => ({ latestNumber: 7, isTaken: true }) }),
+      newExamples(requests, { get: () => ({ latestNumber: 7, voices: [] }) }, new Map()),
     ).toMatchObject([
       { profileId: 'p', number: 8, used: 2 ** 19, voice: IN_REQUEST },
       { profileId: 'q', number: 8, used: 0b10 },
@@ -220,10 +239,20 @@ describe('the sample', () => {
     ]);
   });
 
-  test('takes one request for each slot once it is full', () => {
-    const three = times(3, request());
-    expect(numbersOf(three, { latestNumber: 1998, isTaken: true })).toEqual([1999, 2000]);
-    expect(numbersOf(three, { latestNumber: 2000, isTaken: true })).toEqual([]);
-    expect(numbersOf(three, { latestNumber: 2000, isTaken: false })).toEqual([2001]);
+  test('takes 20 requests an hour once it is full', () => {
+    const [three, voices] = [times(3, request()), times(20, IN_REQUEST)];
+    expect(numbersOf(three, { latestNumber: 1998, voices })).toEqual([1999, 2000]);
+    expect(numbersOf(three, { latestNumber: 2000, voices })).toEqual([]);
+    expect(numbersOf(three, { latestNumber: 2000, voices: voices.slice(1) })).toEqual([2001]);
+  });
+
+  test.each([
+    [1, 20],
+    [5, 4],
+    [64, 1],
+    [0, 1],
+  ])('gives one of %d actors %d of those', (actors, most) => {
+    const requests = times(30, request({ actorId: 'a' }));
+    expect(numbersOf(requests, { latestNumber: 2000, voices: [] }, actors)).toHaveLength(most);
   });
 });

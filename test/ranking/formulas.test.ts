@@ -1,5 +1,6 @@
-import { featureAt, FEATURES } from '../../domain/ranking/features';
-import { weighed } from '../../domain/ranking/feedback';
+import { featuresFrom } from '../../domain/ranking/features';
+import { featuresIn as storedIn } from '../../domain/ranking/stored-features';
+import { weigh } from '../../domain/ranking/weigh';
 import { costOf, Scale } from '../../domain/ranking/scale';
 import { crowd, DOWN, inMemory, on, OPTIONS, SKIP, UP, USE } from '../support/ranking';
 import { DAY, near, START, times, WEEK } from '../support/stores';
@@ -10,11 +11,10 @@ const { log, log2, sqrt } = Math;
 const [ASKED, SIMILAR] = ['alpha bravo', 'alpha delta'];
 const MINUTE = 60_000;
 
-const NONE = Object.fromEntries(FEATURES.map((name) => [name, 0]));
+const NONE = featuresFrom(() => 0);
 const asStored = (features) =>
-  FEATURES.map((name) => [name, Math.round(64 * (features[name] ?? 0)) / 64 + 0]);
-const featuresIn = ({ features }) =>
-  FEATURES.map((name, index) => [name, featureAt(features, index)]);
+  featuresFrom(({ name }) => Math.round(64 * (features[name] ?? 0)) / 64 + 0);
+const featuresIn = ({ features }) => storedIn(features)[0];
 
 async function featuresAfter(events, query, policy = undefined) {
   const { gate, entryOf } = await inMemory({ policy });
@@ -34,13 +34,13 @@ const negativesOf = (same) => ({
   similarNegatives: -log(1 + same / 0.5),
 });
 const votesOf = (up, down) => ({
-  votes: log2((1 + up) / (1 + down)),
+  [Math.abs(up - down) < 3 ? 'unconfirmedVotes' : 'votes']: log2((1 + up) / (1 + down)),
   similarVotes: log((0.1 + up) / (0.1 + down)),
   generalVotes: log((10 + up) / (10 + down)),
 });
 
-// One of the nine questions that count, eight of them unseen, has the shared word.
-const SHARED = (1 - 1 / 9) ** 3;
+// One of the ten questions that count, eight of them unseen, has the shared word.
+const SHARED = (1 - 1 / 10) ** 3;
 const LIKENESS = SHARED / (SHARED + 1);
 
 test.each([
@@ -48,11 +48,15 @@ test.each([
   ['uses', people(4, USE, ASKED), usesOf(4)],
   ['negatives', people(6, SKIP, ASKED), negativesOf(6)],
   ['a heavy use', people(1, USE, ASKED, { weight: 0.5 }), usesOf(5)],
-  ['uses on a similar question', people(9, USE, SIMILAR), usesOf(0, 9 * LIKENESS ** 3)],
+  ['uses on a similar question', people(2, USE, SIMILAR), usesOf(0, 2 * LIKENESS ** 3)],
+  ['more than three of those', people(9, USE, SIMILAR), usesOf(0, 3 * LIKENESS ** 3)],
+  ['a heavy one', people(2, USE, SIMILAR, { weight: 0.5 }), usesOf(0, 3 * LIKENESS ** 3)],
+  ['more uses than the gate admits', people(100, USE, ASKED), usesOf(100)],
+  ['more than the budget has room for', people(300, USE, ASKED), usesOf(128)],
   ['uses on another question', people(9, USE, 'other'), {}],
   ['negatives on another question', people(9, SKIP, 'other', { at: START - WEEK }), {}],
-  ['uses of four half-lives ago', people(8, USE, ASKED, { at: START - 4 * WEEK }), usesOf(7)],
-  ['uses of over eight half-lives ago', people(15, USE, ASKED, { at: START - 57 * DAY }), {}],
+  ['uses of half a year ago', people(8, USE, ASKED, { at: START - 26 * WEEK }), usesOf(7)],
+  ['uses of a year ago', people(15, USE, ASKED, { at: START - 52 * WEEK }), {}],
   [
     'events with no query',
     [...people(9, USE), ...people(3, SKIP), ...people(2, USE, 'other')],
@@ -86,11 +90,17 @@ test.each([
     usesOf(3),
   ],
   [
+    'five negatives in a row, which end the uses before them',
+    [...people(9, USE, ASKED), ...people(5, SKIP, ASKED)],
+    negativesOf(5),
+  ],
+  [
     'anonymous uses, of which three are ten minutes apart',
     [25, 20, 19, 10, 9, 0].map((age) => event(USE, ASKED, { at: START - age * MINUTE })),
     usesOf(3),
   ],
   ['votes', [...people(3, UP, ASKED), ...people(1, DOWN, ASKED)], votesOf(3, 1)],
+  ['confirmed votes', [...people(1, UP, ASKED), ...people(4, DOWN, ASKED)], votesOf(1, 4)],
   ['a correction', people(1, 'correction', ASKED), votesOf(0, 2 / 1.5)],
   ['votes with no query', people(5, DOWN), { generalVotes: log(10 / 15) }],
   ['votes on a similar question', people(2, UP, SIMILAR), { similarVotes: log(1 + 20 / 8) }],
@@ -133,7 +143,7 @@ test('with actorShare 1, one actor counts without limit', async () => {
   const events = times(20, (day) =>
     event(USE, ASKED, { actorId: 'a', at: START - (19 - day) * DAY }),
   );
-  const uses = times(20, (day) => 1 - (day / 56) ** 3).reduce((a, b) => a + b);
+  const uses = times(20, (day) => 1 - (day / 364) ** 3).reduce((a, b) => a + b);
   expect(await featuresAfter(events, ASKED, { actorShare: 1 })).toEqual(asStored(usesOf(uses)));
 });
 
@@ -171,7 +181,10 @@ describe('points and scores', () => {
   const lead = 1.1 * log(2) + 0.5 * leadOf(1);
   const moves = (scores, ...asked) => {
     const scale = new Scale(scores, weights);
-    return asked.map(([score, points]) => scale.moveOf(score, points));
+    return asked.map(([score, points]) => {
+      const level = scale.levelOf(score);
+      return scale.moveTo(level, level.height + scale.rise(level, points));
+    });
   };
   const about = (...numbers) => numbers.map((number) => expect.closeTo(number, 9));
 
@@ -193,7 +206,6 @@ describe('points and scores', () => {
         [10, -lead],
       ),
     ).toEqual(about(10, 2.5, 30, 30, -10));
-    expect(new Scale([40, 30, 20, 10], weights).perPoint).toBeCloseTo(10 / lead, 9);
   });
 
   test('a narrow gap between scores is crossed evenly', () => {
@@ -217,48 +229,21 @@ describe('points and scores', () => {
   });
 
   test('the usual gap is that of the ten best, of the only two, or else 1', () => {
-    const perLead = (scores) => new Scale(scores, weights).perPoint * lead;
+    const perLead = (scores) => new Scale(scores, weights).usualGap;
     const tenAndMore = [...times(10, (index) => -2 * index), -100, -200];
     expect([tenAndMore, [7, 4], [5, 5]].map(perLead)).toEqual(about(2, 3, 1));
   });
 });
 
-describe('weighing', () => {
-  const weights = { ...NONE, uses: 2, negatives: 1, votes: 3, answerVotes: 1 };
-  const weigh = (features, balance) => {
-    const all = { ...NONE, ...features };
-    return weighed({ implicit: all, votes: all, balance }, weights);
-  };
-
-  test.each([
-    ['features are added', { uses: 1, negatives: -0.5 }, 0, 1.5, 0, { uses: 2, negatives: -0.5 }],
-    ['clicks are cut to one vote', { uses: 4, negatives: -2 }, 0, 3, 0, { uses: 4, negatives: -1 }],
-    ['clicks add to a vote', { uses: 1, votes: 1 }, 1, 5, 3, { uses: 2, votes: 3 }],
-    [
-      'clicks can cancel a lead of one vote',
-      { uses: 1, votes: -0.5 },
-      -1,
-      0,
-      -1.5,
-      { uses: 2, votes: -1.5, heldByVotes: -0.5 },
-    ],
-    [
-      'clicks can cancel a quarter of a lead of four votes',
-      { negatives: -3, votes: 2 },
-      4,
-      4.5,
-      6,
-      { negatives: -3, votes: 6, heldByVotes: 1.5 },
-    ],
-    [
-      'votes on answers do not reverse a lead',
-      { votes: 1, answerVotes: -5 },
-      2,
-      0,
-      0,
-      { votes: 3, answerVotes: -5, heldByVotes: 2 },
-    ],
-  ])('%s', (_, features, balance, total, ofVotes, parts) => {
-    expect(weigh(features, balance)).toEqual({ ...near({ total, ofVotes }), parts: near(parts) });
+test.each([
+  ['features are added', { uses: 1, negatives: -0.5 }, 1.5, 0, { uses: 2, negatives: -0.5 }],
+  ['clicks are cut to one vote', { uses: 4, negatives: -2 }, 3, 0, { uses: 4, negatives: -1 }],
+  ['votes are not cut', { uses: 1, votes: 2 }, 2, 6, { uses: 2, votes: 6 }],
+  ['unconfirmed votes are given as votes', { unconfirmedVotes: -1 }, 0, -2, { votes: -2 }],
+])('weighing: %s', (_, features, clicked, voted, parts) => {
+  const weights = { ...NONE, uses: 2, negatives: 1, votes: 3, unconfirmedVotes: 2 };
+  expect(weigh({ ...NONE, ...features }, weights)).toEqual({
+    ...near({ clicked, voted }),
+    parts: near(parts),
   });
 });

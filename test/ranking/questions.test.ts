@@ -1,12 +1,16 @@
 import { toDigits } from '../../domain/digits';
 import { likenesses } from '../../domain/questions/likeness';
-import { packed } from '../../domain/questions/packed-questions';
+import { packed, queryNumbers } from '../../domain/questions/packed-queries';
 import { NO_QUESTION, questionOf } from '../../domain/questions/question';
 import { times } from '../support/stores';
 
+const listOf = (questions) => packed(questions.map((question) => queryNumbers({ question })));
+
 function likeness(a, b, background = []) {
-  const [known, other] = [background, [b]].map((queries) => packed(queries.map(questionOf)));
-  return Math.min(1, likenesses(questionOf(a), [known], other)[1][0]);
+  const [asked, known, other] = [[a], background, [b]].map((queries) =>
+    listOf(queries.map(questionOf)),
+  );
+  return likenesses(asked.numbers, [known], other)[1][0];
 }
 
 test.each([undefined, '', ' \n\u3000'])('%j is no question', (query) => {
@@ -46,6 +50,13 @@ test.each([
   ['۴۰۴', '404'],
   ['४०४', '404'],
   ['sock', 'socks'],
+  ['cat', 'cats'],
+  ['id', 'ids'],
+  ['box', 'boxes'],
+  ['key', 'keys'],
+  ['city', 'cities'],
+  ['fly', 'flies'],
+  ['movie', 'movies'],
   ['환불', '환불을'],
   ['pa\u00adssword', 'password'],
 ])('%s and %s are alike', (a, b) => {
@@ -53,6 +64,11 @@ test.each([
 });
 
 test.each([
+  ['with', 'without'],
+  ['does', "doesn't"],
+  ['should', 'shouldn’t'],
+  ['wire', 'wireless'],
+  ['les', 'less'],
   ['काम', 'कम'],
   ['กิน', 'กัน'],
   ['۴۰۴۱۲', '۴۰۴۱۳'],
@@ -117,8 +133,10 @@ test('a question never changes, or stored feedback would stop matching', () => {
 });
 
 test('half a million questions whose fingerprints begin alike do not stall a ranking', () => {
-  const stored = packed(times(500_000, (index) => `00000${toDigits(index, 5)}`));
-  expect(likenesses(questionOf('how'), [stored], packed([]))[0]).toHaveLength(500_000);
+  const stored = listOf(times(500_000, (index) => `00000${toDigits(index, 5)}`));
+  expect(likenesses(listOf([questionOf('how')]).numbers, [stored], packed([]))[0]).toHaveLength(
+    500_000,
+  );
 });
 
 test.each([

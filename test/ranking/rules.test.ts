@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { featuresIn as storedIn } from '../../domain/ranking/stored-features';
 import { Session } from '../../infrastructure/sql/session';
 import { emptyStore } from '../support/empty-stores';
 import {
@@ -25,6 +26,13 @@ const TARGETS = times(6, (index) => `t${index}`);
 const query = fc
   .array(pick('card', 'lost', 'my', 'late'), { minLength: 1, maxLength: 2 })
   .map((words) => words.join(' '));
+/** Vectors that are near each other, far apart, and of another model. */
+const embedding = maybe(
+  pick([1, 1, 1, 0], [1, 1, 0.7, 0.2], [1, 0.5, 1, -0.3], [-1, 1, 0, 3], [1, 1]),
+);
+/** The fields of a query, with an embedding or without, or none. */
+const question = fc.record({ query, embedding });
+const anyQuestion = maybe(question);
 const actorId = maybe(pick('a', 'b', 'c', 'crowd'));
 const implicit = pick(USE, USE, SKIP);
 const burstsOf = (signal) =>
@@ -35,10 +43,10 @@ const burstsOf = (signal) =>
           targetId: pick('t0', ...TARGETS),
           signal,
           actorId,
-          query: maybe(query),
+          asked: anyQuestion,
           at: pick(0, 1, DAY, 9 * DAY, 50 * DAY).map((age) => START - age),
         }),
-        pick(1, 1, 4, 20),
+        pick(1, 1, 1, 4, 4, 20, 150),
       ),
       { maxLength: 20, size: 'max' },
     )
@@ -59,9 +67,10 @@ async function worldAt(trust, policy) {
     const run = runs++;
     const add = (more) =>
       world.gate.recordMany(
-        more.map((event) =>
+        more.map(({ asked, ...event }) =>
           on(`${run} ${event.targetId}`, event.signal, {
             ...event,
+            ...asked,
             targetId: `${run} ${event.targetId}`,
           }),
         ),
@@ -69,7 +78,7 @@ async function worldAt(trust, policy) {
     await add(events);
     const rank = (base, asked, more) =>
       world.gate.rank(TARGETS, {
-        ...{ profileId: 'bot', query: asked, ...more },
+        ...{ profileId: 'bot', ...asked, ...more },
         id: (id) => `${run} ${id}`,
         score: (id) => base[TARGETS.indexOf(id)],
       });
@@ -77,7 +86,7 @@ async function worldAt(trust, policy) {
       const { score, baseScore } = (await rank(...args)).find(({ item }) => item === 't0');
       return score - baseScore;
     };
-    return { add, rank, moveOf };
+    return { gate: world.gate, add, rank, moveOf, idOf: (id) => `${run} ${id}` };
   };
   return { ...world, after };
 }
@@ -92,7 +101,7 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
       11,
       anyFeedback,
       scores,
-      maybe(query),
+      anyQuestion,
       scale,
       shift,
       async (events, base, asked, scale, shift) => {
@@ -159,7 +168,7 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
   );
 
   test.each([{}, { actorShare: 1, implicitWeight: 1.5 }])(
-    '3: clicks never pass a vote, under %j',
+    '3: neither clicks nor exploring reverse a vote, under %j',
     async (policy) => {
       const { after } = await worldAt(trust, policy);
       const votes = fc.array(fc.tuple(pick(UP, DOWN), fc.boolean()), {
@@ -171,22 +180,25 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
         anyFeedback,
         votes,
         scores,
-        maybe(query),
-        async (events, votes, base, asked) => {
+        anyQuestion,
+        maybe(fc.record({ seed: fc.nat() })),
+        async (events, votes, base, asked, explore) => {
           const isOwnVote = (event) =>
             event.targetId === 't0' &&
             !event.signal.startsWith('implicit') &&
-            [asked, undefined].includes(event.query);
+            [asked?.query, undefined].includes(event.asked?.query);
           const { moveOf } = await after([
             ...votes.map(([signal, isAsked]) => ({
               targetId: 't0',
               signal,
-              query: isAsked ? asked : undefined,
+              asked: isAsked ? asked : undefined,
             })),
             ...events.filter((event) => !isOwnVote(event)),
           ]);
           const balance = votes.reduce((sum, [signal]) => sum + (signal === UP ? 1 : -1), 0);
-          expect(Math.sign(balance) * (await moveOf(base, asked)) + 0).toBeGreaterThanOrEqual(0);
+          expect(
+            Math.sign(balance) * (await moveOf(base, asked, { explore })) + 0,
+          ).toBeGreaterThanOrEqual(0);
         },
       );
     },
@@ -194,12 +206,10 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
 
   test('3: one vote moves a target as far as all implicit feedback can', async () => {
     const { after } = await worldAt(trust, { actorShare: 1 });
-    await holds(13, burstsOf(implicit), scores, query, async (events, base, asked) => {
+    await holds(13, burstsOf(implicit), scores, question, async (events, base, asked) => {
       const moveAfter = async (events) => (await after(events)).moveOf(base, asked);
       const clicked = await moveAfter(events);
-      const voted = await moveAfter([
-        { targetId: 't0', signal: clicked > 0 ? UP : DOWN, query: asked },
-      ]);
+      const voted = await moveAfter([{ targetId: 't0', signal: clicked > 0 ? UP : DOWN, asked }]);
       expect(Math.abs(voted)).toBeGreaterThanOrEqual(Math.abs(clicked));
     });
   });
@@ -215,20 +225,139 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
     expect(await moveOf('t1', QUERY)).toBeLessThanOrEqual(0);
   });
 
-  test("4: clicks never hide the retriever's first result, and votes can", async () => {
-    const { gate, rank, placeOf, entryOf } = await worldAt(trust);
+  test('3: clicks can cancel a quarter of a confirmed lead of four', async () => {
+    const { gate, entryOf } = await worldAt(trust);
+    const hits = HITS.slice(0, 2);
+    await gate.recordMany(crowd(4, on('t1', UP, { query: QUERY })));
+    const voted = await entryOf('t1', QUERY, {}, hits);
+    await gate.recordMany(crowd(120, on('t1', SKIP, { query: QUERY })));
+    const { score, baseScore } = await entryOf('t1', QUERY, {}, hits);
+    expect(score).toBeLessThan(voted.score);
+    expect(score - baseScore).toBeGreaterThan(0.7499 * (voted.score - baseScore));
+  });
+
+  test("4: neither clicks, exploring nor unconfirmed votes hide the retriever's first result", async () => {
+    const { after } = await worldAt(trust);
+    const options = fc.record({
+      influence: pick(0.3, 5, 1e308),
+      limit: pick(undefined, 2),
+      explore: maybe(fc.record({ seed: fc.nat() })),
+    });
+    const hasFewVoters = (event) =>
+      event.signal.startsWith('implicit') || ['a', 'b', undefined].includes(event.actorId);
+    await holds(
+      15,
+      anyFeedback,
+      scores,
+      anyQuestion,
+      options,
+      async (events, base, asked, options) => {
+        const ranked = await (await after(events.filter(hasFewVoters))).rank(base, asked, options);
+        expect(ranked.slice(0, 3).map(({ basePosition }) => basePosition)).toContain(1);
+        const numbers = ranked.flatMap(({ score, reasons }) => [score, ...Object.values(reasons)]);
+        expect(numbers.filter((number) => !Number.isFinite(number))).toEqual([]);
+        expect(ranked).toEqual(ranked.toSorted((a, b) => b.score - a.score));
+      },
+    );
+  });
+
+  test('4: three people who agree can', async () => {
+    const { gate, placeOf, entryOf } = await worldAt(trust);
     await gate.recordMany([
       ...crowd(15, on('t1', SKIP, { query: QUERY })),
       ...HITS.slice(1, 9).flatMap(({ id }) => crowd(15, on(id, USE, { query: QUERY }))),
+      ...times(50, on('t1', DOWN, { query: QUERY })),
+      ...crowd(2, on('t1', DOWN, { query: QUERY })),
     ]);
-    for (const influence of [0.3, 5]) expect(await placeOf('t1', QUERY, { influence })).toBe(3);
+    expect([await placeOf('t1', QUERY), await placeOf('t1', QUERY, { limit: 2 })]).toEqual([3, 2]);
     expect((await entryOf('t1', QUERY)).reasons.keptInSight).toBeGreaterThan(0);
-    expect(idsOf(await rank(QUERY, {}, HITS.toReversed()))[2]).toBe('t1');
+    await gate.record(on('t1', DOWN, { query: QUERY, actorId: 'third' }));
+    expect(await placeOf('t1', QUERY)).toBeGreaterThan(10);
 
-    await gate.recordMany(HITS.slice(1, 5).map(({ id }) => on(id, UP, { query: QUERY })));
-    expect(await placeOf('t1', QUERY)).toBe(5);
-    await gate.record(on('t1', DOWN, { query: QUERY }));
-    expect(await placeOf('t1', QUERY)).toBeGreaterThan(5);
+    await gate.recordMany(
+      HITS.slice(1, 5).flatMap(({ id }) => crowd(3, on(id, UP, { query: 'parcel' }))),
+    );
+    expect(await placeOf('t1', 'parcel')).toBe(5);
+  });
+
+  test.each([QUERY, undefined])(
+    '7: old feedback never buries a new target, for %p',
+    async (query) => {
+      const { gate, clock, rank, entryOf } = await worldAt(trust);
+      const hits = HITS.toSpliced(2, 0, { id: 'new', score: 18.5 });
+      const order = async () => idsOf(await rank(query, { influence: 1 }, hits)).slice(0, 4);
+      await gate.recordMany(crowd(100, on('t3', USE, { query })));
+      expect(idsOf(await rank(query, { influence: 1 }))[0]).toBe('t3');
+      expect(await order()).toEqual(['t1', 't2', 'new', 't3']);
+      expect((await entryOf('t3', query, {}, hits)).reasons.heldByNewTarget).toBeLessThan(0);
+
+      clock.advance(30 * DAY);
+      await gate.record(on('new', SKIP, { query: 'something else' }));
+      expect(await order()).toEqual(['t1', 't2', 'new', 't3']);
+      clock.advance(7 * DAY);
+      await gate.recordMany(crowd(10, on('t3', USE, { query }), 'later'));
+      expect((await order())[0]).toBe('t3');
+    },
+  );
+
+  test.each([
+    [100, 5],
+    [1000, 10],
+  ])(
+    '8: after %d uses, a target gives way once %d people in a row find nothing used',
+    async (uses, failures) => {
+      const { gate, show, placeOf } = await worldAt(trust);
+      const fail = async (actorId) => {
+        const { requestId } = await show(QUERY, { actorId });
+        return gate.used({ requestId, targetIds: [], scorerRunId: 'run' });
+      };
+      await gate.recordMany([...crowd(uses, on('t4', USE, { query: QUERY }))]);
+      for (let person = 0; person < failures; person++) {
+        expect(await placeOf('t4', QUERY)).toBe(1);
+        expect(await fail(`p${person}`)).toMatchObject(times(5, { kind: 'forcedZero' }));
+      }
+      expect(await placeOf('t4', QUERY)).toBeGreaterThan(3);
+    },
+  );
+
+  test.each([
+    ['one person', times(9, on('t4', SKIP, { query: QUERY, actorId: 'a' }))],
+    ['another question', crowd(9, on('t4', SKIP, { query: 'reset' }))],
+    [
+      'a use between them',
+      crowd(9, on('t4', SKIP, { query: QUERY })).with(4, on('t4', USE, { query: QUERY })),
+    ],
+  ])('8: five negatives are no change of mind with %s', async (_, events) => {
+    const { gate, entryOf } = await worldAt(trust);
+    await gate.recordMany([...crowd(20, on('t4', USE, { query: QUERY })), ...events]);
+    expect(storedIn((await entryOf('t4', QUERY)).features)[0].uses).toBeGreaterThan(3);
+  });
+
+  test('explain gives the reasons and the place that rank gives', async () => {
+    const { after } = await worldAt(trust);
+    const order = fc.shuffledSubarray(TARGETS, { minLength: 1 });
+    const edits = fc.array(fc.tuple(pick('pin', 'hide'), pick(...TARGETS), query), {
+      maxLength: 2,
+    });
+    await holds(16, anyFeedback, edits, order, anyQuestion, async (events, edits, order, asked) => {
+      const { gate, idOf } = await after(events);
+      const among = order.map(idOf);
+      for (const [kind, id, query] of edits)
+        await gate[kind]({ profileId: 'bot', targetId: idOf(id), query });
+      const ranked = await gate.rank(among, { profileId: 'bot', id: String, ...asked });
+      for (const [index, targetId] of among.entries()) {
+        const place = idsOf(ranked).indexOf(targetId);
+        const { reasons, position, basePosition } = await gate.explain(
+          { profileId: 'bot', targetId },
+          { ...asked, among },
+        );
+        expect([reasons, position, basePosition]).toEqual([
+          ranked[place]?.reasons ?? {},
+          place + 1 || null,
+          index + 1,
+        ]);
+      }
+    });
   });
 
   test('5: one more use or thumbs-up never lowers a target, nor a negative raises it', async () => {
@@ -238,7 +367,7 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
       14,
       anyFeedback,
       scores,
-      maybe(query),
+      anyQuestion,
       signal,
       actorId,
       async (events, base, asked, signal, actorId) => {
@@ -246,7 +375,7 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
         const isReplaced = (event) => event.signal === 'correction' && event.actorId === actorId;
         const { add, moveOf } = await after(events.filter((event) => !isReplaced(event)));
         const before = await moveOf(base, asked);
-        await add([{ targetId: 't0', signal, query: asked, actorId }]);
+        await add([{ targetId: 't0', signal, asked, actorId }]);
         const change = (await moveOf(base, asked)) - before;
         expect([USE, UP].includes(signal) ? change : -change).toBeGreaterThan(-1e-6);
       },
@@ -268,6 +397,7 @@ test.each(ENGINES)(
         targetId,
         signal,
         query: `q${1e4 + index}`,
+        embedding: [1, index],
         ...extra,
       });
       await gate.recordMany([
@@ -275,7 +405,12 @@ test.each(ENGINES)(
         ...times(count, event('correction')),
       ]);
       const send = jest.spyOn(Session.prototype, 'send');
-      await gate.rank([targetId], { profileId: 'bot', id: String, query: 'q10000' });
+      await gate.rank([targetId], {
+        profileId: 'bot',
+        id: String,
+        query: 'q10000',
+        embedding: [1, 0],
+      });
       const answers = await Promise.all(send.mock.results.map(({ value }) => value));
       send.mockRestore();
       bytesRead.push(JSON.stringify(answers).length);

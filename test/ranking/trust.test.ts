@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { DEFAULT_POLICY } from '../../domain/gate/policy';
-import { FEATURES_LENGTH } from '../../domain/ranking/features';
 import { fitTrust } from '../../domain/trust/trust';
 import { openInside } from '../support/container';
 import { emptyStore } from '../support/empty-stores';
@@ -24,7 +23,7 @@ describe.each(ENGINES)('trust on %s', (engine) => {
     expect(trust.requests).toBe(60);
     expect(trust.retriever).toBeLessThan(1);
     expect(trust.worth.use).toBeGreaterThan(2 * start.worth.use);
-    expect(trust.worth.vote).toBeGreaterThan(trust.worth.use);
+    expect(trust.worth.confirmedVote).toBeGreaterThan(trust.worth.use);
     const copy = newStore();
     expect(await gate.copyTo(copy.options)).toMatchObject({ examples: 64 });
     for (const each of [other, await copy.open()]) expect(await trustOf(each)).toEqual(trust);
@@ -117,14 +116,18 @@ test('the fit gives usable weights for any stored text, in a bounded number of p
     fc.constantFrom('0', 'o', 'P'),
     fc.string({ unit: 'binary', minLength: 1, maxLength: 1 }),
   );
-  const row = fc.string({ unit: digit, minLength: FEATURES_LENGTH, maxLength: FEATURES_LENGTH });
+  const row = fc.oneof(
+    fc.string({ unit: digit, minLength: 22, maxLength: 22 }),
+    fc.string({ unit: digit, minLength: 28, maxLength: 28 }).map((text) => `p${text}`),
+    fc.constant('z'),
+  );
   const example = fc.record({
     features: fc.oneof(
       fc.array(row, { maxLength: 4 }).map((rows) => rows.join('')),
       fc.string(),
     ),
     used: fc.integer({ min: -1, max: 15 }),
-    slot: fc.nat(),
+    hour: fc.nat(),
     voice: fc.nat(3),
   });
   const property = fc.asyncProperty(

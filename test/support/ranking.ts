@@ -1,4 +1,4 @@
-import { newStore, times } from './stores';
+import { DAY, newStore, START, times } from './stores';
 
 export const QUERY = 'how do I reset my password';
 export const [USE, SKIP] = ['implicit_positive', 'implicit_negative'];
@@ -30,12 +30,30 @@ export function rankingOn(gate) {
   };
 }
 
-export async function inMemory(options) {
+/** These targets had feedback long ago, so rule 7 lets others pass them. */
+export async function established(gate, targetIds = HITS.map(({ id }) => id)) {
+  const long = { at: START - 2000 * DAY, weight: 1e-6, query: 'long ago' };
+  await gate.recordMany(targetIds.map((id) => on(id, SKIP, long)));
+}
+
+/** With this many actors, each has the smallest share. */
+export const populated = (gate) =>
+  gate.recordMany(crowd(64, on('elsewhere', USE, { query: 'other' }), 'local'));
+
+export async function newProfile(options) {
   const store = newStore();
   return {
     ...rankingOn(await store.open({ database: ':memory:', ...options })),
     clock: store.clock,
   };
+}
+
+/** A profile with a crowd of actors, in which none of the `HITS` is new. */
+export async function inMemory(options) {
+  const world = await newProfile(options);
+  await established(world.gate);
+  await populated(world.gate);
+  return world;
 }
 
 /** Teaches a profile that its retriever is wrong: each topic has one answer, and not the first. */

@@ -45,6 +45,7 @@ export const TABLES = [
   'examples',
   'moves',
   'changes',
+  'pins',
 ];
 export const EMPTY = Object.fromEntries([...TABLES, 'serves'].map((table) => [table, 0]));
 

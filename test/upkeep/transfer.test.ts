@@ -258,6 +258,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       examples: 0,
       moves: 0,
       changes: 0,
+      pins: 0,
       requests: 2,
       remainders: 1,
       claims: 4,

@@ -104,7 +104,7 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
 
   test.each([
     ['delete from foldgate_queries', ['events has lost its query', 'requests has lost its query']],
-    ["update foldgate_events set cue = 'abc'", ['events has lost its query, or has other words']],
+    ["update foldgate_events set trace = 'abc'", ['events has a damaged trace']],
     ['update foldgate_requests set ungraded = 0', ['requests has a wrong count']],
     [
       "insert into foldgate_old_serves values (1, 'default', 's', 9)",

@@ -1,8 +1,10 @@
 import type { FoldGate, KeyInput, LoggedEvent } from '../../index';
+import { badUsage } from '../cli-error';
 import { massChart } from '../mass-chart';
 import { openGate } from '../open-gate';
 import { decimal, isoTime, listed, printTable, shortened } from '../tables';
 import { print, printJson } from '../terminal';
+import { printRequest } from './explain-request';
 import { stoppedClock, type ReadingOptions } from './reading';
 
 const CHARTED_EVENTS = 2000;
@@ -10,16 +12,21 @@ const COMMENT_WIDTH = 200;
 const LAST_DATE_MS = 8.64e15;
 
 export async function explain(
-  options: ReadingOptions & { target: string; query?: string },
+  options: Omit<ReadingOptions, 'profile'> &
+    Partial<Record<'profile' | 'target' | 'query' | 'request', string>>,
 ): Promise<void> {
-  const key = {
-    profileId: options.profile,
-    namespace: options.namespace,
-    targetId: options.target,
-  };
+  const { namespace, profile: profileId, target: targetId, request: requestId, limit } = options;
   const clock = stoppedClock(options);
+  if (requestId !== undefined) {
+    await using gate = await openGate(options, { clock });
+    const request = await gate.explainRequest({ namespace, requestId, limit });
+    return options.json ? printJson(request) : printRequest(request);
+  }
+  if (profileId === undefined || targetId === undefined)
+    throw badUsage('Give --profile and --target, or --request.');
+  const key = { profileId, namespace, targetId };
   await using gate = await openGate(options, { clock });
-  const explanation = await gate.explain(key, { limit: options.limit, query: options.query });
+  const explanation = await gate.explain(key, { limit, query: options.query });
   if (options.json) return printJson(explanation);
 
   const { posterior, interval, prior, explicit, implicit, counts, clampedBy, nextFoldAt, events } =
@@ -62,7 +69,7 @@ export async function explain(
     ]),
   ]);
 
-  const comments = await latestComments(gate, key, options.limit);
+  const comments = await latestComments(gate, key, limit);
   if (comments.length === 0) return;
   print('');
   printTable([

@@ -11,7 +11,7 @@ export interface ReadingOptions extends CommonOptions {
 }
 
 /** A clock stopped at `--now`. */
-export function stoppedClock({ now, zone }: ReadingOptions): Clock {
+export function stoppedClock({ now, zone }: Pick<ReadingOptions, 'now' | 'zone'>): Clock {
   const nowMs = now === undefined ? Date.now() : timeArgument('--now', now, zone).getTime();
   return { now: () => nowMs };
 }

@@ -23,6 +23,7 @@ const FEEDBACK: Record<keyof TrustReport['worth'], string> = {
   use: 'a use, for the same question',
   negative: 'being passed over, for the same question',
   vote: 'a vote, for the same question',
+  confirmedVote: 'the same, once three people confirm it',
   answerVote: 'a vote on an answer of five targets',
   generalUse: 'a use with no query',
   generalVote: 'a vote with no query',

@@ -22,6 +22,8 @@ const FIELDS = [
   'sharedBy',
   'queryErased',
   'moved',
+  'sketch',
+  'rankingOnly',
 ] as const;
 export type Field = (typeof FIELDS)[number];
 

@@ -144,7 +144,9 @@ export class RowMapper {
       claim: valueOf('claim'),
       moved: signal === 'moved' ? valueOf('moved') : undefined,
       sharedBy: sharedBy === undefined ? undefined : numberIn(sharedBy),
-      queryErased: textOf(valueOf('queryErased'))?.toLowerCase() === 'true' || undefined,
+      queryErased: isTrue(valueOf('queryErased')),
+      rankingOnly: isTrue(valueOf('rankingOnly')),
+      sketch: values.has('mode') ? valueOf('sketch') : undefined,
     };
   }
 }
@@ -152,6 +154,8 @@ export class RowMapper {
 function present(value: unknown): unknown {
   return value === null || value === '' ? undefined : value;
 }
+
+const isTrue = (value: unknown) => textOf(value)?.toLowerCase() === 'true' || undefined;
 
 function textOf(value: unknown): string | undefined {
   if (present(value) === undefined) return undefined;

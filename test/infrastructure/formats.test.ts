@@ -1,18 +1,20 @@
 import { sql } from 'kysely';
+import { featuresIn } from '../../domain/ranking/stored-features';
 import { foldGateMigrations, migrationSql } from '../../src';
-import { collect, ENGINES, KEY, newStore, START, times } from '../support/stores';
-// Written by 0.2.0 through its public methods. The first row of each table has the names of its columns.
+import { collect, ENGINES, KEY, near, newStore, START, times } from '../support/stores';
+// Written by 0.2.0 and 0.3.0 through their public methods. The first row of each table has the names of its columns.
 import ROWS from './snapshots/format-2-rows.json';
+import ROWS_3 from './snapshots/format-3-rows.json';
 
-async function formatTwo(engine, tables = ROWS) {
+async function storedBy(migration, engine, tables) {
   const store = newStore(engine);
   const { schema } = store.options;
   const db = store.host().withoutPlugins();
-  await foldGateMigrations({ engine, schema }).foldgate_0002_requests.up(db);
+  await foldGateMigrations({ engine, schema })[`foldgate_${migration}`].up(db);
   for (const [table, [names, ...rows]] of Object.entries(tables)) {
     const values = rows.map((row) => Object.fromEntries(names.map((name, at) => [name, row[at]])));
     await db.insertInto(`foldgate_${table}`).values(values).execute();
-    if (schema && table !== 'votes') {
+    if (schema && !['votes', 'examples', 'remainders'].includes(table)) {
       const name = sql.raw(`foldgate_${table}`);
       await sql`select setval(pg_get_serial_sequence('${name}', 'seq'), max(seq)) from ${name}`.execute(
         db,
@@ -22,8 +24,10 @@ async function formatTwo(engine, tables = ROWS) {
   return store;
 }
 
-async function afterPrintedSql(store) {
-  const script = migrationSql({ engine: store.engine, schema: store.options.schema, from: 2 });
+const formatTwo = (engine, tables = ROWS) => storedBy('0002_requests', engine, tables);
+
+async function afterPrintedSql(store, from = 2) {
+  const script = migrationSql({ engine: store.engine, schema: store.options.schema, from });
   for (const statement of script.split(';\n').filter(Boolean)) await store.query(statement);
   return (await Promise.all(times(2, () => store.open({ migrate: false }))))[0];
 }
@@ -93,5 +97,44 @@ describe.each(ENGINES)('what 0.2.0 stored on %s', (engine) => {
     });
     expect(await (await store.open()).verify()).toEqual({ ok: true, problems: [] });
     expect(await store.rowCounts()).toMatchObject({ votes: 1500, question_votes: 700 });
+  });
+});
+
+describe.each(ENGINES)('what 0.3.0 stored on %s', (engine) => {
+  test.each([
+    ['opening it', (store) => store.open()],
+    ['the printed SQL', (store) => afterPrintedSql(store, 3)],
+  ])('is whole, with its trust, after %s', async (_, upgrade) => {
+    const gate = await upgrade(await storedBy('0003_trust', engine, ROWS_3));
+    const entryOf = async (targetId, query) =>
+      (await gate.rank([targetId], { profileId: 'bot', id: String, query }))[0];
+    const reasonsOf = async (...args) => Object.keys((await entryOf(...args)).reasons);
+
+    expect(await gate.verify()).toEqual({ ok: true, problems: [] });
+    expect(await collect(gate.exportEvents({ allNamespaces: true }))).toHaveLength(
+      ROWS_3.events.length - 1,
+    );
+    // As 0.3.0 reported it.
+    expect((await gate.report({ profileId: 'bot' })).trust).toMatchObject({
+      requests: 11,
+      ...near({ retriever: 0.8974997080189102 }),
+      weights: near({
+        place: 0.9823248449210933,
+        uses: 0.17949994160378205,
+        similarUses: 0.9423746934198558,
+      }),
+    });
+    expect(await reasonsOf('moved', 'cat')).toEqual(['similarUses']);
+    expect(await reasonsOf('general', 'anything')).toEqual(['generalUses']);
+    expect(await reasonsOf('pruned', 'anything')).toEqual([]);
+    expect((await entryOf('voted', 'tea without milk')).reasons.generalVotes).toBeGreaterThan(0);
+    expect(featuresIn((await entryOf('graded', 'runs')).features)[0].uses).toBeCloseTo(Math.LN2, 1);
+
+    await gate.used({ requestId: 'open', targetIds: ['y'] });
+    expect((await gate.report({ profileId: 'bot' })).trust.requests).toBe(12);
+    expect(await gate.move({ id: 'm', moves: [{ from: 'old', to: ['moved'] }] })).toMatchObject({
+      applied: false,
+    });
+    expect(await gate.verify()).toEqual({ ok: true, problems: [] });
   });
 });

@@ -15,8 +15,7 @@ export function voiceOf({ actorId, requestId }: { actorId?: string; requestId?: 
   return FIRST_OF_ACTORS + (hashOf(actorId) % (VOICES - FIRST_OF_ACTORS));
 }
 
-/** An actor with only one of these events cannot reach their limit, so ranking need not track them. */
-export function withoutLoneActors(voices: readonly number[]): number[] {
-  const isLone = (voice: number) => voices.indexOf(voice) === voices.lastIndexOf(voice);
-  return voices.map((voice) => (voice >= FIRST_OF_ACTORS && isLone(voice) ? IN_REQUEST : voice));
-}
+export const isActor = (voice: number) => voice >= FIRST_OF_ACTORS;
+
+/** Anonymous events that are closer than this may have one sender, and count as one. */
+export const BURST_MS = 10 * 60_000;

@@ -1,0 +1,145 @@
+import { TOLERANCE } from '../gate/gate-decision';
+import type { Level } from './scale';
+
+export type Hold = 'heldByVotes' | 'heldByNewTarget' | 'keptInSight' | 'pinned';
+
+/** A candidate on its way to its place. */
+export interface Contender {
+  readonly level: Level;
+  readonly isPinned: boolean;
+  /** Constraints change these two: where it stands, and how far each has moved it. */
+  height: number;
+  readonly holds: Partial<Record<Hold, number>>;
+  /** How many more votes are for it than against, on this question and on none. */
+  readonly balance: number;
+  /** The points of its votes, and of those that are confirmed. */
+  readonly voted: number;
+  readonly confirmed: number;
+  /** When it first had feedback, or `Infinity`. */
+  readonly firstAtMs: number;
+  /** Where it would stand with these points. */
+  heightWith(points: number): number;
+  /** The points that it would have if its implicit events before a time did not count. */
+  pointsSince(atMs: number): number;
+}
+
+/** It is given the contenders in the retriever's order, and how many of them will be shown. */
+type Constraint = (contenders: readonly Contender[], limit: number) => void;
+
+/** The numbers are those of the rules in the manual. The order matters: a later one never undoes an earlier. */
+export const CONSTRAINTS: readonly Constraint[] = [
+  clicksNeverReverseVotes,
+  firstStaysInSight,
+  oldFeedbackNeverBuriesNewTargets,
+  noRivalGainsByFewerClicks,
+  pinsComeFirst,
+];
+
+const sideOf = ({ balance }: Contender) => (Math.abs(balance) > TOLERANCE ? Math.sign(balance) : 0);
+
+function hold(contender: Contender, height: number, reason: Hold): void {
+  if (height === contender.height) return;
+  contender.holds[reason] = (contender.holds[reason] ?? 0) + height - contender.height;
+  contender.height = height;
+}
+
+/** Just under `ceiling`. Those who are stopped by the same one keep their order. */
+const under = (ceiling: number, { height }: Contender) =>
+  Math.min(height, ceiling - 1e-7 / (1 + Math.max(0, height - ceiling)));
+
+/** Clicks can cancel one vote's worth: a quarter of a confirmed lead of four. They never reverse a lead. */
+function heightWithVotes(contender: Contender, points: number): number {
+  const side = sideOf(contender);
+  const least =
+    Math.max(0, side * contender.confirmed) * Math.max(0, 1 - 1 / Math.abs(contender.balance));
+  return contender.heightWith(side !== 0 && side * points < least ? side * least : points);
+}
+
+/** Rule 3. */
+function clicksNeverReverseVotes(contenders: readonly Contender[]): void {
+  for (const each of contenders)
+    if (sideOf(each) !== 0) hold(each, heightWithVotes(each, each.pointsSince(0)), 'heldByVotes');
+}
+
+const LOWEST_PLACE_OF_FIRST = 3;
+
+/**
+ * Rule 4. A first result that nobody sees gets no clicks and no votes, and could never come back. It is
+ * raised, and where votes forbid that, others are lowered.
+ */
+function firstStaysInSight([first, ...rest]: readonly Contender[], limit: number): void {
+  const others = rest.filter(({ isPinned }) => !isPinned);
+  const pinned = rest.length - others.length;
+  const room = Math.max(0, (limit === 2 ? limit : LOWEST_PLACE_OF_FIRST) - 1 - pinned);
+  if (
+    !first ||
+    first.isPinned ||
+    others.filter(({ height }) => height > first.height).length <= room
+  )
+    return;
+  const byConfirmed = (each: Contender) => heightWithVotes(each, each.confirmed);
+  const rightful = byConfirmed(first);
+  const outvoting = new Set(others.filter((other) => byConfirmed(other) > rightful));
+  if (outvoting.size > room) return;
+
+  others.sort((a, b) => b.height - a.height);
+  // The first result wins a tie, so it need only equal the best of those that must stay behind it.
+  const needed = Math.min(others[room]!.height, sideOf(first) < 0 ? rightful : Infinity);
+  hold(first, Math.max(first.height, needed), 'keptInSight');
+
+  const ahead = others.filter(({ height }) => height > first.height);
+  ahead.sort((a, b) => +outvoting.has(b) - +outvoting.has(a));
+  for (const other of ahead.slice(room))
+    hold(other, Math.max(byConfirmed(other), under(first.height, other)), 'keptInSight');
+}
+
+/** In a longer list only the newest rivals are checked, so that the cost for each candidate has a bound. */
+const MAX_RIVALS = 32;
+
+/** Rule 7. A target passes a rival that the retriever prefers only by its events since that rival's first. */
+function oldFeedbackNeverBuriesNewTargets(contenders: readonly Contender[]): void {
+  const rivals: Contender[] = [];
+  let next = 0;
+  for (const each of contenders) {
+    for (; contenders[next]!.level.score > each.level.score; next++) {
+      const rival = contenders[next]!;
+      if (rival.isPinned) continue;
+      const place = rivals.findLastIndex(({ firstAtMs }) => firstAtMs > rival.firstAtMs) + 1;
+      rivals.splice(place, 0, rival);
+      rivals.splice(MAX_RIVALS);
+    }
+    for (const rival of rivals) {
+      if (rival.firstAtMs <= each.firstAtMs) break;
+      if (each.height <= rival.height) continue;
+      const earned = heightWithVotes(each, each.pointsSince(rival.firstAtMs));
+      if (earned <= rival.height)
+        hold(each, Math.max(earned, under(rival.height, each)), 'heldByNewTarget');
+    }
+  }
+}
+
+/**
+ * A first result that is voted down cannot rise with its clicks. So another may not pass it with fewer
+ * clicks than it has. Otherwise one person's thumbs-downs could make results worse than no feedback.
+ */
+function noRivalGainsByFewerClicks([first, ...others]: readonly Contender[]): void {
+  if (!first || sideOf(first) >= 0) return;
+  const unheld = first.heightWith(first.pointsSince(0));
+  for (const other of others) {
+    if (other.height > unheld || other.height <= first.height) continue;
+    const byVotes = Math.min(other.height, heightWithVotes(other, other.voted));
+    hold(other, Math.max(byVotes, under(first.height, other)), 'heldByVotes');
+  }
+}
+
+/** An editor has the last word. Several pins keep the retriever's order. */
+function pinsComeFirst(contenders: readonly Contender[]): void {
+  let best = contenders.reduce(
+    (most, each) => (each.isPinned ? most : Math.max(most, each.height)),
+    -Infinity,
+  );
+  for (const each of contenders.filter(({ isPinned }) => isPinned).reverse()) {
+    each.holds.pinned = 0;
+    hold(each, (best = Math.max(best, each.height)), 'pinned');
+  }
+}
