@@ -5,6 +5,8 @@ export const MAX_QUERY_BYTES = 64 * 1024;
 /** Every gate keeps a profile's pins in memory. */
 export const MAX_PIN_BYTES = 1024;
 export const MAX_ITEMS_PER_CALL = 10_000;
+/** A page reads all the pages before it. */
+export const MAX_PAGED = 10_000;
 /** In all the `to` lists of one `move`. */
 export const MAX_MOVE_TARGETS = 100_000;
 export const IMPORT_BATCH_SIZE = 2000;

@@ -71,14 +71,23 @@ function editors(context: MigrationContext) {
     index('foldgate_pins', 'pin')
       .unique()
       .columns(['namespace', 'profile_id', 'target_id', 'digest', 'kind']),
+  ];
+}
+
+function pages(context: MigrationContext) {
+  const { text, integer, addColumns } = helpers(context);
+  return [
     ...addColumns('foldgate_requests', text, ['base_positions']),
+    ...addColumns('foldgate_requests', integer, ['after_seq']),
+    ...addColumns('foldgate_requests', integer, ['skipped'], zero),
+    ...addColumns('foldgate_examples', integer, ['skipped'], zero),
   ];
 }
 
 export const memories: Migration = {
   name: '0004_memory',
   statements: (context) =>
-    [memory, keys, examples, editors].flatMap((part): ReturnType<Migration['statements']> =>
+    [memory, keys, examples, editors, pages].flatMap((part): ReturnType<Migration['statements']> =>
       part(context),
     ),
 };

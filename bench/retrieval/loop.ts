@@ -4,7 +4,7 @@ import { ATTACKS } from './attacks';
 import type { Question } from './collection';
 import { EMBEDDERS } from './embedders';
 import { REACTORS } from './reactions';
-import { isAboutRewritten, looksRelevant, withNewVersions } from './versions';
+import { isAboutRewritten, isFirstVersion, looksRelevant, withNewVersions } from './versions';
 import { DAY_MS, DAYS, newClock, SHOWN, type World } from './world';
 
 const REQUESTS = 6000;
@@ -13,7 +13,7 @@ const ACTORS: Record<string, number> = { 'one agent': 1, 'team of five': 5 };
 const SPANS: Record<string, number> = { 'in a day': 1, 'in 600 days': 600 };
 /** With fewer questions than this, asking each once would be too short a run. */
 const FEW_QUESTIONS = 1000;
-const SWITCHES = ['strong', 'repeats', 'prompt', 'thumbs', 'no query', 'new versions'];
+const SWITCHES = ['strong', 'repeats', 'prompt', 'thumbs', 'no query', 'new versions', 'no votes'];
 
 const PROMPT =
   'You are a careful assistant for our support team. Read the passages that are given to you, ' +
@@ -84,17 +84,17 @@ export function closedLoop(name: string, retrievers: ReadonlyMap<string, Questio
         if (shown.length === 0) continue;
 
         const seen = shown.map((id, index) => ({
-          isRelevant: looksRelevant(id, shown, question),
+          isRelevant: looksRelevant(id, question),
           ...draws[index]!,
         }));
         const isUsed = react(seen);
-        const used = shown.filter((_, index) => isUsed[index]);
+        const used = shown.filter((id, index) => isUsed[index] && isFirstVersion(id, shown));
         await learner.react(request, shown, used, has('scorer'));
         if (has('thumbs') && votes < 0.1) {
           const isAnswered = seen.some(({ isRelevant }) => isRelevant);
           await learner.vote(request, undefined, mood < (isAnswered ? 0.8 : 0.1));
         }
-        if (!has('thumbs') && votes < 0.03)
+        if (!has('thumbs') && !has('no votes') && votes < 0.03)
           await learner.vote(request, shown[0]!, isRight === mood < 0.9);
 
         const moment = { learner, questions, question, request, order, number, total };

@@ -22,6 +22,7 @@ const BY_WORDS = [
   'repeats, no uses',
   'scorer, new versions',
   'repeats, scorer, new versions',
+  'repeats, scorer, new versions, no votes',
   'repeats, clicks, liar with none',
   ...ATTACKED,
   ...ATTACKED.map((world) => `${world}, in a day`),

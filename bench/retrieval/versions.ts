@@ -20,11 +20,12 @@ export function withNewVersions(question: Question, seed: number): Question {
   return { ...question, hits, relevant: new Set(relevant) };
 }
 
-/** Whoever reacts cannot tell the versions apart, and takes the one that is shown first. */
-export function looksRelevant(id: string, shown: readonly string[], { relevant }: Question) {
-  const versions = [id.replace(NEW, ''), id.replace(NEW, '') + NEW];
-  return (
-    versions.some((each) => relevant.has(each)) &&
-    shown.find((each) => versions.includes(each)) === id
-  );
-}
+// Whoever reacts cannot tell the versions apart, and uses only the one that is shown first.
+
+const documentOf = (id: string) => id.replace(NEW, '');
+
+export const looksRelevant = (id: string, { relevant }: Question) =>
+  relevant.has(id) || relevant.has(id + NEW);
+
+export const isFirstVersion = (id: string, shown: readonly string[]) =>
+  shown.find((other) => documentOf(other) === documentOf(id)) === id;

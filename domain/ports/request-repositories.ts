@@ -15,6 +15,8 @@ export type RequestPlace = Pick<StoredRequest, 'atMs' | 'rowId'>;
 /** Lookups give their requests in any order, and leave out the unknown ones. */
 export interface RequestReader {
   find(refs: readonly RequestRef[]): Promise<WholeRequest[]>;
+  /** The request, and then up to `limit` in all of the pages before it, the latest first. */
+  pagesUpTo(last: RequestRef, limit: number): Promise<StoredRequest[]>;
   /** The requests of serves that have an `oldId`. */
   ofOldServes(refs: readonly ServeRef[]): Promise<StoredRequest[]>;
   /** The namespaces that have a request of this id, up to `limit`. */

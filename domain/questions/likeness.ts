@@ -11,10 +11,14 @@ import { CODE_COUNT, isShortTerm, SHORT_TERM_WEIGHT } from './terms';
 const UNSEEN_QUESTIONS = 8;
 
 /**
- * One bit for each of the asked question's terms, at the term's code. It is all zero between calls.
- * A ranking looks up thousands of codes, and a Map would be several times slower.
+ * One bit for each of the asked question's terms, at each half of the term's code. They are all zero between
+ * calls. A ranking looks up thousands of codes, and a Map, or one table too large for the processor's cache, is
+ * several times slower.
  */
-const bitOfCode = new Int32Array(CODE_COUNT);
+const HALF_BITS = Math.log2(CODE_COUNT) / 2;
+const LOW_HALF = 2 ** HALF_BITS - 1;
+const bitsOfLow = new Int32Array(LOW_HALF + 1);
+const bitsOfHigh = new Int32Array(LOW_HALF + 1);
 
 const lowestBit = (bits: number) => 31 - Math.clz32(bits & -bits);
 
@@ -30,9 +34,12 @@ export function likenesses(
 ): number[][] {
   const codes = [...asked.subarray(FIRST_CODE, FIRST_CODE + asked[TERM_COUNT]!)];
   const lists = [...background, others];
-  codes.forEach((code, bit) => (bitOfCode[code] = 1 << bit));
+  codes.forEach((code, bit) => {
+    bitsOfLow[code & LOW_HALF]! |= 1 << bit;
+    bitsOfHigh[code >> HALF_BITS]! |= 1 << bit;
+  });
   const sharedBits = lists.map(sharedTerms);
-  for (const code of codes) bitOfCode[code] = 0;
+  for (const code of codes) bitsOfLow[code & LOW_HALF] = bitsOfHigh[code >> HALF_BITS] = 0;
 
   // A term that half of the questions have counts an eighth. All rare ones count about the same.
   const plain = codes.map((code) => (isShortTerm(code) ? SHORT_TERM_WEIGHT : 1));
@@ -49,7 +56,8 @@ function sharedTerms({ count, numbers, starts }: PackedQueries): number[] {
     const first = starts[index]! + FIRST_CODE;
     const end = first + numbers[starts[index]! + TERM_COUNT]!;
     let bits = 0;
-    for (let at = first; at < end; at++) bits |= bitOfCode[numbers[at]!]!;
+    for (let at = first; at < end; at++)
+      bits |= bitsOfLow[numbers[at]! & LOW_HALF]! & bitsOfHigh[numbers[at]! >> HALF_BITS]!;
     results[index] = bits;
   }
   return results;

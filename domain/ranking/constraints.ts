@@ -12,8 +12,7 @@ export interface Contender {
   readonly holds: Partial<Record<Hold, number>>;
   /** How many more votes are for it than against, on this question and on none. */
   readonly balance: number;
-  /** The points of its votes, and of those that are confirmed. */
-  readonly voted: number;
+  /** The points of its confirmed votes. */
   readonly confirmed: number;
   /** When it first had feedback, or `Infinity`. */
   readonly firstAtMs: number;
@@ -55,6 +54,8 @@ function heightWithVotes(contender: Contender, points: number): number {
   return contender.heightWith(side !== 0 && side * points < least ? side * least : points);
 }
 
+const byConfirmed = (contender: Contender) => heightWithVotes(contender, contender.confirmed);
+
 /** Rule 3. */
 function clicksNeverReverseVotes(contenders: readonly Contender[]): void {
   for (const each of contenders)
@@ -77,7 +78,6 @@ function firstStaysInSight([first, ...rest]: readonly Contender[], limit: number
     others.filter(({ height }) => height > first.height).length <= room
   )
     return;
-  const byConfirmed = (each: Contender) => heightWithVotes(each, each.confirmed);
   const rightful = byConfirmed(first);
   const outvoting = new Set(others.filter((other) => byConfirmed(other) > rightful));
   if (outvoting.size > room) return;
@@ -112,22 +112,22 @@ function oldFeedbackNeverBuriesNewTargets(contenders: readonly Contender[]): voi
       if (rival.firstAtMs <= each.firstAtMs) break;
       if (each.height <= rival.height) continue;
       const earned = heightWithVotes(each, each.pointsSince(rival.firstAtMs));
-      if (earned <= rival.height)
-        hold(each, Math.max(earned, under(rival.height, each)), 'heldByNewTarget');
+      if (earned > rival.height) continue;
+      hold(each, Math.max(earned, under(rival.height, each)), 'heldByNewTarget');
     }
   }
 }
 
 /**
  * A first result that is voted down cannot rise with its clicks. So another may not pass it with fewer
- * clicks than it has. Otherwise one person's thumbs-downs could make results worse than no feedback.
+ * clicks than it has, except by confirmed votes. Otherwise one person's thumbs-downs could make results worse than no feedback.
  */
 function noRivalGainsByFewerClicks([first, ...others]: readonly Contender[]): void {
   if (!first || sideOf(first) >= 0) return;
   const unheld = first.heightWith(first.pointsSince(0));
   for (const other of others) {
     if (other.height > unheld || other.height <= first.height) continue;
-    const byVotes = Math.min(other.height, heightWithVotes(other, other.voted));
+    const byVotes = Math.min(other.height, byConfirmed(other));
     hold(other, Math.max(byVotes, under(first.height, other)), 'heldByVotes');
   }
 }

@@ -95,7 +95,6 @@ export function rank<Item>(entrants: readonly Entrant<Item>[], ranking: Ranking)
       height: heightWith(clicked + voted + explore),
       holds: {},
       balance: votes.balance,
-      voted,
       confirmed: confirmedPoints(parts, votes),
       firstAtMs: target.state.firstAtMs || Infinity,
       heightWith,

@@ -41,8 +41,11 @@ export interface GradeCall {
   readonly receivedAtMs: number;
 }
 
-/** What `used` and `vote` answer with for each event. */
-export type TargetOutcome = GateOutcome & { readonly targetId: string; readonly signal: Signal };
+/** What `used` and `vote` answer with for each event, and for each named target that was not shown. */
+export type TargetOutcome = (GateOutcome | { readonly kind: 'notShown' }) & {
+  readonly targetId: string;
+  readonly signal: Signal;
+};
 
 /** What a call says of one serve. */
 export interface Reaction {
@@ -104,10 +107,19 @@ function firstServes(request: StoredRequest, targetIds?: readonly string[]): Ser
   for (const serve of request.serves)
     if (!first.has(serve.targetId)) first.set(serve.targetId, serve);
   const wanted = new Set(targetIds ?? first.keys());
-  const missing = [...wanted].filter((targetId) => !first.has(targetId));
-  // An erased target's id is not kept. So as many unknown targets are allowed as the request has lost.
-  if (missing.length > request.erased) throw targetsNotShown(request, missing);
   return [...first.values()].filter(({ targetId }) => wanted.has(targetId));
+}
+
+/** An outcome for each named target that the request did not show. If it showed none of them, the call is refused. */
+export function notShownIn(call: UseCall | VoteCall, request: StoredRequest): TargetOutcome[] {
+  const named = new Set(call.targetIds);
+  const missing = new Set(named);
+  for (const { targetId } of request.serves) missing.delete(targetId);
+  // An erased target's id is not kept, so any of as many unknown targets may have been shown.
+  if (missing.size <= request.erased) return [];
+  if (missing.size === named.size) throw targetsNotShown(request, [...missing]);
+  const signal = call.kind === 'use' ? 'implicit_positive' : call.signal;
+  return Array.from(missing, (targetId) => ({ targetId, signal, kind: 'notShown' }));
 }
 
 /** A target that was shown above a used one was passed over. Those below may not have been seen. */
@@ -125,7 +137,8 @@ export function usesOf(call: UseCall, request: StoredRequest): Reaction[] {
       } as const;
       const reaction = gradeOn(request, serve, verdict, { scorerRunId, receivedAtMs });
       // If nothing was used, the first target has failed. Otherwise ranking could never demote it.
-      const hasFailed = call.targetIds.length === 0 && serve.position === 1 && !!serve.profileId;
+      const hasFailed =
+        call.targetIds.length === 0 && serve.position === request.skipped + 1 && !!serve.profileId;
       return hasFailed
         ? { ...reaction, event: { ...reaction.event, rankingOnly: true } }
         : reaction;

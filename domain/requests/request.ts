@@ -40,6 +40,9 @@ export interface NewRequest extends RequestRef {
   readonly metadata?: string;
   readonly atMs: number;
   readonly targetIds: readonly string[];
+  /** For a later page: how many targets the pages before it showed, and the last of those pages. */
+  readonly skipped: number;
+  readonly afterRowId?: number;
 }
 
 /** One target of a stored request, and the reactions to it so far. */
@@ -65,6 +68,8 @@ export interface StoredRequest extends RequestRef {
   readonly atMs: number;
   /** In the order shown. */
   readonly serves: readonly Serve[];
+  /** How many targets the pages before it showed. Its positions go on from there. */
+  readonly skipped: number;
   /** How many of its serves were erased. */
   readonly erased: number;
   /** The features are dropped once the request has become an example, or no longer can. */
@@ -82,9 +87,9 @@ export interface WholeRequest extends StoredRequest {
   readonly metadata: string | null;
 }
 
-export const servesOf = ({ targetIds, basePositions, profileId }: NewRequest): Serve[] =>
+export const servesOf = ({ targetIds, basePositions, profileId, skipped }: NewRequest): Serve[] =>
   targetIds.map((targetId, index) => ({
-    position: index + 1,
+    position: skipped + index + 1,
     basePosition: basePositions?.[index],
     targetId,
     profileId,
@@ -101,7 +106,7 @@ export function requestNotFound({ namespace, requestId }: RequestRef): FoldGateE
 export function targetsNotShown({ requestId }: RequestRef, ids: readonly string[]): FoldGateError {
   return new FoldGateError(
     'NOT_FOUND',
-    `Request ${quoted(requestId)} did not show ${quotedList(ids)}. Nothing was written. Leave out the targets in error.ids.`,
+    `Request ${quoted(requestId)} did not show ${quotedList(ids)}. Nothing was written. Name a target that it showed.`,
     { ids },
   );
 }
@@ -117,6 +122,6 @@ export function servesNotFound(namespace: string, ids: readonly string[]): FoldG
 export function requestIdTaken({ requestId }: RequestRef): FoldGateError {
   return new FoldGateError(
     'ID_CONFLICT',
-    `requestId ${quoted(requestId)} is already used for another profile or other targets. Give each request its own id.`,
+    `requestId ${quoted(requestId)} is already used for another profile, actor, question or page, or for other targets. Give each request its own id.`,
   );
 }

@@ -19,6 +19,8 @@ export interface Example {
   readonly features: string;
   /** A bit for each of those targets, from the lowest, which is set if it was used. */
   readonly used: number;
+  /** How many targets were shown before them, on earlier pages. */
+  readonly skipped: number;
   /** The hour of the request, counted from 1970. */
   readonly hour: number;
   readonly voice: number;
@@ -58,11 +60,11 @@ export function hourOf({ namespace, profileId, features, atMs }: StoredRequest):
   return { namespace, profileId, hour: Math.floor(atMs / HOUR_MS) };
 }
 
-function usedBitsOf({ serves }: StoredRequest): number {
+function usedBitsOf({ serves, skipped }: StoredRequest): number {
   let bits = 0;
   for (const { position, click, grade } of serves)
-    if (position <= MAX_EXAMPLE_TARGETS && (click === 'used' || grade === 'used'))
-      bits |= 1 << (position - 1);
+    if (position - skipped <= MAX_EXAMPLE_TARGETS && (click === 'used' || grade === 'used'))
+      bits |= 1 << (position - skipped - 1);
   return bits;
 }
 
@@ -96,8 +98,8 @@ export function newExamples(
       continue;
     numbers.set(profile, number);
     voicesByHour.set(identity, [...voices, voice].slice(0, EXAMPLES_PER_HOUR));
-    const { rowId: requestRowId, features } = request;
-    examples.push({ ...hour, requestRowId, number, used, voice, features: features! });
+    const { rowId: requestRowId, features, skipped } = request;
+    examples.push({ ...hour, requestRowId, number, used, voice, skipped, features: features! });
   }
   return examples;
 }

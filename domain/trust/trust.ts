@@ -113,14 +113,14 @@ function sharesOf(examples: readonly Example[], { actorShare }: Policy): number[
 }
 
 /** Gives an empty list for an example that is damaged, or in which only pinned targets were used. */
-function choiceOf({ features, used }: Example, share: number): Choice[] {
+function choiceOf({ features, used, skipped }: Example, share: number): Choice[] {
   const shown = featuresIn(features).slice(0, MAX_EXAMPLE_TARGETS);
   const unpinned = [...shown.keys()].filter((row) => shown[row]!.place !== undefined);
   const rows = new Float64Array(unpinned.length * (FEATURES.length + 1));
   let next = 0;
   const chosen = Float64Array.from(unpinned, (row) => {
     for (const { name } of FEATURES) rows[next++] = shown[row]![name] ?? 0;
-    rows[next++] = -Math.log(row + 1);
+    rows[next++] = -Math.log(skipped + row + 1);
     return (used >> row) & 1;
   });
   const usedCount = chosen.reduce((sum, each) => sum + each, 0);

@@ -1,6 +1,7 @@
 import { distinct } from '../lists';
 import { assertRetained } from '../gate/retention';
 import type { Unit } from '../ports/sql-access';
+import { NO_QUESTION, type Asked } from '../questions/question';
 import { orRefusal, type Refusal } from '../refusal';
 import {
   requestIdentity,
@@ -20,7 +21,7 @@ export interface ServeCall extends NewRequest {
   readonly receivedAtMs: number;
 }
 
-type Stored = Pick<StoredRequest, 'rowId' | 'requestId' | 'profileId' | 'atMs' | 'serves'>;
+type Stored = Omit<StoredRequest, 'query' | 'erased'> & { readonly query?: Asked };
 
 /**
  * Stores the requests that are new, and gives those as `added`, by `requestIdentity`. Each call is
@@ -47,14 +48,13 @@ export async function addRequests(unit: Unit, calls: readonly ServeCall[]) {
   );
 
   function serve(call: ServeCall): Served[] {
-    const { requestId, profileId, atMs } = call;
     const identity = requestIdentity(call);
     let request = stored.get(identity);
     if (request && !isRepeatOf(request, call)) throw requestIdTaken(call);
     if (!request) {
       // A request before the cut could never be graded, and would block the scorer's work list.
       assertRetained(call, retainedFromMs);
-      request = { rowId: rowIds[added.size]!, requestId, profileId, atMs, serves: servesOf(call) };
+      request = { ...call, rowId: rowIds[added.size]!, serves: servesOf(call) };
       stored.set(identity, request);
       added.set(identity, call);
     }
@@ -72,10 +72,18 @@ export async function addRequests(unit: Unit, calls: readonly ServeCall[]) {
   return { served, added };
 }
 
-/** A request that is sent again must be the same one. Its time and its texts may differ. */
-function isRepeatOf({ profileId, serves }: Stored, call: ServeCall): boolean {
+/** A request that is sent again must be the same one. Its time, its labels and its metadata may differ. */
+function isRepeatOf(
+  { profileId, actorId, query, skipped, serves }: Stored,
+  call: ServeCall,
+): boolean {
   const hasSameTargets =
     serves.length === call.targetIds.length &&
     serves.every(({ targetId }, index) => targetId === call.targetIds[index]);
-  return profileId === call.profileId && (hasSameTargets || call.takesStoredList);
+  const isSameAsking =
+    profileId === call.profileId &&
+    actorId === call.actorId &&
+    skipped === call.skipped &&
+    (query?.question ?? NO_QUESTION) === (call.query?.question ?? NO_QUESTION);
+  return isSameAsking && (hasSameTargets || call.takesStoredList);
 }

@@ -7,6 +7,7 @@ import {
   gradeOn,
   isNews,
   isOverruled,
+  notShownIn,
   usesOf,
   votesOf,
   type GradeCall,
@@ -80,8 +81,10 @@ export async function writeCalls(
       if (call.kind === 'grade') return gradePlan(call, ledger);
       const request = ledger.find(call);
       if (!request || added.has(requestIdentity(call))) throw requestNotFound(call);
+      const notShown = notShownIn(call, request);
       return requestPlan(
         call.kind === 'use' ? usesOf(call, request) : votesOf(call, request),
+        notShown,
         ledger,
       );
     });
@@ -104,7 +107,11 @@ export async function writeCalls(
 
 const answered = (answer: Answer): Plan => ({ events: [], answer: () => answer });
 
-function requestPlan(reactions: readonly Reaction[], ledger: Ledger): Plan {
+function requestPlan(
+  reactions: readonly Reaction[],
+  notShown: TargetOutcome[],
+  ledger: Ledger,
+): Plan {
   const isNew = (reaction: Reaction) => isNews(reaction, ledger.clickOn(reaction));
   const planned = reactions.filter(isNew);
   return {
@@ -116,12 +123,13 @@ function requestPlan(reactions: readonly Reaction[], ledger: Ledger): Plan {
       let next = 0;
       return reactions
         .filter((reaction) => !isOverruled(reaction, ledger.clickOn(reaction)))
-        .map((reaction) => {
+        .map((reaction): TargetOutcome => {
           const outcome = isNew(reaction) ? outcomes[next++]! : GateOutcome.deduped();
           if (outcome.kind !== 'deduped') ledger.note(reaction);
           const { targetId, signal } = reaction.event;
           return { targetId, signal: signal as Signal, ...outcome };
-        });
+        })
+        .concat(notShown);
     },
   };
 }

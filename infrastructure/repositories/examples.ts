@@ -34,7 +34,7 @@ export const latestNumber = (compiler: Compiler, profile: Inputs<Profile>) =>
 
 const selectSample = prepared((compiler, input: Inputs<Profile & { lastNumber: number }>) =>
   ofProfile(compiler, input)
-    .select(['features', 'used', 'hour', 'voice'])
+    .select(['features', 'used', 'skipped', 'hour', 'voice'])
     .where('number', '<=', input.lastNumber)
     .orderBy('number', 'desc')
     .orderBy('seq', 'desc')

@@ -25,29 +25,17 @@ export interface Candidates {
 /** The revision of a key that is not there. */
 const MISSING = -1;
 
-/** The counts of a key's votes on one question: each group's mark, and its three numbers. */
-function voteGroups(
-  compiler: Compiler,
-  keySeq: Expression<unknown>,
-  fingerprint: Expression<string>,
-) {
-  const rows = compiler.db
-    .selectFrom('foldgate_question_votes')
-    .selectAll()
-    .where(
-      sql<SqlBool>`key_seq = ${keySeq} and fingerprint between ${fingerprint} and ${fingerprint} || '.'`,
-    );
-  const mark = sql`substr(fingerprint, length(${fingerprint}) + 1)`;
-  return joined(
-    compiler,
-    sql`(${mark} || ' ' || upvotes || ' ' || downvotes || ' ' || corrections)`,
-    rows,
-  );
-}
+/** The rows that count a key's votes on one question, one for each group. */
+const isGroupOf = (keySeq: Expression<unknown>, fingerprint: Expression<string>) =>
+  sql<SqlBool>`key_seq = ${keySeq} and fingerprint between ${fingerprint} and ${fingerprint} || '.'`;
 
-function voteGroupsIn(text: string | null): VoteGroups {
-  if (text === null) return UNVOTED;
-  const groups = { ...UNVOTED };
+/** A group's mark, and its three counts. */
+const groupText = (fingerprint: Expression<string>) =>
+  sql<string>`(substr(fingerprint, length(${fingerprint}) + 1) || ' ' || upvotes || ' ' || downvotes || ' ' || corrections)`;
+
+function withGroups(known: VoteGroups, text: string | null): VoteGroups {
+  if (text === null) return known;
+  const groups = { ...known };
   for (const [mark, ...counts] of text.split(',').map((group) => group.split(' '))) {
     const [upvotes = 0, downvotes = 0, corrections = 0] = counts.map(Number);
     for (const [name, own] of Object.entries(VOTE_GROUPS))
@@ -75,6 +63,11 @@ const selectChanged = lookup(
       .where('recalled', 'is not', null)
       .orderBy('seq', 'desc')
       .limit(atMost(RECALLED_VOTERS));
+    const none = sql.lit(NO_QUESTION);
+    const general = compiler.db
+      .selectFrom('foldgate_question_votes')
+      .selectAll()
+      .where(isGroupOf(keySeq, none));
     const eventId = sql`substr(trace, ${sql.lit(EVENT_ID_START + 1)}, ${sql.lit(EVENT_ID_LENGTH)})`;
     const asked = queryOfRow(compiler).select(
       sql`question || coalesce(' ' || sketch, '')`.as('text'),
@@ -89,7 +82,7 @@ const selectChanged = lookup(
         'revision',
         joined(compiler, event, latestTraces(compiler)).as('events'),
         ifVoted(joined(compiler, sql.id('recalled'), voters)).as('voters'),
-        ifVoted(voteGroups(compiler, keySeq, sql.lit(NO_QUESTION))).as('general_votes'),
+        ifVoted(joined(compiler, groupText(none), general)).as('general_votes'),
       ])
       .$narrowType<Record<(typeof RANKED_COLUMNS)[number], NotNull>>();
   },
@@ -97,12 +90,12 @@ const selectChanged = lookup(
 );
 
 const selectSameVotes = lookup(
-  undefined,
+  'foldgate_question_votes',
   [],
-  (row, compiler, input: Inputs<Profile & Record<'target' | 'asked', string>>) => {
+  (groups, compiler, input: Inputs<Profile & Record<'target' | 'asked', string>>) => {
     const { namespace, profileId, target, asked } = input;
     const keySeq = keySeqOf(compiler, { namespace, profile_id: profileId, target_id: target });
-    return row.select(voteGroups(compiler, keySeq, asked).as('votes'));
+    return groups.select(groupText(asked).as('votes')).where(isGroupOf(keySeq, asked));
   },
   { extra: { target: 'text', asked: 'text' } },
 );
@@ -154,9 +147,9 @@ export async function recallAll(
     targetIds.map((target) => known.get(target)?.recalled ?? UNRATED),
   );
   for (const { input, votes } of sameVotes) {
-    if (votes === null) continue;
     const { ranking, place } = voted[input]!;
-    all[ranking]![place] = { ...all[ranking]![place]!, sameVotes: voteGroupsIn(votes) };
+    const target = all[ranking]![place]!;
+    all[ranking]![place] = { ...target, sameVotes: withGroups(target.sameVotes, votes) };
   }
   return all;
 }
@@ -184,7 +177,7 @@ function cachedKeyOf(row: RowOf<typeof selectChanged>, old?: CachedKey): CachedK
     state: rankedStateOf(row),
     ...recalledEvents(memory, queries),
     sameVotes: UNVOTED,
-    generalVotes: voteGroupsIn(row.general_votes),
+    generalVotes: withGroups(UNVOTED, row.general_votes),
     voters: row.voters?.split(',').map(recalledIn) ?? [],
   };
   const lastEventId = Math.max(0, ...memory.map(({ eventId }) => eventId));

@@ -67,13 +67,17 @@ export class Reports implements ReportReader {
     const read = (span: Span) =>
       query((compiler) => {
         const fingerprint = sql<string>`substr(${questionOfRow(compiler)}, 1, ${sql.lit(FINGERPRINT_LENGTH)})`;
-        return matchingRequests(compiler, filter, span)
-          .select(['query_seq', 'actor_id', fingerprint.as('fingerprint')])
-          .select([sql`length(serves)`.as('length'), countServes(compiler, IS_USED).as('used')])
-          .select([voters(compiler, UP).as('up'), voters(compiler, DOWN).as('down')])
-          .where(compiler.engine.planner.unindexed('query_seq', 'integer'), 'is not', null)
-          .$if(fingerprints !== undefined, (rows) => rows.where(fingerprint, 'in', fingerprints!))
-          .orderBy('seq');
+        return (
+          matchingRequests(compiler, filter, span)
+            .select(['query_seq', 'actor_id', fingerprint.as('fingerprint')])
+            .select([sql`length(serves)`.as('length'), countServes(compiler, IS_USED).as('used')])
+            .select([voters(compiler, UP).as('up'), voters(compiler, DOWN).as('down')])
+            .where(compiler.engine.planner.unindexed('query_seq', 'integer'), 'is not', null)
+            // A later page is not another asking, and an empty last one is no failure.
+            .where('after_seq', 'is', null)
+            .$if(fingerprints !== undefined, (rows) => rows.where(fingerprint, 'in', fingerprints!))
+            .orderBy('seq')
+        );
       });
     const page = await pageOf(this.session, REQUESTS, cursor, read);
     const rows = page.rows.filter(({ fingerprint }) => fingerprint !== NO_QUESTION);

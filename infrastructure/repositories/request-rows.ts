@@ -20,21 +20,22 @@ export const storedRequests = (requests: Requests, compiler: Compiler) =>
     .select([
       'serves',
       'base_positions',
+      'skipped',
       'erased',
       'features',
       questionOfRow(compiler).as('question'),
     ]);
 
 export function storedRequestOf(row: SelectedBy<typeof storedRequests>): StoredRequest {
-  const profileId = row.profile_id ?? undefined;
   return {
     rowId: row.seq,
     namespace: row.namespace,
     requestId: row.id,
-    profileId,
+    profileId: row.profile_id ?? undefined,
     actorId: row.actor_id ?? undefined,
     atMs: row.at_ms,
-    serves: servesIn(row.serves, profileId, row.base_positions),
+    serves: servesIn(row),
+    skipped: row.skipped,
     erased: row.erased,
     features: row.features ?? undefined,
     query: row.question ? { question: row.question, queryId: row.query_seq! } : undefined,

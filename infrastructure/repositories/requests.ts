@@ -12,7 +12,7 @@ import {
 } from '../../domain/requests/request';
 import { reservation } from '../sql/reservation';
 import type { Session } from '../sql/session';
-import { bySeq, lookup, query, type Inputs } from '../sql/statements';
+import { bySeq, lookup, prepared, query, type Inputs } from '../sql/statements';
 import { namesOf } from '../sql/tables';
 import { insert, removal, update } from '../sql/writes';
 import { mapPage, pageOf, totalsOf, WHOLE_ROWS_PER_PAGE, type Span } from './pages';
@@ -50,6 +50,21 @@ const selectOfOldServes = lookup(
   { extra: { namespace: 'text', serveLedgerId: 'text' } },
 );
 
+const selectPages = prepared((compiler, last: Inputs<RequestRef & { limit: number }>) => {
+  const requests = compiler.table(REQUESTS);
+  const chain = sql`
+    with recursive pages (page, depth) as (
+      select seq, 1 from ${requests} where namespace = ${last.namespace} and id = ${last.requestId}
+      union all
+      select (select after_seq from ${requests} where seq = page), depth + 1
+      from pages where page is not null and depth < ${last.limit}
+    )
+    select page from pages`;
+  return storedRequests(compiler.db.selectFrom(REQUESTS), compiler)
+    .where(compiler.engine.batch.isAmong('seq', chain))
+    .orderBy('seq', 'desc');
+});
+
 const byId = (refs: readonly RequestRef[]) =>
   refs.map(({ namespace, requestId }) => ({ namespace, id: requestId }));
 
@@ -79,6 +94,8 @@ export class Requests implements RequestRepository {
       serves: servesText(servesOf(request), request.profileId),
       ungraded: request.targetIds.length,
       erased: 0,
+      after_seq: request.afterRowId ?? null,
+      skipped: request.skipped,
       base_positions: request.basePositions?.join() ?? null,
       features: request.features ?? null,
     }));
@@ -114,6 +131,10 @@ export class Requests implements RequestRepository {
 
   async find(refs: readonly RequestRef[]) {
     return (await this.session.send(selectByIds(byId(refs)))).map(wholeRequestOf);
+  }
+
+  async pagesUpTo(last: RequestRef, limit: number) {
+    return (await this.session.send(selectPages({ ...last, limit }))).map(storedRequestOf);
   }
 
   async ofOldServes(refs: readonly ServeRef[]) {

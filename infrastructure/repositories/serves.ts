@@ -3,6 +3,7 @@ import { NO_PROFILE } from '../../domain/gate/key';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import type { Click, Grade, Serve } from '../../domain/requests/request';
 import type { Compiler } from '../sql/compiler';
+import type { Tables } from '../sql/tables';
 
 // A request's serves are one JSON text in its row. A row for each would take half of all the space.
 
@@ -26,21 +27,19 @@ export function servesText(serves: readonly Serve[], requestProfileId: string | 
   return JSON.stringify(items);
 }
 
-/** `basePositions` has a number for each position, or 0 where none is known. */
+/** `base_positions` has a number for each target as it was shown, or 0 where none is known. */
 export function servesIn(
-  text: string,
-  requestProfileId: string | undefined,
-  basePositions: string | null,
+  row: Pick<Tables['foldgate_requests'], 'serves' | 'profile_id' | 'base_positions' | 'skipped'>,
 ): Serve[] {
-  const bases = basePositions?.split(',');
-  const serves = (JSON.parse(text) as Item[]).map(
+  const bases = row.base_positions?.split(',');
+  const serves = (JSON.parse(row.serves) as Item[]).map(
     ([position, targetId, click, grade, ownProfileId, oldId]): Serve => ({
       position,
-      basePosition: Number(bases?.[position - 1]) || undefined,
+      basePosition: Number(bases?.[position - row.skipped - 1]) || undefined,
       targetId,
       click: click ?? undefined,
       grade: grade ?? undefined,
-      profileId: (ownProfileId ?? requestProfileId) || undefined,
+      profileId: (ownProfileId ?? row.profile_id) || undefined,
       oldId: oldId ?? undefined,
     }),
   );

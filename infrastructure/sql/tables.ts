@@ -126,6 +126,8 @@ export const TABLES = {
     serves: 'text',
     erased: 'integer',
     base_positions: 'text?',
+    after_seq: 'integer?',
+    skipped: 'integer',
   },
   foldgate_old_serves: { seq: 'integer', namespace: 'text', id: 'text', request_seq: 'integer' },
   foldgate_examples: {
@@ -136,6 +138,7 @@ export const TABLES = {
     hour: 'integer',
     voice: 'integer',
     used: 'integer',
+    skipped: 'integer',
     features: 'text',
   },
   foldgate_moves: {

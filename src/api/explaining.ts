@@ -15,7 +15,7 @@ import { betaQuantile } from '../beta-quantile';
 import { candidatesOf } from '../input/candidates';
 import { embedding, queryOf, type Embedding } from '../input/embedding';
 import { fields, invalid, parse } from '../input/parse';
-import { id, keyFields, limit, listOf, namespace, query } from '../input/values';
+import { id, keyFields, limit, listOf, namespace, pastedQuery } from '../input/values';
 import type { Context, KeyInput } from './context';
 import { rankAll } from './ranking';
 
@@ -54,7 +54,7 @@ const oneKey = fields(keyFields);
 const eventLimit = limit.default(10);
 const explainOptions = fields({
   limit: eventLimit,
-  query: query.optional(),
+  query: pastedQuery,
   embedding,
   among: listOf(id).optional(),
 });

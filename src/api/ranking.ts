@@ -15,8 +15,10 @@ import type { Context, ProfileInput } from './context';
 
 export interface RankOptions<Item> extends ProfileInput {
   id: (candidate: Item) => string;
-  /** The host's own score, higher being better. Without it, the order of the list is your opinion. */
-  score?: ((candidate: Item) => number) | undefined;
+  /** The host's own score, higher being better. Unless every candidate has one, the order of the list is your opinion. */
+  score?: ((candidate: Item) => number | null | undefined) | undefined;
+  /** In place of `score`, where lower is better. `baseScore` is then its negative. */
+  distance?: ((candidate: Item) => number | null | undefined) | undefined;
   /** With it, feedback counts by how like its own query is to this one. */
   query?: string | undefined;
   /** Your model's vector for `query`. With it, questions are also compared by meaning. */
@@ -29,7 +31,7 @@ export interface RankOptions<Item> extends ProfileInput {
 }
 
 export interface Ranking {
-  /** Best first. Equal scores keep their order. */
+  /** Best first, with each target once. Equal scores keep their order. */
   rank<Item>(candidates: readonly Item[], options: RankOptions<Item>): Promise<Ranked<Item>[]>;
   /** A profile's best-rated or worst-rated targets, 20 by default. It reads every key of the profile. */
   top(

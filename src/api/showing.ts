@@ -1,21 +1,23 @@
 import type { FoldGateError } from '../../domain/fold-gate-error';
-import { grouped } from '../../domain/lists';
 import { NO_QUESTION } from '../../domain/questions/question';
 import { rank, type Candidate, type Ranked } from '../../domain/ranking/rank';
 import { UNRATED } from '../../domain/ranking/recalled';
+import { earlierPages } from '../../domain/reading/earlier-pages';
 import { requestIdTaken, type RequestRef } from '../../domain/requests/request';
 import type { Served } from '../../domain/requests/serve-id';
 import { START_TRUST } from '../../domain/trust/trust';
 import { candidatesOf, rankFields } from '../input/candidates';
 import { fields, parse } from '../input/parse';
 import { requestFields, requestOf, serveCall } from '../input/request';
-import { timeout } from '../input/values';
+import { id, timeout } from '../input/values';
 import type { Context } from './context';
 import type { FailSafe, Step } from './fail-safe';
 import { rankAll, type RankOptions } from './ranking';
 import type { RequestInput } from './serving';
 
 export interface ShowOptions<Item> extends RankOptions<Item>, Omit<RequestInput, 'profileId'> {
+  /** The `requestId` of the page before. What that and the pages before it showed is left out. */
+  after?: string | undefined;
   /** How long to wait for the database. Default 1,000. */
   timeoutMs?: number | undefined;
 }
@@ -38,6 +40,7 @@ const DEFAULT_TIMEOUT_MS = 1000;
 const showOptions = fields({
   ...requestFields,
   ...rankFields,
+  after: id.optional(),
   timeoutMs: timeout.default(DEFAULT_TIMEOUT_MS),
 });
 
@@ -48,14 +51,26 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
       const options = parse(showOptions, stated, ['options']);
       const candidates = candidatesOf(given, options);
       const request = requestOf(options, context.clock.now());
-      const { requestId, query } = request;
+      const { namespace, requestId, query } = request;
 
       let best: Ranked<Item>[] | undefined;
       const rankAndServe = async (step: Step) => {
+        const { after, limit } = options;
+        const earlier =
+          after === undefined
+            ? undefined
+            : await step('read', () =>
+                context.reads.read((readers) =>
+                  earlierPages(readers, { namespace, requestId: after }),
+                ),
+              );
         const { ranked: all } = await step('read', () =>
           rankAll(context, candidates, query, options),
         );
-        const call = serveCall(request, (best = all.slice(0, options.limit)), true);
+        best = (
+          earlier ? all.filter(({ targetId }) => !earlier.targetIds.has(targetId)) : all
+        ).slice(0, limit);
+        const call = serveCall(request, best, true, earlier);
         const served = await step('write', () => context.writer.write(call));
         const isAsRanked =
           served.length === best.length &&
@@ -87,11 +102,10 @@ function asServed<Item>(
   served: Served[],
   request: RequestRef,
 ): Ranked<Item>[] {
-  // Several candidates may be of one target, such as the passages of a page.
-  const left = grouped(all.toReversed(), ({ targetId }) => targetId);
+  const entries = new Map(all.map((entry) => [entry.targetId, entry]));
   const given = new Set(candidates.map(({ targetId }) => targetId));
   return served.flatMap(({ targetId }) => {
     if (!given.has(targetId)) throw requestIdTaken(request);
-    return left.get(targetId)?.pop() ?? [];
+    return entries.get(targetId) ?? [];
   });
 }

@@ -2,6 +2,7 @@ import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import type { GateOutcome } from '../../domain/gate/gate-outcome';
 import type { Blocked, SqlAccess } from '../../domain/ports/sql-access';
 import { Refusal } from '../../domain/refusal';
+import type { TargetOutcome } from '../../domain/requests/reactions';
 import { isRepeatable, loadOf, type WriteCall } from '../../domain/writing/write-call';
 import { writeCalls, type Answer, type Answers } from '../../domain/writing/write-calls';
 
@@ -27,14 +28,16 @@ export class Writer {
   }
 
   private readonly observed = (answer: Answer) => {
-    const outcomes = unlessRefused(answer) as GateOutcome[];
-    if (outcomes.length > 0) this.onOutcomes?.(outcomes);
+    const outcomes = unlessRefused(answer);
+    const ofEvents = this.onOutcomes ? (outcomes as TargetOutcome[]).filter(isOfEvent) : [];
+    if (ofEvents.length > 0) this.onOutcomes?.(ofEvents);
     return outcomes;
   };
 }
 
 /** Without contention, no call is blocked. */
 const first = (answers: (Answer | Blocked)[]) => answers[0] as Answer;
+const isOfEvent = (outcome: TargetOutcome) => outcome.kind !== 'notShown';
 const sizeOf = (answer: Answer) => (answer instanceof Refusal ? 0 : answer.length);
 
 function unlessRefused(answer: Answer) {

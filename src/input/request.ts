@@ -1,18 +1,19 @@
 import { v7 as timeOrderedId } from 'uuid';
 import type { z } from 'zod';
 import { NO_QUESTION } from '../../domain/questions/question';
+import type { EarlierPages } from '../../domain/reading/earlier-pages';
 import { MAX_EXAMPLE_TARGETS } from '../../domain/trust/example';
 import type { ServeCall } from '../../domain/writing/add-requests';
 import { embedding, queryOf } from './embedding';
 import { metadataText } from './metadata';
 import { eventTime, time } from './time';
-import { anything, id, namespace, query } from './values';
+import { anything, id, namespace, pastedQuery } from './values';
 
 export const requestFields = {
   requestId: id.optional(),
   profileId: id.optional(),
   namespace,
-  query: query.optional(),
+  query: pastedQuery,
   embedding,
   consumerKind: id.optional(),
   variant: id.optional(),
@@ -46,6 +47,8 @@ export function requestOf(
     features: undefined,
     basePositions: undefined,
     takesStoredList: false,
+    skipped: 0,
+    afterRowId: undefined,
   };
 }
 
@@ -54,11 +57,14 @@ export function serveCall(
   request: ServeCall,
   shown: readonly { targetId: string; features?: string; basePosition?: number }[],
   takesStoredList = false,
+  earlier?: EarlierPages,
 ): ServeCall {
   const features = shown.slice(0, MAX_EXAMPLE_TARGETS).map((target) => target.features);
   return {
     ...request,
     takesStoredList,
+    skipped: earlier?.count ?? 0,
+    afterRowId: earlier?.lastRowId,
     // One target is no choice, and teaches no trust.
     features: (shown.length > 1 && features.join('')) || undefined,
     basePositions: shown.some(({ basePosition }) => basePosition)

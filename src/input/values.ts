@@ -60,6 +60,22 @@ export const hasMethod = (value: unknown, name: string) =>
 
 export const id = checked<string>(idProblem);
 export const query = checked<string>((value) => textProblem(value, MAX_QUERY_BYTES));
+/** A search must not fail because of what a person has pasted, so that is cleaned and cut. */
+export const pastedQuery = checked<string>((value) =>
+  typeof value === 'string' ? undefined : expected('a string', value),
+)
+  .nullish()
+  .transform((text) => (typeof text === 'string' ? storable(text) : undefined))
+  .optional();
+
+function storable(text: string): string {
+  const mayBeLong = text.length * MAX_BYTES_PER_UNIT > MAX_QUERY_BYTES;
+  const end = mayBeLong
+    ? new TextEncoder().encodeInto(text, new Uint8Array(MAX_QUERY_BYTES)).read
+    : Infinity;
+  return text.slice(0, end).toWellFormed().replaceAll('\0', ' ');
+}
+
 export const eventId = checked<string>((value) =>
   typeof value === 'string' && /^\d{1,15}$/.test(value)
     ? undefined

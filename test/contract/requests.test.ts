@@ -11,7 +11,7 @@ describe.each(SETUPS)('requests on $name', ({ open }) => {
     const { gate, rowCounts } = await open();
     const [first, twin] = await Promise.all(times(2, () => gate.serve(REQUEST)));
     expect(first).toMatchObject(times(4, { requestId }));
-    expect([twin, await gate.serve({ ...REQUEST, query: 'other' })]).toEqual([first, first]);
+    expect([twin, await gate.serve({ ...REQUEST, variant: 'other' })]).toEqual([first, first]);
     for (const other of [
       { profileId: 'x' },
       { profileId: undefined },
@@ -219,8 +219,8 @@ describe.each(SETUPS)('requests on $name', ({ open }) => {
     for (const [method, input, code, message] of [
       ['used', { requestId: 'none', targetIds: ['a'] }, 'NOT_FOUND', /no request "none"/],
       ['used', { requestId, namespace: 'other', targetIds: ['a'] }, 'NOT_FOUND', /"other"/],
-      ['used', { requestId, targetIds: ['d', 'z'] }, 'NOT_FOUND', /did not show "z"/],
-      ['vote', { ...vote, targetIds: ['a', 'z'] }, 'NOT_FOUND', /did not show "z"/],
+      ['used', { requestId, targetIds: ['z'] }, 'NOT_FOUND', /did not show "z"/],
+      ['vote', { ...vote, targetIds: ['z'] }, 'NOT_FOUND', /did not show "z"/],
       ['vote', { ...vote, requestId: 'no profile' }, 'INVALID_INPUT', /^requestId.*no profile/],
       [
         'vote',

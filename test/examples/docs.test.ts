@@ -18,7 +18,7 @@ const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 // The programs of earlier releases were written for the neighbours of their time, not a host's newest.
 const RELEASED = process.env.FOLDGATE_TEST_HOST
   ? []
-  : ['0.1.0', '0.2.0'].map((version) => `test/examples/programs-${version}.md`);
+  : ['0.1.0', '0.2.0', '0.3.0'].map((version) => `test/examples/programs-${version}.md`);
 
 const PROGRAMS = [...PAGES, ...RELEASED].flatMap((page) =>
   [...read(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => ({

@@ -32,7 +32,7 @@ const PAST_THE_LIMITS = [
   ['gate.recordMany(Array(1e9))', /events.*at most 10000/],
   ['gate.grade({ scorerRunId: "r", grades: Array(1e9) })', /grades.*at most 10000/],
   ['gate.serve({ targetIds: Array(1e9) })', /targetIds.*at most 10000/],
-  ['gate.serve({ targetIds: ["a"], query: huge })', /query.*65536 bytes/],
+  ['gate.record({ ...click, query: huge })', /query.*65536 bytes/],
   ['gate.posteriors({ profileId: "p", targetIds: Array(1e9) })', /targetIds.*at most 10000/],
   ['gate.rank(Array(1e9), { profileId: "p", id: String })', /candidates.*at most 10000/],
   ['gate.history({ profileId: "p", targetId: "t" }, { limit: 1e9 })', /limit.*10000/],

@@ -135,6 +135,39 @@ const STEPS = {
       world.everServed.push(...serves);
     },
   ],
+  page: [
+    fc.tuple(fc.nat(), fc.record({ profileId: key.profileId, actorId: maybe(actorId), query })),
+    async ([index, asking], world) => {
+      const { gate, model, clock, everServed } = world;
+      const { namespace, requestId: after } = recentRequest(index, world);
+      const at = clock.now();
+      const shown = await answer(
+        gate.show(['a', 'b'], { ...asking, namespace, after, id: String, limit: 1 }),
+      );
+      const servesOf = (requestId) => model.serves.filter((serve) => serve.requestId === requestId);
+      if (servesOf(after).length === 0) return expect(shown).toBe('NOT_FOUND');
+      if (at < model.cut) return expect(shown).toBe('BEFORE_RETENTION');
+
+      const earlier = [];
+      for (let page = servesOf(after); page.length > 0; page = servesOf(page[0].after))
+        earlier.push(...page);
+      const { visible } = model.edited({ namespace, ...asking }, ['a', 'b'], asking.query);
+      const left = visible.filter((id) => !earlier.some(({ targetId }) => targetId === id));
+      expect(shown.ranked.filter(({ item }) => left.includes(item))).toHaveLength(
+        Math.min(1, left.length),
+      );
+      const skipped = everServed.findLast(({ requestId }) => requestId === after).position;
+      const served = (await gate.ungraded({ namespace, limit: 10_000 })).filter(
+        ({ requestId }) => requestId === shown.requestId,
+      );
+      expect(served).toMatchObject(
+        shown.ranked.map(({ item }) => ({ targetId: item, position: skipped + 1 })),
+      );
+      const serves = served.map((serve) => ({ ...serve, ...asking, at, after, skipped }));
+      model.serves.push(...serves);
+      everServed.push(...serves);
+    },
+  ],
   grade: [
     fc.tuple(
       namespace,

@@ -272,12 +272,17 @@ export class Model {
     );
     const missing = new Set(targetIds.filter((id) => !all.some(({ targetId }) => targetId === id)));
     const lost = this.lost.filter((each) => each === requestId).length;
-    return all.length > 0 && missing.size <= lost && { all, first, lost };
+    const isAnyShown = missing.size <= lost || missing.size < new Set(targetIds).size;
+    const notShown = missing.size > lost ? [...missing].map(() => ({ kind: 'notShown' })) : [];
+    return all.length > 0 && isAnyShown && { all, first, lost, notShown };
   }
 
-  used({ requestId, targetIds, scorerRunId }) {
-    const { all, first } = this.shown(requestId, targetIds);
-    if (!all) return 'NOT_FOUND';
+  used(input) {
+    const shown = this.shown(input.requestId, input.targetIds);
+    return shown ? [...this.usesIn(shown, input), ...shown.notShown] : 'NOT_FOUND';
+  }
+
+  usesIn({ all, first }, { targetIds, scorerRunId }) {
     const isUsed = (serve) => first.includes(serve) && targetIds.includes(serve.targetId);
     const seen = first.slice(0, first.findLastIndex(isUsed) + 1);
     if (scorerRunId) {
@@ -288,7 +293,10 @@ export class Model {
           serve,
           grade: gradeOf(serve),
           isSilent: !seen.includes(serve),
-          rankingOnly: targetIds.length === 0 && serve.position === 1 && !!serve.profileId,
+          rankingOnly:
+            targetIds.length === 0 &&
+            serve.position === (serve.skipped ?? 0) + 1 &&
+            !!serve.profileId,
         })),
       );
     }
@@ -302,12 +310,12 @@ export class Model {
   }
 
   voteOn({ requestId, signal, targetIds, actorId }, now) {
-    const { first, lost } = this.shown(requestId, targetIds);
+    const { first, lost, notShown } = this.shown(requestId, targetIds);
     if (!first) return 'NOT_FOUND';
     const serves = first.filter(({ targetId }) => targetIds?.includes(targetId) ?? true);
     if (serves.some(({ profileId }) => !profileId)) return 'INVALID_INPUT';
     const isOnAnswer = !targetIds && serves.length + lost > 1 && signal !== 'retraction';
-    return serves.flatMap((serve) => {
+    const outcomes = serves.flatMap((serve) => {
       const voter = { actorId: actorId ?? serve.actorId, askerId: serve.actorId };
       const vote = this.reactionTo(serve, false, { ...voter, signal, at: now, isOnAnswer });
       const standing = this.standingVotesBy(vote).find((row) => row.requestId === requestId);
@@ -317,6 +325,7 @@ export class Model {
         (isOnAnswer || !standing.isOnAnswer);
       return isRepeat ? { kind: 'deduped' } : this.write([vote], now);
     });
+    return [...outcomes, ...notShown];
   }
 
   reactionTo(serve, isUsed, extra) {

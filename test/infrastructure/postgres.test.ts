@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { Client } from 'pg';
+import { MAX_SIGHTINGS } from '../../domain/memory/sightings';
 import { RECALLED_VOTERS } from '../../domain/ranking/select-votes';
 import { createFoldGate } from '../../src';
 import { rankingOn } from '../support/ranking';
@@ -122,7 +123,7 @@ describePostgres('PostgreSQL', () => {
     for (const each of gates) {
       // The first one fits trust.
       await search(each);
-      expect(await rowsRead(() => search(each))).toBeLessThan(2 * atFirst);
+      expect(await rowsRead(() => search(each))).toBeLessThan(2 * atFirst + 3 * MAX_SIGHTINGS);
     }
   });
 

@@ -64,7 +64,7 @@ for versions in 'kysely@0.28 inversify@7' 'kysely@latest inversify@latest'; do
 done
 
 step "The manual's programs on the newest neighbours and the oldest pg, and the contract on PGlite"
-npm install pg@8.11 @types/pg drizzle-orm @langchain/core @electric-sql/pglite
+npm install pg@8.11 @types/pg drizzle-orm @langchain/core ai@6 @electric-sql/pglite
 cd "$root"
 export FOLDGATE_TEST_HOST="$work/packed"
 npx jest test/examples/docs

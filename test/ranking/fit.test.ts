@@ -85,7 +85,7 @@ describe('trust', () => {
   /** Two targets, of which the second has this feature. Those in the bits of `used` were used. */
   const example = (feature, used, more) => ({
     features: textOf({}) + textOf({ place: -log(2), [feature]: 1 }),
-    ...{ used, hour: 0, voice: 7, ...more },
+    ...{ used, skipped: 0, hour: 0, voice: 7, ...more },
   });
   const weightsOf = async (examples, actorShare = 0.2) =>
     (await fitTrust(examples, { ...DEFAULT_POLICY, actorShare }, noPause)).weights;
@@ -134,6 +134,16 @@ describe('trust', () => {
     }));
     expect(unmarked[0].features).toHaveLength(44);
     expect(await weightsOf(unmarked)).toEqual(await weightsOf(proofs(40)));
+  });
+
+  test('takes the real positions of a later page', async () => {
+    const later = (more) => times(40, { ...example('uses', 0b10), ...more });
+    const asOneList = later({
+      used: 0b10 << 10,
+      features: PINNED_FEATURES.repeat(10) + example('uses').features,
+    });
+    expect(await weightsOf(later({ skipped: 10 }))).toEqual(await weightsOf(asOneList));
+    expect(await weightsOf(later({ skipped: 10 }))).not.toEqual(await weightsOf(later()));
   });
 
   test('learns nothing from a pinned place', async () => {
@@ -202,6 +212,7 @@ describe('trust', () => {
 describe('the sample', () => {
   const request = (more) => ({
     ...{ namespace: 'n', profileId: 'p', requestId: 'r', rowId: 1, atMs: 5 * HOUR, features: 'f' },
+    skipped: 0,
     serves: [{ position: 1 }, { position: 2, click: 'used' }],
     ...more,
   });

@@ -27,11 +27,11 @@ test('exploration repeats with its seed, and draws from the posterior', async ()
   expect(await explore(candidates, 0)).toEqual(await explore(candidates, 0));
   expect(order(await explore(candidates, 'a'))).not.toEqual(order(await explore(candidates, 'b')));
   // An upvoted target usually draws above an unrated one, and sometimes below its base score.
-  const wins = (await explore([...times(2000, 'doc'), ...times(2000, 'rival')], 1)).slice(0, 2000);
-  const scores = (await explore(times(2000, 'doc'), 1)).map(({ score }) => score);
-  expect(wins.filter(({ item }) => item === 'doc').length / 2000).toBeGreaterThan(0.55);
-  expect(scores[1000]).toBeGreaterThan(1);
-  expect(scores[1900]).toBeLessThan(1);
+  const draws = await Promise.all(times(400, (seed) => explore(['rival', 'doc'], seed)));
+  const scores = draws.map((ranked) => ranked.find(({ item }) => item === 'doc').score).sort((a, b) => b - a);
+  expect(draws.filter(([first]) => first.item === 'doc').length / 400).toBeGreaterThan(0.55);
+  expect(scores[200]).toBeGreaterThan(1);
+  expect(scores[380]).toBeLessThan(1);
 });
 
 test.each(ENGINES)('top on %s finds the best among many pages', async (engine) => {

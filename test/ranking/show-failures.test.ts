@@ -54,7 +54,7 @@ describePostgres('with PostgreSQL', () => {
     const proxy = await newProxy();
     const { show, onError } = await opened(emptyStore('postgres'), { database: proxy.url });
     proxy.end();
-    const { ranked, error } = await show(QUERY, patient, HITS.toReversed());
+    const { ranked, error } = await show(QUERY, patient, [...HITS.slice(3), ...HITS.slice(0, 3)]);
     expect([idsOf(ranked), error]).toMatchObject([HOSTS_ORDER, failure('STORAGE')]);
     expect(onError.mock.calls).toEqual([[error]]);
   });

@@ -128,6 +128,7 @@ test('the fit gives usable weights for any stored text, in a bounded number of p
     ),
     used: fc.integer({ min: -1, max: 15 }),
     hour: fc.nat(),
+    skipped: fc.nat(10_000),
     voice: fc.nat(3),
   });
   const property = fc.asyncProperty(

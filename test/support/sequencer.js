@@ -1,6 +1,6 @@
 const Sequencer = require('@jest/test-sequencer').default;
 
-const isSlow = ({ path }) => /[\\/](guarantees|examples)[\\/]|outages/.test(path);
+const isSlow = ({ path }) => /[\\/](guarantees|examples)[\\/]|outages|ranking[\\/]rules/.test(path);
 
 /** On a first run Jest starts with the largest files. The slowest are small, and would keep it waiting at the end. */
 module.exports = class extends Sequencer {
