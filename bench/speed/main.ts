@@ -10,6 +10,7 @@ import { commands, startUp } from './operations';
 import type { Engine, Settings } from './places';
 import { questions } from './questions';
 import { roundTrips } from './round-trips';
+import { showing } from './showing';
 import { baselines, workloads } from './throughput';
 import { wholeLoop } from './whole-loop';
 
@@ -17,6 +18,7 @@ const QUICK = { baselines, otherWrites, ranking, eventLoop, storage, startUp };
 const ALL = {
   ...QUICK,
   wholeLoop,
+  showing,
   roundTrips,
   workloads,
   questions,

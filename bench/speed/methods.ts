@@ -31,6 +31,7 @@ async function timeAll(
   await Promise.all(
     targetIds.map(() => gate.serve({ namespace: 'asked', query, targetIds: ['a', 'b'] })),
   );
+  for (const targetId of targetIds) await gate.pin({ profileId: 'edited', targetId, query });
   let run = 0;
 
   const calls: Record<string, () => Promise<unknown>> = {
@@ -48,6 +49,11 @@ async function timeAll(
       gate.rank(targetIds, { ...profile, id: String, explore: { seed: 1 } }),
     'rank with a query, list': () => gate.rank(targetIds, { ...profile, id: String, query }),
     'show, list': () => gate.show(targetIds, { ...profile, id: String, query, timeoutMs: 60_000 }),
+    'explain among, list': () =>
+      gate.explain({ ...profile, targetId: targetIds[0]! }, { query, among: targetIds }),
+    'explainRequest, list': () => gate.explainRequest({ requestId, limit: 1 }),
+    'pins, list': () => gate.pins(),
+    'pin, beside a list': () => gate.pin({ ...HOT, query: `new ${run++}` }),
     'top, list': () => gate.top(profile),
     attribute: () =>
       gate.attribute({ ...profile, serveLedgerId: unattributed.pop()!.serveLedgerId }),

@@ -2,6 +2,8 @@ import type { Profile } from '../gate/key';
 import type { Example, Hour, HourState, NewExample } from '../trust/example';
 
 export interface ExampleReader {
+  /** The distinct voices of the examples from this number on. */
+  voicesFrom(profile: Profile, firstNumber: number): Promise<number[]>;
   /** The latest `SAMPLE_SIZE` examples up to `lastNumber`, always in the same order. */
   sampleOf(profile: Profile, lastNumber: number): Promise<Example[]>;
 }

@@ -120,7 +120,8 @@ function oldFeedbackNeverBuriesNewTargets(contenders: readonly Contender[]): voi
 
 /**
  * A first result that is voted down cannot rise with its clicks. So another may not pass it with fewer
- * clicks than it has, except by confirmed votes. Otherwise one person's thumbs-downs could make results worse than no feedback.
+ * clicks than it has, except by confirmed votes. Otherwise one person's thumbs-downs could make
+ * results worse than no feedback.
  */
 function noRivalGainsByFewerClicks([first, ...others]: readonly Contender[]): void {
   if (!first || sideOf(first) >= 0) return;

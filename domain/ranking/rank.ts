@@ -4,9 +4,9 @@ import type { Asked } from '../questions/question';
 import { CONSTRAINTS, type Contender } from './constraints';
 import { featuresOf, type Features } from './features';
 import { reachTo } from './reach';
-import { explainMove, type Reasons } from './reasons';
+import { reasonsFor, type Reasons } from './reasons';
 import { UNRATED, type Recalled } from './recalled';
-import { finite, Scale } from './scale';
+import { Scale } from './scale';
 import { countEvents, type Circumstances } from './select-events';
 import { balanceOf, tallyVotes, type VoteTally } from './select-votes';
 import { featuresText, PINNED_FEATURES } from './stored-features';
@@ -118,12 +118,11 @@ export function rank<Item>(entrants: readonly Entrant<Item>[], ranking: Ranking)
   );
 
   // 5. Give the reasons.
-  let ceiling = Infinity;
   return contenders.map(({ candidate, contender, features, posterior, parts }) => {
     const { item, targetId, baseScore, basePosition } = candidate;
-    const { move, reasons } = explainMove(contender, parts, scale, force);
-    // Rounding must not give a score that is above the one before it.
-    const score = (ceiling = move === 0 ? baseScore : Math.min(ceiling, finite(baseScore + move)));
+    const reasons = reasonsFor(contender, parts, scale, force);
+    const { height, level } = contender;
+    const score = height === level.height ? baseScore : scale.scoreAt(height);
     const text = contender.isPinned ? PINNED_FEATURES : featuresText(features);
     return { item, targetId, score, baseScore, basePosition, reasons, posterior, features: text };
   });

@@ -5,8 +5,13 @@ import type { Points } from './weigh';
 /** The parts of a move, which add up to it. Those that are zero are left out, except for `pinned`. */
 export type Reasons = Points & Partial<Record<'explore' | Hold, number>>;
 
-/** Gives the contender's move in the host's units, and shares it among its causes. `parts` are in points. */
-export function explainMove(contender: Contender, parts: Reasons, scale: Scale, force: number) {
+/** Shares the contender's move among its causes, in the host's units. `parts` are in points. */
+export function reasonsFor(
+  contender: Contender,
+  parts: Reasons,
+  scale: Scale,
+  force: number,
+): Reasons {
   const { level, height, holds } = contender;
   const move = scale.moveTo(level, height);
   const reasons: Reasons = {};
@@ -17,5 +22,5 @@ export function explainMove(contender: Contender, parts: Reasons, scale: Scale, 
   for (const name in force === 0 ? {} : parts)
     reasons[name as keyof Reasons] = finite(parts[name as keyof Reasons]! * perPoint * perHeight);
   for (const name in holds) reasons[name as Hold] = finite(holds[name as Hold]! * perHeight);
-  return { move, reasons };
+  return reasons;
 }

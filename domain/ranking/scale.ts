@@ -85,13 +85,18 @@ export class Scale {
     return nearest.height - own.height + Math.min(this.perPoint, inGap) * (points - nearest.points);
   }
 
-  /** How far a level's score moves when it comes to this height. */
+  /** How far a level's score moves when it comes to this height, even if the score is too large to show it. */
   moveTo(own: Level, height: number): number {
     if (height === own.height) return 0;
     const { nearest } = this.around('height', height);
     return finite(
       2 * (nearest.score / 2 - own.score / 2 + this.halfGap * (height - nearest.height)),
     );
+  }
+
+  scoreAt(height: number): number {
+    const { nearest } = this.around('height', height);
+    return finite(2 * (nearest.score / 2 + this.halfGap * (height - nearest.height)));
   }
 
   /** The score that one unit of height is worth. */

@@ -1,6 +1,6 @@
 import { FoldGateError } from '../fold-gate-error';
 import { MAX_PAGED } from '../limits';
-import type { Readers } from '../ports/read-access';
+import type { ReadAccess } from '../ports/read-access';
 import { quoted } from '../quoted';
 import type { RequestRef } from '../requests/request';
 
@@ -12,8 +12,8 @@ export interface EarlierPages {
   readonly lastRowId: number;
 }
 
-export async function earlierPages({ requests }: Readers, last: RequestRef): Promise<EarlierPages> {
-  const pages = await requests.pagesUpTo(last, MAX_PAGED);
+export async function earlierPages(reads: ReadAccess, last: RequestRef): Promise<EarlierPages> {
+  const pages = await reads.read(({ requests }) => requests.pagesUpTo(last, MAX_PAGED));
   const [latest] = pages;
   if (!latest) {
     throw new FoldGateError(

@@ -1,7 +1,7 @@
 import type { Profile } from '../gate/key';
 import type { ReadAccess } from '../ports/read-access';
 import type { Question } from '../questions/question';
-import { isPersonal } from '../trust/trust';
+import { checkpointOf } from '../trust/example';
 
 /** Reads all that ranking needs: the policy, the feedback on each target, and the profile's trust and pins. */
 export async function recall(
@@ -15,11 +15,14 @@ export async function recall(
     targetIds,
     question,
   );
-  const trust = await reads.trust(profile, revision, policy);
-  const { weights } = trust;
-  return {
-    recalled,
-    pins,
-    learnt: { weights, actors, policy, isPersonal: isPersonal(trust, actors, policy) },
-  };
+  const { requests, weights, hasOneActor } = await reads.trust(profile, revision, policy);
+
+  // Trust is not fitted after every request, and a second actor may have come since.
+  const checkpoint = checkpointOf(revision);
+  const mayHaveChanged = hasOneActor && actors > 1 && revision.latestNumber > checkpoint;
+  const voices = mayHaveChanged
+    ? await reads.read(({ examples }) => examples.voicesFrom(profile, checkpoint))
+    : [];
+  const isPersonal = policy.actorShare >= 1 || (hasOneActor && voices.length <= 1);
+  return { recalled, pins, learnt: { requests, weights, actors, isPersonal, policy } };
 }

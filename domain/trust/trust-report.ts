@@ -5,10 +5,10 @@ import { costOf } from '../ranking/scale';
 import { NO_EVENTS, type EventCounts } from '../ranking/select-events';
 import { NO_TALLY, type VoteTally } from '../ranking/select-votes';
 import { weigh } from '../ranking/weigh';
-import { isPersonal, START_TRUST, type Trust } from './trust';
+import { START_TRUST } from './trust';
 
 type Sample =
-  'use' | 'negative' | 'vote' | 'confirmedVote' | 'answerVote' | 'generalUse' | 'generalVote';
+  'use' | 'negative' | 'vote' | 'unconfirmedVote' | 'answerVote' | 'generalUse' | 'generalVote';
 
 export interface TrustReport {
   /** How many requests it was learnt from. */
@@ -26,8 +26,11 @@ export interface TrustReport {
 }
 
 /** Puts the weights into terms that a person can judge, by weighing one sample of each kind of feedback. */
-export function trustReport(trust: Trust, actors: number, policy: Policy): TrustReport {
-  const { requests, weights } = trust;
+export function trustReport({
+  policy,
+  ...learnt
+}: Omit<TrustReport, 'retriever' | 'worth'> & { policy: Policy }): TrustReport {
+  const { weights } = learnt;
   const lead = costOf(2, weights);
   const worthOf = (events: Partial<EventCounts>, votes: Partial<VoteTally> = {}) => {
     const features = featuresOf({
@@ -42,18 +45,14 @@ export function trustReport(trust: Trust, actors: number, policy: Policy): Trust
   const use = up(usesIn(policy.implicitWeight, policy));
   const negative = { positive: 0, negative: use.positive };
   const vote = { same: up(1), similar: up(1), general: up(1) };
-  const personal = isPersonal(trust, actors, policy);
   return {
-    requests,
-    actors,
-    isPersonal: personal,
-    weights,
+    ...learnt,
     retriever: lead / costOf(2, START_TRUST.weights),
     worth: {
       use: worthOf({ same: use, similar: use }),
       negative: worthOf({ same: negative, similar: negative }),
-      vote: worthOf({}, { ...vote, isSameConfirmed: personal }),
-      confirmedVote: worthOf({}, { ...vote, isSameConfirmed: true }),
+      vote: worthOf({}, { ...vote, isSameConfirmed: true }),
+      unconfirmedVote: worthOf({}, vote),
       answerVote: worthOf({}, { onAnswers: up(1 / 5) }),
       generalUse: worthOf({ general: use }),
       generalVote: worthOf({}, { general: up(1) }),

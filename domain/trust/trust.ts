@@ -48,7 +48,10 @@ const EXTREME = featuresOf({
 export const START_TRUST: Trust = {
   requests: 0,
   hasOneActor: false,
-  weights: withVoteWeights(featuresFrom(({ prior: [start] }) => start)),
+  weights: withVoteWeights(
+    featuresFrom(({ prior: [start] }) => start),
+    false,
+  ),
 };
 
 export async function fitTrust(
@@ -57,13 +60,15 @@ export async function fitTrust(
   pause: () => Promise<void>,
 ): Promise<Trust> {
   const shares = sharesOf(examples, policy);
-  const choices = examples.flatMap((example, index) => choiceOf(example, shares[index]!));
+  const shown = examples.map(({ features }) => featuresIn(features).slice(0, MAX_EXAMPLE_TARGETS));
+  const choices = examples.flatMap((each, index) => choiceOf(each, shown[index]!, shares[index]!));
   if (choices.length === 0) return START_TRUST;
   const priors = [...FEATURES.map(({ prior }) => priorOf(...prior)), POSITION_BIAS];
+  const hasEmbeddings = shown.some((rows) => rows.some(({ wordingUses }) => wordingUses));
   return {
     requests: choices.length,
     hasOneActor: examples.length >= REQUESTS_OF_A_PERSON && countActors(examples) === 1,
-    weights: withVoteWeights(earned(await fit(choices, priors, pause))),
+    weights: withVoteWeights(earned(await fit(choices, priors, pause)), hasEmbeddings),
   };
 }
 
@@ -82,8 +87,9 @@ function earned(estimates: readonly Estimate[]): Features {
 }
 
 /** Sets the weights of votes from the other weights, so that the rules about votes hold at any trust. */
-function withVoteWeights(fitted: Features): Features {
-  const votes = Math.max(implicitPoints(EXTREME, fitted), LEAST_VOTE * costOf(2, fitted));
+function withVoteWeights(fitted: Features, hasEmbeddings: boolean): Features {
+  const fullCap = hasEmbeddings ? EXTREME : { ...EXTREME, wordingUses: 0 };
+  const votes = Math.max(implicitPoints(fullCap, fitted), LEAST_VOTE * costOf(2, fitted));
   return {
     ...fitted,
     votes,
@@ -113,8 +119,7 @@ function sharesOf(examples: readonly Example[], { actorShare }: Policy): number[
 }
 
 /** Gives an empty list for an example that is damaged, or in which only pinned targets were used. */
-function choiceOf({ features, used, skipped }: Example, share: number): Choice[] {
-  const shown = featuresIn(features).slice(0, MAX_EXAMPLE_TARGETS);
+function choiceOf({ used, skipped }: Example, shown: Partial<Features>[], share: number): Choice[] {
   const unpinned = [...shown.keys()].filter((row) => shown[row]!.place !== undefined);
   const rows = new Float64Array(unpinned.length * (FEATURES.length + 1));
   let next = 0;
@@ -127,7 +132,3 @@ function choiceOf({ features, used, skipped }: Example, share: number): Choice[]
   if (usedCount === 0) return [];
   return [{ rows, chosen: chosen.map((each) => (each * share) / usedCount) }];
 }
-
-/** A person's own profile, in which every vote is confirmed. */
-export const isPersonal = (trust: Trust, actors: number, policy: Policy) =>
-  policy.actorShare >= 1 || (trust.hasOneActor && actors <= 1);

@@ -2,6 +2,7 @@ import type { Profile } from '../gate/key';
 import type { VariantCounts } from '../ports/report-reader';
 import type { RowFilter } from '../ports/row-filter';
 import { NO_QUESTION } from '../questions/question';
+import { recall } from '../reading/recall';
 import { trustReport, type TrustReport } from '../trust/trust-report';
 import { rowsOf, type Job } from './job';
 
@@ -45,8 +46,7 @@ export async function report(job: Job, filter: RowFilter & { namespace: string }
 }
 
 async function trustOf({ reads }: Job, profile: Profile): Promise<TrustReport> {
-  const { revision, actors, policy } = await reads.recall(profile, [], NO_QUESTION);
-  return trustReport(await reads.trust(profile, revision, policy), actors, policy);
+  return trustReport((await recall(reads, profile, [], NO_QUESTION)).learnt);
 }
 
 async function variantsOf(job: Job, filter: RowFilter): Promise<VariantReport[]> {

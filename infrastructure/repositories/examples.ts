@@ -41,6 +41,10 @@ const selectSample = prepared((compiler, input: Inputs<Profile & { lastNumber: n
     .limit(atMost(SAMPLE_SIZE)),
 );
 
+const selectVoices = prepared((compiler, input: Inputs<Profile & { firstNumber: number }>) =>
+  ofProfile(compiler, input).select('voice').distinct().where('number', '>=', input.firstNumber),
+);
+
 const selectHours = lookup(
   undefined,
   [],
@@ -65,6 +69,11 @@ const noteRemoval = prepared(({ db }) =>
 
 export class Examples implements ExampleRepository {
   constructor(private readonly session: Session) {}
+
+  async voicesFrom({ namespace, profileId }: Profile, firstNumber: number) {
+    const rows = await this.session.send(selectVoices({ namespace, profileId, firstNumber }));
+    return rows.map(({ voice }) => voice);
+  }
 
   sampleOf({ namespace, profileId }: Profile, lastNumber: number) {
     return this.session.send(selectSample({ namespace, profileId, lastNumber }));

@@ -6,7 +6,6 @@ import { fingerprintOf, NO_QUESTION, type Question } from '../../domain/question
 import { queryNumbers, unpacked, type QueryNumbers } from '../../domain/questions/packed-queries';
 import { recalledEvents, UNRATED, UNVOTED, type Recalled } from '../../domain/ranking/recalled';
 import { RECALLED_VOTERS } from '../../domain/ranking/select-votes';
-import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { atMost, lookup, type Inputs, type RowOf } from '../sql/statements';
 import { keySeqOf, RANKED_COLUMNS, rankedStateOf, votesOf } from './key-rows';

@@ -1,8 +1,9 @@
 import type { FoldGateError } from '../../domain/fold-gate-error';
+import type { Policy } from '../../domain/gate/policy';
 import { NO_QUESTION } from '../../domain/questions/question';
 import { rank, type Candidate, type Ranked } from '../../domain/ranking/rank';
 import { UNRATED } from '../../domain/ranking/recalled';
-import { earlierPages } from '../../domain/reading/earlier-pages';
+import { earlierPages, type EarlierPages } from '../../domain/reading/earlier-pages';
 import { requestIdTaken, type RequestRef } from '../../domain/requests/request';
 import type { Served } from '../../domain/requests/serve-id';
 import { START_TRUST } from '../../domain/trust/trust';
@@ -52,47 +53,48 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
       const candidates = candidatesOf(given, options);
       const request = requestOf(options, context.clock.now());
       const { namespace, requestId, query } = request;
+      const { after, limit } = options;
 
-      let best: Ranked<Item>[] | undefined;
+      let earlier: EarlierPages | undefined;
+      let page: Ranked<Item>[] | undefined;
+      const pageOf = (all: Ranked<Item>[]) =>
+        all.filter(({ targetId }) => !earlier?.targetIds.has(targetId)).slice(0, limit);
       const rankAndServe = async (step: Step) => {
-        const { after, limit } = options;
-        const earlier =
-          after === undefined
-            ? undefined
-            : await step('read', () =>
-                context.reads.read((readers) =>
-                  earlierPages(readers, { namespace, requestId: after }),
-                ),
-              );
-        const { ranked: all } = await step('read', () =>
-          rankAll(context, candidates, query, options),
-        );
-        best = (
-          earlier ? all.filter(({ targetId }) => !earlier.targetIds.has(targetId)) : all
-        ).slice(0, limit);
-        const call = serveCall(request, best, true, earlier);
+        if (after !== undefined)
+          earlier = await step('read', () =>
+            earlierPages(context.reads, { namespace, requestId: after }),
+          );
+        const { ranked } = await step('read', () => rankAll(context, candidates, query, options));
+        const call = serveCall(request, (page = pageOf(ranked)), true, earlier);
         const served = await step('write', () => context.writer.write(call));
         const isAsRanked =
-          served.length === best.length &&
+          served.length === page.length &&
           served.every(({ targetId }, index) => targetId === call.targetIds[index]);
-        if (!isAsRanked) best = asServed(all, candidates, served, request);
+        if (!isAsRanked) page = asServed(ranked, candidates, served, request);
       };
       const error = await (failSafe?.run(options.timeoutMs, rankAndServe) ??
         rankAndServe((_, work) => work()));
-      if (!error) return { requestId, ranked: best! };
-
-      const unlearnt = {
-        weights: START_TRUST.weights,
-        actors: 0,
-        isPersonal: false,
-        policy: failSafe!.policy,
-      };
-      const unmoved = { ...unlearnt, question: NO_QUESTION, influence: 0, nowMs: 0 };
-      const unrated = candidates.map((candidate) => ({ candidate, recalled: UNRATED }));
-      best ??= rank(unrated, unmoved).slice(0, options.limit);
-      return { requestId, ranked: best, error };
+      if (!error) return { requestId, ranked: page! };
+      return { requestId, ranked: page ?? pageOf(unmoved(candidates, failSafe!.policy)), error };
     },
   };
+}
+
+/** The host's own list, for when nothing can be read. */
+function unmoved<Item>(candidates: readonly Candidate<Item>[], policy: Policy): Ranked<Item>[] {
+  const { weights } = START_TRUST;
+  return rank(
+    candidates.map((candidate) => ({ candidate, recalled: UNRATED })),
+    {
+      question: NO_QUESTION,
+      weights,
+      policy,
+      actors: 0,
+      isPersonal: false,
+      influence: 0,
+      nowMs: 0,
+    },
+  );
 }
 
 /** The entries for a list that was stored before, without those that have been hidden since. */

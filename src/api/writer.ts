@@ -38,7 +38,8 @@ export class Writer {
 /** Without contention, no call is blocked. */
 const first = (answers: (Answer | Blocked)[]) => answers[0] as Answer;
 const isOfEvent = (outcome: TargetOutcome) => outcome.kind !== 'notShown';
-const sizeOf = (answer: Answer) => (answer instanceof Refusal ? 0 : answer.length);
+const sizeOf = (answer: Answer) =>
+  answer instanceof Refusal ? 0 : (answer as TargetOutcome[]).filter(isOfEvent).length;
 
 function unlessRefused(answer: Answer) {
   if (answer instanceof Refusal) throw answer.error;

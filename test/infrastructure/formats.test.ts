@@ -122,6 +122,7 @@ describe.each(ENGINES)('what 0.3.0 stored on %s', (engine) => {
         place: 0.9823248449210933,
         uses: 0.17949994160378205,
         similarUses: 0.9423746934198558,
+        votes: 5.512002105818848,
       }),
     });
     expect(await reasonsOf('moved', 'cat')).toEqual(['similarUses']);

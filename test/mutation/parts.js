@@ -1,6 +1,6 @@
 // A mutant that survives costs a run of every test that reaches it. So each part of the source is
 // tried against only the tests that are about it, and those that run it in their own process.
-const RANKING = ['domain/{questions,ranking,trust}/*', 'domain/{digits,hash}.ts'];
+const RANKING = ['domain/{questions,memory,ranking,pins,trust}/*', 'domain/{digits,hash}.ts'];
 
 module.exports = {
   rules: {
@@ -13,7 +13,7 @@ module.exports = {
       'domain/*',
       'contract/*',
       'guarantees/limits',
-      'ranking/{busy-keys,contract,formulas,trust,voices}',
+      'ranking/{busy-keys,contract,formulas,result-lists,trust,voices}',
       'src/{composition,input}',
       'upkeep/{failing-questions,move,questions,rebuild-races,policy,removal,verify}',
       'infrastructure/migrations',
@@ -26,10 +26,10 @@ module.exports = {
     mutate: RANKING,
     tests: [
       'ranking/{fit,formulas,questions}',
-      'ranking/{busy-keys,contract,options,rules,trust,voices}',
+      'ranking/{busy-keys,contract,embeddings,memory,options,pins,rules,trust,voices}',
     ],
     without:
-      /with bold trust|half a million|another process|sample is full|retriever$|clicks are|300 people/,
+      /with bold trust|half a million|another process|sample is full|retriever$|clicks are|300 people|the command|goes with its query|says why/,
   },
   upkeep: {
     mutate: ['domain/{importing,upkeep}/*'],

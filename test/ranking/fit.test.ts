@@ -92,7 +92,7 @@ describe('trust', () => {
   const proofs = (count, more) => times(count, (index) => example('uses', 0b10, more?.(index)));
 
   test('starts at the weights that the manual gives', () => {
-    const fullCap = 0.2 * log(16) + (1.05 + 0.3) * log(76) + 1.5 * log(2);
+    const fullCap = 0.2 * log(16) + 1.05 * log(76) + 1.5 * log(2);
     expect(START_TRUST.weights).toEqual(
       near({
         ...{ place: 1.1, score: 0.5, uses: 0.2, negatives: 0.05, similarUses: 1.05 },
@@ -194,13 +194,15 @@ describe('trust', () => {
     const points = {
       use: 0.2 * log(2) + 1.05 * log(6),
       negative: 0.05 * log(4 / 3) + 0.25 * log(3),
-      vote: 3 + 0.5 * log(11) + generalVote,
-      confirmedVote: weights.votes + 0.5 * log(11) + generalVote,
+      unconfirmedVote: 3 + 0.5 * log(11) + generalVote,
+      vote: weights.votes + 0.5 * log(11) + generalVote,
       answerVote: 0.2 * log(0.5 / 0.3),
       generalUse: 1.5 * log(16 / 15),
       generalVote,
     };
-    expect(trustReport({ requests: 9, hasOneActor: false, weights }, 7, DEFAULT_POLICY)).toEqual({
+    expect(
+      trustReport({ requests: 9, weights, actors: 7, isPersonal: false, policy: DEFAULT_POLICY }),
+    ).toEqual({
       ...{ requests: 9, actors: 7, isPersonal: false, weights, retriever: expect.closeTo(2, 9) },
       worth: near(
         Object.fromEntries(Object.entries(points).map(([name, each]) => [name, each / lead])),

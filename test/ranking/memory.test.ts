@@ -217,7 +217,7 @@ describe("a person's own profile", () => {
   async function corrected(options, requests, actorOf) {
     const world = await newProfile(options);
     await established(world.gate);
-    world.clock.advance(57 * DAY);
+    await populated(world.gate);
     let requestId;
     for (let number = 0; number < requests; number++) {
       ({ requestId } = await world.show(QUERY, { actorId: actorOf(number) }));
@@ -230,7 +230,7 @@ describe("a person's own profile", () => {
   test.each([
     ['with actorShare 1', { policy: { actorShare: 1 } }, 40],
     ['with ten requests of one actor', {}, 10],
-    ['with many', {}, 40],
+    ['with many', {}, 55],
   ])('%s takes a correction at once, and with a word added', async (_, options, requests) => {
     const { gate, show, placeOf } = await corrected(options, requests, () => 'me');
     for (const query of [QUERY, `${QUERY} please`, `So, ${QUERY}`])
@@ -242,6 +242,7 @@ describe("a person's own profile", () => {
   test.each([
     ['nine requests', 9, () => 'me'],
     ['two actors', 12, (number) => (number === 3 ? 'you' : 'me')],
+    ['a second actor since trust was fitted', 55, (number) => (number === 52 ? 'you' : 'me')],
     ['no actor', 12, () => undefined],
   ])('is not one with %s', async (_, requests, actorOf) => {
     const { gate, placeOf } = await corrected({}, requests, actorOf);

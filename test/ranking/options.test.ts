@@ -28,7 +28,9 @@ test('exploration repeats with its seed, and draws from the posterior', async ()
   expect(order(await explore(candidates, 'a'))).not.toEqual(order(await explore(candidates, 'b')));
   // An upvoted target usually draws above an unrated one, and sometimes below its base score.
   const draws = await Promise.all(times(400, (seed) => explore(['rival', 'doc'], seed)));
-  const scores = draws.map((ranked) => ranked.find(({ item }) => item === 'doc').score).sort((a, b) => b - a);
+  const scores = draws
+    .map((ranked) => ranked.find(({ item }) => item === 'doc').score)
+    .sort((a, b) => b - a);
   expect(draws.filter(([first]) => first.item === 'doc').length / 400).toBeGreaterThan(0.55);
   expect(scores[200]).toBeGreaterThan(1);
   expect(scores[380]).toBeLessThan(1);

@@ -135,9 +135,9 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test.each([
-    ['all equal', () => 578730123365187705],
-    ['equal in groups', (index) => (index < 6 ? 578730123365187705 : 578730089005449337)],
-    ['equal, far above the others', (index) => (index < 6 ? 578730123365187705 : 20 - index)],
+    ['all equal', () => 5.787301233651877e17],
+    ['equal in groups', (index) => (index < 6 ? 5.787301233651877e17 : 5.787300890054493e17)],
+    ['equal, far above the others', (index) => (index < 6 ? 5.787301233651877e17 : 20 - index)],
   ])('feedback orders huge scores that are %s', async (_, scoreOf) => {
     const { gate, rank } = await opened();
     const hits = HITS.map(({ id }, index) => ({ id, score: scoreOf(index) }));

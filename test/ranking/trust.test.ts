@@ -23,7 +23,7 @@ describe.each(ENGINES)('trust on %s', (engine) => {
     expect(trust.requests).toBe(60);
     expect(trust.retriever).toBeLessThan(1);
     expect(trust.worth.use).toBeGreaterThan(2 * start.worth.use);
-    expect(trust.worth.confirmedVote).toBeGreaterThan(trust.worth.use);
+    expect(trust.worth.vote).toBeGreaterThan(trust.worth.use);
     const copy = newStore();
     expect(await gate.copyTo(copy.options)).toMatchObject({ examples: 64 });
     for (const each of [other, await copy.open()]) expect(await trustOf(each)).toEqual(trust);

@@ -22,8 +22,8 @@ const ROWS: Record<string, (variant: VariantReport) => string | number> = {
 const FEEDBACK: Record<keyof TrustReport['worth'], string> = {
   use: 'a use, for the same question',
   negative: 'being passed over, for the same question',
-  vote: 'a vote, for the same question',
-  confirmedVote: 'the same, once three people confirm it',
+  vote: 'a confirmed vote, for the same question',
+  unconfirmedVote: 'an unconfirmed one',
   answerVote: 'a vote on an answer of five targets',
   generalUse: 'a use with no query',
   generalVote: 'a vote with no query',
