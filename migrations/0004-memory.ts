@@ -74,10 +74,12 @@ function editors(context: MigrationContext) {
   ];
 }
 
-function pages(context: MigrationContext) {
+function positions(context: MigrationContext) {
   const { text, integer, addColumns } = helpers(context);
   return [
     ...addColumns('foldgate_requests', text, ['base_positions']),
+    ...addColumns('foldgate_events', integer, ['base_position']),
+    ...addColumns('foldgate_votes', integer, ['base_position']),
     ...addColumns('foldgate_requests', integer, ['after_seq']),
     ...addColumns('foldgate_requests', integer, ['skipped'], zero),
     ...addColumns('foldgate_examples', integer, ['skipped'], zero),
@@ -87,7 +89,7 @@ function pages(context: MigrationContext) {
 export const memories: Migration = {
   name: '0004_memory',
   statements: (context) =>
-    [memory, keys, examples, editors, pages].flatMap((part): ReturnType<Migration['statements']> =>
-      part(context),
+    [memory, keys, examples, editors, positions].flatMap(
+      (part): ReturnType<Migration['statements']> => part(context),
     ),
 };

@@ -15,6 +15,8 @@ export interface Vote {
   readonly question: Question;
   /** For a vote on a whole answer: the number of targets that share it. */
   readonly sharedBy?: number;
+  /** The target's place in the host's order, in the request that was voted on. */
+  readonly basePosition?: number;
 }
 
 /**

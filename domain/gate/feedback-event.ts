@@ -54,6 +54,8 @@ export interface FeedbackEvent extends Key {
   readonly query?: EventQuery;
   /** For a vote on a whole answer: the number of targets that share it. */
   readonly sharedBy?: number;
+  /** For a vote on a request: the target's place in the host's order. */
+  readonly basePosition?: number;
   readonly claim?: ScorerClaim;
   /** JSON text, or a function that makes it once the gate has decided. That event is sent alone. */
   readonly metadata?: string | ((gate: GateNumbers) => string | undefined);
@@ -109,6 +111,7 @@ export interface LogEntry extends WeighedRow {
   /** The question of a vote that was folded. For any other row it is `NO_QUESTION`. */
   readonly question: Question;
   readonly sharedBy?: number;
+  readonly basePosition?: number;
   readonly isRemembered: boolean;
 }
 

@@ -150,7 +150,7 @@ export class Fold {
   private vote(keyed: KeyedEvent, state: KeyState): GateOutcome {
     const { keyId, event } = keyed;
     const eventId = this.nextEventId;
-    const { signal, atMs, requestId, sharedBy } = event;
+    const { signal, atMs, requestId, sharedBy, basePosition } = event;
     const metadata = event.metadata as string | undefined;
     if (event.mode === 'forcedZero')
       return this.log(keyed, state, { kind: 'forcedZero', effectiveWeight: 0 }, metadata);
@@ -168,7 +168,8 @@ export class Fold {
       if (metadata === undefined || metadata === said) return GateOutcome.deduped();
     }
 
-    const vote = { eventId, signal, atMs, requestId, question: votedQuestionOf(event), sharedBy };
+    const question = votedQuestionOf(event);
+    const vote = { eventId, signal, atMs, requestId, question, sharedBy, basePosition };
     if (isSuperseded(vote, ballot))
       return this.log(keyed, state, { kind: 'superseded', effectiveWeight: 0 }, metadata);
     const after = cast(vote, ballot);

@@ -3,23 +3,29 @@ import type { Level } from './scale';
 
 export type Hold = 'heldByVotes' | 'heldByNewTarget' | 'keptInSight' | 'pinned';
 
+/** What a target's feedback adds up to. */
+export interface Sum {
+  readonly points: number;
+  /** The part of those that is from confirmed votes. */
+  readonly confirmed: number;
+  /** How many more votes are for it than against, on this question and on none. */
+  readonly balance: number;
+}
+
 /** A candidate on its way to its place. */
 export interface Contender {
   readonly level: Level;
   readonly isPinned: boolean;
+  readonly sum: Sum;
+  /** When it first had feedback, or `Infinity`. */
+  readonly firstAtMs: number;
   /** Constraints change these two: where it stands, and how far each has moved it. */
   height: number;
   readonly holds: Partial<Record<Hold, number>>;
-  /** How many more votes are for it than against, on this question and on none. */
-  readonly balance: number;
-  /** The points of its confirmed votes. */
-  readonly confirmed: number;
-  /** When it first had feedback, or `Infinity`. */
-  readonly firstAtMs: number;
   /** Where it would stand with these points. */
   heightWith(points: number): number;
-  /** The points that it would have if its implicit events before a time did not count. */
-  pointsSince(atMs: number): number;
+  /** Its sum against a rival that came at this time. */
+  sumSince(atMs: number): Sum;
 }
 
 /** It is given the contenders in the retriever's order, and how many of them will be shown. */
@@ -34,7 +40,7 @@ export const CONSTRAINTS: readonly Constraint[] = [
   pinsComeFirst,
 ];
 
-const sideOf = ({ balance }: Contender) => (Math.abs(balance) > TOLERANCE ? Math.sign(balance) : 0);
+const sideOf = ({ balance }: Sum) => (Math.abs(balance) > TOLERANCE ? Math.sign(balance) : 0);
 
 function hold(contender: Contender, height: number, reason: Hold): void {
   if (height === contender.height) return;
@@ -47,19 +53,18 @@ const under = (ceiling: number, { height }: Contender) =>
   Math.min(height, ceiling - 1e-7 / (1 + Math.max(0, height - ceiling)));
 
 /** Clicks can cancel one vote's worth: a quarter of a confirmed lead of four. They never reverse a lead. */
-function heightWithVotes(contender: Contender, points: number): number {
-  const side = sideOf(contender);
-  const least =
-    Math.max(0, side * contender.confirmed) * Math.max(0, 1 - 1 / Math.abs(contender.balance));
-  return contender.heightWith(side !== 0 && side * points < least ? side * least : points);
+function heldPoints(sum: Sum, points = sum.points): number {
+  const side = sideOf(sum);
+  const least = Math.max(0, side * sum.confirmed) * Math.max(0, 1 - 1 / Math.abs(sum.balance));
+  return side !== 0 && side * points < least ? side * least : points;
 }
 
-const byConfirmed = (contender: Contender) => heightWithVotes(contender, contender.confirmed);
+const byConfirmed = (each: Contender) => each.heightWith(heldPoints(each.sum, each.sum.confirmed));
 
 /** Rule 3. */
 function clicksNeverReverseVotes(contenders: readonly Contender[]): void {
   for (const each of contenders)
-    if (sideOf(each) !== 0) hold(each, heightWithVotes(each, each.pointsSince(0)), 'heldByVotes');
+    if (sideOf(each.sum) !== 0) hold(each, each.heightWith(heldPoints(each.sum)), 'heldByVotes');
 }
 
 const LOWEST_PLACE_OF_FIRST = 3;
@@ -84,7 +89,7 @@ function firstStaysInSight([first, ...rest]: readonly Contender[], limit: number
 
   others.sort((a, b) => b.height - a.height);
   // The first result wins a tie, so it need only equal the best of those that must stay behind it.
-  const needed = Math.min(others[room]!.height, sideOf(first) < 0 ? rightful : Infinity);
+  const needed = Math.min(others[room]!.height, sideOf(first.sum) < 0 ? rightful : Infinity);
   hold(first, Math.max(first.height, needed), 'keptInSight');
 
   const ahead = others.filter(({ height }) => height > first.height);
@@ -96,7 +101,7 @@ function firstStaysInSight([first, ...rest]: readonly Contender[], limit: number
 /** In a longer list only the newest rivals are checked, so that the cost for each candidate has a bound. */
 const MAX_RIVALS = 32;
 
-/** Rule 7. A target passes a rival that the retriever prefers only by its events since that rival's first. */
+/** Rule 7. A target passes a rival that the retriever prefers only by its feedback since that rival's first. */
 function oldFeedbackNeverBuriesNewTargets(contenders: readonly Contender[]): void {
   const rivals: Contender[] = [];
   let next = 0;
@@ -111,7 +116,8 @@ function oldFeedbackNeverBuriesNewTargets(contenders: readonly Contender[]): voi
     for (const rival of rivals) {
       if (rival.firstAtMs <= each.firstAtMs) break;
       if (each.height <= rival.height) continue;
-      const earned = heightWithVotes(each, each.pointsSince(rival.firstAtMs));
+      const least = sideOf(each.sum) > 0 ? 0 : -Infinity;
+      const earned = each.heightWith(Math.max(least, heldPoints(each.sumSince(rival.firstAtMs))));
       if (earned > rival.height) continue;
       hold(each, Math.max(earned, under(rival.height, each)), 'heldByNewTarget');
     }
@@ -124,8 +130,8 @@ function oldFeedbackNeverBuriesNewTargets(contenders: readonly Contender[]): voi
  * results worse than no feedback.
  */
 function noRivalGainsByFewerClicks([first, ...others]: readonly Contender[]): void {
-  if (!first || sideOf(first) >= 0) return;
-  const unheld = first.heightWith(first.pointsSince(0));
+  if (!first || sideOf(first.sum) >= 0) return;
+  const unheld = first.heightWith(first.sum.points);
   for (const other of others) {
     if (other.height > unheld || other.height <= first.height) continue;
     const byVotes = Math.min(other.height, byConfirmed(other));

@@ -8,7 +8,7 @@ import { reasonsFor, type Reasons } from './reasons';
 import { UNRATED, type Recalled } from './recalled';
 import { Scale } from './scale';
 import { countEvents, type Circumstances } from './select-events';
-import { balanceOf, tallyVotes, type VoteTally } from './select-votes';
+import { balanceOf, tallyVotes, withVotesSince, type VoteTally } from './select-votes';
 import { featuresText, PINNED_FEATURES } from './stored-features';
 import { weigh, type Points } from './weigh';
 
@@ -53,7 +53,7 @@ const logOdds = (chance: number) => Math.log((chance + TOLERANCE) / (1 - chance 
 
 /** Takes the entrants in the host's order, and gives the best first. Equal scores keep their order. */
 export function rank<Item>(entrants: readonly Entrant<Item>[], ranking: Ranking): Ranked<Item>[] {
-  const { weights, nowMs, policy, draw } = ranking;
+  const { question, weights, nowMs, policy, draw } = ranking;
   const force = Math.min(MAX_FORCE, ranking.influence / DEFAULT_INFLUENCE);
   const scale = new Scale(
     entrants.map(({ candidate }) => candidate.baseScore),
@@ -65,49 +65,40 @@ export function rank<Item>(entrants: readonly Entrant<Item>[], ranking: Ranking)
   );
 
   const contenders = entrants.map(({ candidate, recalled, isPinned = false }, index) => {
-    const level = scale.levelOf(candidate.baseScore);
-    const target = isPinned ? UNRATED : recalled;
-    // 1. Select the feedback that bears on the question.
-    const votes = tallyVotes(target, reach, policy, ranking.isPersonal);
-    const select = (sinceMs: number) => ({
-      standing: level.standing,
-      votes,
-      events: countEvents(
-        target,
-        reach.ofEvents[index]!,
-        balanceOf(votes.similar),
-        ranking,
-        sinceMs,
-      ),
-    });
-    // 2. Compute the features.
-    const features = featuresOf(select(0));
-    // 3. Weigh them.
-    const { clicked, voted, parts } = weigh(features, weights);
+    const { baseScore, basePosition } = candidate;
+    const [level, whole] = [scale.levelOf(baseScore), isPinned ? UNRATED : recalled];
     const posterior = posteriorOf(recalled.state, nowMs, policy);
     const explore =
       draw && !isPinned ? logOdds(draw(posterior, index)) - logOdds(posterior.mean) : 0;
 
+    function assess(sinceMs: number) {
+      // 1. Select the feedback that bears on the question.
+      const target = withVotesSince(whole, sinceMs, { question, basePosition });
+      const votes = tallyVotes(target, reach, policy, ranking.isPersonal);
+      const own = reach.ofEvents[index]!;
+      const events = countEvents(target, own, balanceOf(votes.similar), ranking, sinceMs);
+      // 2. Compute the features.
+      const features = featuresOf({ standing: level.standing, events, votes });
+      // 3. Weigh them.
+      const { clicked, voted, parts } = weigh(features, weights);
+      const [points, confirmed] = [clicked + voted + explore, confirmedPoints(parts, votes)];
+      return { features, parts, points, confirmed, balance: votes.balance };
+    }
+
+    const sum = assess(0);
     const heightWith = (points: number) => level.height + force * scale.rise(level, points);
     const contender: Contender = {
       level,
       isPinned,
-      height: heightWith(clicked + voted + explore),
+      sum,
+      firstAtMs: whole.state.firstAtMs || Infinity,
+      height: heightWith(sum.points),
       holds: {},
-      balance: votes.balance,
-      confirmed: confirmedPoints(parts, votes),
-      firstAtMs: target.state.firstAtMs || Infinity,
       heightWith,
-      pointsSince: (atMs) =>
-        (atMs === 0 ? clicked : weigh(featuresOf(select(atMs)), weights).clicked) + voted + explore,
+      sumSince: assess,
     };
-    return {
-      candidate,
-      contender,
-      features,
-      posterior,
-      parts: explore ? { ...parts, explore } : parts,
-    };
+    const parts = explore ? { ...sum.parts, explore } : sum.parts;
+    return { candidate, contender, features: sum.features, posterior, parts };
   });
 
   // 4. Apply the constraints.

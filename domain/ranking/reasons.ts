@@ -15,7 +15,7 @@ export function reasonsFor(
   const { level, height, holds } = contender;
   const move = scale.moveTo(level, height);
   const reasons: Reasons = {};
-  const points = contender.pointsSince(0);
+  const { points } = contender.sum;
   const perHeight = move === 0 ? scale.usualGap : finite(move / (height - level.height));
   const perPoint =
     points === 0 ? force * scale.perPoint : (contender.heightWith(points) - level.height) / points;

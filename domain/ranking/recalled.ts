@@ -26,7 +26,7 @@ export interface RecalledEvent extends Omit<Trace, 'occasion'> {
   readonly newerWeight: number;
 }
 
-export type RecalledVote = Pick<Vote, 'eventId' | 'signal' | 'question' | 'sharedBy'>;
+export type RecalledVote = Omit<Vote, 'requestId'>;
 
 export const UNVOTED: VoteGroups = {
   withActor: NO_VOTES,

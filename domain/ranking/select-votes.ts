@@ -9,6 +9,8 @@ import {
 import { TOLERANCE } from '../gate/gate-decision';
 import { capOf, type Policy } from '../gate/policy';
 import {
+  isVote,
+  withVote,
   sideOf,
   signOf,
   VOTE_SIGNALS,
@@ -156,4 +158,32 @@ export function nearestVotes({ sameVotes, voters }: Recalled, reach: Reach): Rec
     if (!hasSame && !votes.some(isGeneral)) addNearest(votes, true);
   }
   return found;
+}
+
+/**
+ * The target without this question's votes from before `sinceMs` that were cast when it stood higher in the host's
+ * order. Those voters never saw the rivals that have come since. A target that nobody has used keeps its
+ * votes, because nothing else could lift it again.
+ */
+export function withVotesSince(
+  target: Recalled,
+  sinceMs: number,
+  { question, basePosition }: { question: Question; basePosition: number },
+): Recalled {
+  if (sinceMs === 0 || question === NO_QUESTION || target.state.implicit.positive.isEmpty)
+    return target;
+  const isOutdated = (vote: RecalledVote) =>
+    isNamed(vote) &&
+    vote.question === question &&
+    vote.atMs < sinceMs &&
+    (vote.basePosition ?? Infinity) < basePosition;
+  const sameVotes = { ...target.sameVotes };
+  const voters = target.voters.filter((votes) => {
+    const { signal } = votes.find(isOutdated) ?? {};
+    if (!isVote(signal)) return true;
+    const group = sameVotes.withoutActor[signal] > 0 ? 'withoutActor' : 'withActor';
+    sameVotes[group] = withVote(sameVotes[group], signal, -1);
+    return false;
+  });
+  return { ...target, sameVotes, voters };
 }

@@ -43,6 +43,8 @@ export interface LoggedEvent {
   readonly queryErased?: true;
   /** For a vote on a whole answer: the number of targets that share it. */
   readonly sharedBy?: number;
+  /** For a vote on a request that was ranked: the target's place in the host's order. */
+  readonly basePosition?: number;
   readonly claim?: { readonly scorerRunId: string; readonly serveLedgerId: string };
   readonly metadata?: unknown;
 }
@@ -78,6 +80,7 @@ export function loggedEventOf(row: LogRow, policy: Policy): LoggedEvent {
   if (row.sketch !== undefined) event.sketch = row.sketch;
   if (row.question === ERASED_QUESTION) event.queryErased = true;
   if (row.sharedBy !== undefined) event.sharedBy = row.sharedBy;
+  if (row.basePosition !== undefined) event.basePosition = row.basePosition;
   if (row.claim) {
     event.claim = { scorerRunId: row.claim.scorerRunId, serveLedgerId: row.claim.serveLedgerId };
   }

@@ -168,13 +168,17 @@ export function votesOf(call: VoteCall, request: StoredRequest): Reaction[] {
     );
   }
   const askerId = actorId === request.actorId ? undefined : request.actorId;
-  const voteOn = (serve: Pick<Serve, 'profileId' | 'targetId'>, count?: number) => ({
+  const voteOn = (
+    serve: Pick<Serve, 'profileId' | 'targetId' | 'basePosition'>,
+    count?: number,
+  ) => ({
     ...eventOn(request, serve, signal, receivedAtMs),
     mode: 'nominal' as const,
     atMs: receivedAtMs,
     actorId,
     askerId,
     sharedBy: signal === 'retraction' ? undefined : count,
+    basePosition: serve.basePosition,
     metadata,
     onlyIfChanged: true,
   });

@@ -120,6 +120,7 @@ function copyOf(row: LogRow, targetId: string, nowMs: number): FeedbackEvent {
     requestId,
     askerId,
     sharedBy,
+    basePosition: row.basePosition,
     mode: row.kind === 'folded' ? 'nominal' : 'forcedZero',
     rankingOnly: row.kind !== 'folded',
     weight: isImplicit(signal) ? row.weight : undefined,

@@ -63,6 +63,7 @@ export const ENTRY_COLUMNS = [
   'request_id',
   'question',
   'shared_by',
+  'base_position',
   'query_seq',
   'trace',
 ] as const;
@@ -117,6 +118,7 @@ export function eventRow(
     sighting: sighting ? sightingText(event, sighting) : null,
     question: isCountedVote && query ? query.question : null,
     shared_by: event.sharedBy ?? null,
+    base_position: event.basePosition ?? null,
     moved_from: event.moved?.from ?? null,
     origin_seq: event.moved?.originId ?? null,
   };
@@ -136,6 +138,7 @@ export function entryOf(row: EntryRow): LogEntry {
     requestId: row.request_id ?? undefined,
     question: row.question ?? NO_QUESTION,
     sharedBy: row.shared_by ?? undefined,
+    basePosition: row.base_position ?? undefined,
     hasQuery: row.query_seq !== null,
     isRemembered: row.trace !== null,
   };

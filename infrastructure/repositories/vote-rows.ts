@@ -10,15 +10,19 @@ export type VoteRow = Tables['foldgate_votes'];
 // A voter's last row on a key also holds, in `recalled`, all that ranking reads of their votes. So
 // ranking reads one row for each voter, and one voter's many votes cannot crowd out the others.
 
-const EVENT_ID_LENGTH = 8;
-const SHARED_BY_LENGTH = 3;
-const HEAD_LENGTH = EVENT_ID_LENGTH + SHARED_BY_LENGTH + 1;
+const LONG = 8;
+const SHORT = 3;
+const [TIME_START, SHARED_BY_START] = [LONG, 2 * LONG];
+const POSITION_START = SHARED_BY_START + SHORT;
+const SIGNAL_START = POSITION_START + SHORT;
 
 function recalledText(ballot: Ballot): string | null {
   const texts = recalledVotes(ballot).map(
-    ({ eventId, sharedBy = 0, signal, question }) =>
-      toDigits(eventId, EVENT_ID_LENGTH) +
-      toDigits(sharedBy, SHARED_BY_LENGTH) +
+    ({ eventId, atMs, sharedBy = 0, basePosition = 0, signal, question }) =>
+      toDigits(eventId, LONG) +
+      toDigits(atMs, LONG) +
+      toDigits(sharedBy, SHORT) +
+      toDigits(basePosition, SHORT) +
       toDigits(SIGNAL_CODES.indexOf(signal), 1) +
       question,
   );
@@ -27,10 +31,12 @@ function recalledText(ballot: Ballot): string | null {
 
 export function recalledIn(text: string): RecalledVote[] {
   return text.split(' ').map((vote) => ({
-    eventId: fromDigits(vote, 0, EVENT_ID_LENGTH),
-    sharedBy: fromDigits(vote, EVENT_ID_LENGTH, SHARED_BY_LENGTH) || undefined,
-    signal: SIGNAL_CODES[fromDigits(vote, HEAD_LENGTH - 1, 1)]!,
-    question: vote.slice(HEAD_LENGTH),
+    eventId: fromDigits(vote, 0, LONG),
+    atMs: fromDigits(vote, TIME_START, LONG),
+    sharedBy: fromDigits(vote, SHARED_BY_START, SHORT) || undefined,
+    basePosition: fromDigits(vote, POSITION_START, SHORT) || undefined,
+    signal: SIGNAL_CODES[fromDigits(vote, SIGNAL_START, 1)]!,
+    question: vote.slice(SIGNAL_START + 1),
   }));
 }
 
@@ -45,6 +51,7 @@ export function voteRow({ keyId, voterId }: Voter, vote: Vote, ballot: Ballot): 
     request_id: vote.requestId ?? null,
     question: vote.question,
     shared_by: vote.sharedBy ?? null,
+    base_position: vote.basePosition ?? null,
     recalled: vote === ballot.at(-1) ? recalledText(ballot) : null,
   };
 }
@@ -57,5 +64,6 @@ export function voteOf(row: Omit<VoteRow, 'recalled'>): Vote {
     requestId: row.request_id ?? undefined,
     question: row.question,
     sharedBy: row.shared_by ?? undefined,
+    basePosition: row.base_position ?? undefined,
   };
 }

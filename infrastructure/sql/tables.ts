@@ -72,6 +72,7 @@ export const TABLES = {
     sighting: 'text?',
     question: 'text?',
     shared_by: 'integer?',
+    base_position: 'integer?',
     moved_from: 'text?',
     origin_seq: 'integer?',
   },
@@ -84,6 +85,7 @@ export const TABLES = {
     request_id: 'text?',
     question: 'text',
     shared_by: 'integer?',
+    base_position: 'integer?',
     recalled: 'text?',
   },
   foldgate_question_votes: {

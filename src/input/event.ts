@@ -51,6 +51,7 @@ interface ParsedEvent extends Key {
   rankingOnly?: boolean;
   queryErased?: boolean;
   sharedBy?: number;
+  basePosition?: number;
   claim?: Pick<ScorerClaim, 'scorerRunId' | 'serveLedgerId'>;
   metadata?: unknown;
 }
@@ -99,6 +100,7 @@ export function feedbackEvent(input: ParsedEvent, nowMs: number, index?: number)
     askerId: input.askerId,
     query: input.queryErased ? { question: ERASED_QUESTION } : queryOf(input, path),
     sharedBy: input.sharedBy,
+    basePosition: input.basePosition,
     moved: input.moved,
     claim: claim && new ScorerClaim(claim.scorerRunId, claim.serveLedgerId),
     metadata: metadataText(input.metadata, path),

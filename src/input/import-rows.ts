@@ -7,7 +7,7 @@ import { sketch } from './embedding';
 import { feedbackEvent, gateFields, mode, recordFields } from './event';
 import { checked, fields, invalid, parse } from './parse';
 import { millisecondsOf } from './time';
-import { anything, flag, hasMethod, id, idProblem, numberWhere, oneOf } from './values';
+import { anything, flag, hasMethod, id, idProblem, limit, numberWhere, oneOf } from './values';
 
 /** An export has these too. They are results, and the import works them out afresh. */
 const RESULTS = [
@@ -32,6 +32,7 @@ const schema = fields({
   queryErased: flag.optional(),
   rankingOnly: flag.optional(),
   sketch,
+  basePosition: limit.optional(),
   sharedBy: numberWhere(
     `a whole number up to ${MAX_ITEMS_PER_CALL}`,
     (count) => Number.isInteger(count) && count >= 0 && count <= MAX_ITEMS_PER_CALL,

@@ -215,7 +215,7 @@ test.each(ENGINES)('on %s, a request says why its list was as it was', async (en
     explain(),
   ]);
   expect(found.stdout).toMatch(
-    /"t4" was shown in place 1\. Your search had it in place 4\.\s+People used it for this question or similar ones\..*"ann-1" used it for "do I reset my password".*has since hidden it.*Most votes for this question are against it.*Too few people/s,
+    /"t4" was shown in place 1\. Your search had it in place 4\.\s+People used it for this question or similar ones\..*"ann-1" used it for "do I reset my password".*has since hidden it.*People voted against it.*Too few people/s,
   );
   expect([unknown.stderr, vague.stderr]).toEqual([
     expect.stringContaining('has no request "x"'),

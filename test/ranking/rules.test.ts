@@ -9,13 +9,24 @@ import {
   idsOf,
   inMemory,
   on,
+  OPTIONS,
   QUERY,
   SKIP,
   teach,
   UP,
   USE,
 } from '../support/ranking';
-import { CLICK, DAY, ENGINES, IS_MUTATING, IS_SOAKING, START, times } from '../support/stores';
+import {
+  CLICK,
+  collect,
+  KEY,
+  DAY,
+  ENGINES,
+  IS_MUTATING,
+  IS_SOAKING,
+  START,
+  times,
+} from '../support/stores';
 
 // The numbers are those of the rules in docs/ranking.md.
 
@@ -299,6 +310,36 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
       expect((await order())[0]).toBe('t3');
     },
   );
+
+  test('7: nor do the thumbs-ups of people who never saw it', async () => {
+    const { gate, clock, show, rank } = await worldAt(trust);
+    const versions = HITS.toSpliced(2, 0, { id: 'new', score: 18.5 });
+    const upvote = async (actorId, hits) => {
+      const { requestId } = await show(QUERY, { actorId }, hits);
+      await gate.vote({ requestId, signal: UP, targetIds: ['t3'] });
+    };
+    const firstAmong = async (hits, each = gate) =>
+      (await each.rank(hits, { ...OPTIONS, query: QUERY }))[0].targetId;
+    for (const actorId of ['a', 'b', 'c', 'd']) await upvote(actorId, HITS);
+    // Where people only vote, nothing else could lift it again.
+    expect(await firstAmong(versions)).toBe('t3');
+
+    await gate.record(on('t3', USE, { query: QUERY }));
+    expect(idsOf(await rank(QUERY, {}, versions)).slice(2, 4)).toEqual(['new', 't3']);
+    const imported = await inMemory();
+    await imported.gate.importEvents(
+      await collect(gate.exportEvents({ ...KEY, namespace: 'default', targetId: 't3' })),
+    );
+    expect(await firstAmong(versions, imported.gate)).toBe('t1');
+
+    // A rival that was there all along gains nothing by its first click.
+    clock.advance(DAY);
+    await gate.record(on('unclicked', USE, { query: QUERY }));
+    expect(await firstAmong(HITS.with(1, { id: 'unclicked', score: 19 }))).toBe('t3');
+    await gate.record(on('new', SKIP, { query: QUERY }));
+    await upvote('e', versions);
+    expect(await firstAmong(versions)).toBe('t3');
+  });
 
   test.each([
     [100, 5],

@@ -2,21 +2,28 @@ import type { ExplainedRequest, Explanation, Reasons } from '../../index';
 import { isoTime, shortened } from '../tables';
 import { plain, print, quoted } from '../terminal';
 
+const USED = 'People used it for this question or similar ones.';
+const PASSED_OVER = 'People passed it over for this question or similar ones.';
+const VOTED: [string, string] = [
+  'People voted for it, on this question or similar ones.',
+  'People voted against it, on this question or similar ones.',
+];
+
 /** What each reason says of a target: when it lifts it, and when it lowers it. */
 // prettier-ignore
 const SAYINGS: Record<keyof Reasons, [up: string, down: string]> = {
   pinned: ['An editor has pinned it for this question.', ''],
-  uses: ['People used it for this very question.', ''],
-  negatives: ['', 'People passed it over for this very question.'],
-  similarUses: ['People used it for this question or similar ones.', ''],
-  similarNegatives: ['', 'People passed it over for this question or similar ones.'],
+  uses: [USED, ''],
+  negatives: ['', PASSED_OVER],
+  similarUses: [USED, ''],
+  similarNegatives: ['', PASSED_OVER],
   generalUses: ['People use it often, whatever they ask.', 'People often pass it over, whatever they ask.'],
-  votes: ['Most votes for this question are for it.', 'Most votes for this question are against it.'],
-  similarVotes: ['Votes for this question or similar ones are in its favour.', 'Votes for this question or similar ones are against it.'],
+  votes: VOTED,
+  similarVotes: VOTED,
   generalVotes: ['Votes on it as a whole are in its favour.', 'Votes on it as a whole are against it.'],
   answerVotes: ['People liked answers that had it.', 'People disliked answers that had it.'],
   heldByVotes: ['Its votes keep clicks from lowering it.', 'Votes keep its clicks from lifting it.'],
-  heldByNewTarget: ['', 'Its older clicks do not count against a newer result that your search prefers.'],
+  heldByNewTarget: ['', 'Its older feedback does not count against a newer result that your search prefers.'],
   keptInSight: ["It is your search's first result, which is kept near the top.", "It is held back so that your search's first result stays near the top."],
   explore: ['', ''],
 };
@@ -50,7 +57,11 @@ function sentencesOf({ position, reasons, events, areVotesConfirmed }: Explanati
     reasons.votes && !areVotesConfirmed
       ? ['Too few people have confirmed those votes for them to count in full.']
       : [];
-  return [...said.slice(0, REASONS_SAID), ...doubt, ...examples.slice(0, EVENTS_SAID)];
+  return [
+    ...[...new Set(said)].slice(0, REASONS_SAID),
+    ...doubt,
+    ...examples.slice(0, EVENTS_SAID),
+  ];
 }
 
 export function printRequest({ query, at, targets }: ExplainedRequest): void {

@@ -24,6 +24,7 @@ const FIELDS = [
   'moved',
   'sketch',
   'rankingOnly',
+  'basePosition',
 ] as const;
 export type Field = (typeof FIELDS)[number];
 

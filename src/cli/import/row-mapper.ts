@@ -123,7 +123,12 @@ export class RowMapper {
     if (at === undefined && (columns.has('at') || this.stated.get('at')))
       throw badData('it has no time, though the file has a column for that.');
     const ownWeight = weight === undefined ? textOf(valueOf('weight')) : undefined;
-    const sharedBy = textOf(valueOf('sharedBy'));
+    // In any other log than an export, a column of such a name may mean something else.
+    const ofExport = (field: Field) => (values.has('mode') ? valueOf(field) : undefined);
+    const [sharedBy, basePosition] = [
+      textOf(valueOf('sharedBy')),
+      textOf(ofExport('basePosition')),
+    ];
     const [targetId, id] = [idOf(valueOf('targetId')), idOf(valueOf('id'))];
     return {
       profileId: this.options.profile ?? idOf(valueOf('profileId')) ?? null,
@@ -136,8 +141,7 @@ export class RowMapper {
       actorId: idOf(valueOf('actorId')),
       query: idOf(valueOf('query')),
       requestId: idOf(valueOf('requestId')),
-      // In any other log than an export, a column of this name may mean something else.
-      askerId: values.has('mode') ? idOf(valueOf('askerId')) : undefined,
+      askerId: idOf(ofExport('askerId')),
       metadata: valueOf('metadata'),
       mode: textOf(valueOf('mode')),
       weight: ownWeight === undefined ? weight : numberIn(ownWeight),
@@ -145,8 +149,9 @@ export class RowMapper {
       moved: signal === 'moved' ? valueOf('moved') : undefined,
       sharedBy: sharedBy === undefined ? undefined : numberIn(sharedBy),
       queryErased: isTrue(valueOf('queryErased')),
-      rankingOnly: isTrue(valueOf('rankingOnly')),
-      sketch: values.has('mode') ? valueOf('sketch') : undefined,
+      rankingOnly: isTrue(ofExport('rankingOnly')),
+      sketch: ofExport('sketch'),
+      basePosition: basePosition === undefined ? undefined : numberIn(basePosition),
     };
   }
 }

@@ -151,6 +151,8 @@ alter table "foldgate_settings" add column "pins_revision" integer default 0 not
 create table "foldgate_pins" ("seq" integer primary key, "namespace" text not null, "profile_id" text not null, "target_id" text not null, "digest" text not null, "kind" text not null, "words" text not null, "query" text, "at_ms" integer not null) strict;
 create unique index "foldgate_pins_pin" on "foldgate_pins" ("namespace", "profile_id", "target_id", "digest", "kind");
 alter table "foldgate_requests" add column "base_positions" text;
+alter table "foldgate_events" add column "base_position" integer;
+alter table "foldgate_votes" add column "base_position" integer;
 alter table "foldgate_requests" add column "after_seq" integer;
 alter table "foldgate_requests" add column "skipped" integer default 0 not null;
 alter table "foldgate_examples" add column "skipped" integer default 0 not null;
