@@ -30,10 +30,10 @@ const lowestBit = (bits: number) => 31 - Math.clz32(bits & -bits);
 export function likenesses(
   asked: Int32Array,
   background: readonly PackedQueries[],
-  others: PackedQueries,
+  others: readonly PackedQueries[],
 ): number[][] {
   const codes = [...asked.subarray(FIRST_CODE, FIRST_CODE + asked[TERM_COUNT]!)];
-  const lists = [...background, others];
+  const lists = [...background, ...others];
   codes.forEach((code, bit) => {
     bitsOfLow[code & LOW_HALF]! |= 1 << bit;
     bitsOfHigh[code >> HALF_BITS]! |= 1 << bit;

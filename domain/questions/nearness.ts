@@ -40,7 +40,7 @@ export function nearnesses(
   );
 }
 
-/** Paraphrases count in full up to 0.4 of the usual angle. At 0.6 of it a query counts a fifth, and at 0.8 nearly nothing. */
+/** A query counts in full up to 0.4 of the usual angle, a fifth at 0.6, and nearly nothing at 0.8. */
 function nearnessAt(part: number): number {
   const closeness = Math.max(0, 1 - part * part);
   const cubed = closeness * closeness * closeness;

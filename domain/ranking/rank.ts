@@ -59,7 +59,7 @@ export function rank<Item>(entrants: readonly Entrant<Item>[], ranking: Ranking)
     entrants.map(({ candidate }) => candidate.baseScore),
     weights,
   );
-  const reach = reachTo(
+  const reaches = reachTo(
     ranking,
     entrants.map(({ recalled }) => recalled),
   );
@@ -71,12 +71,13 @@ export function rank<Item>(entrants: readonly Entrant<Item>[], ranking: Ranking)
     const explore =
       draw && !isPinned ? logOdds(draw(posterior, index)) - logOdds(posterior.mean) : 0;
 
+    const reach = reaches[index]!;
+
     function assess(sinceMs: number) {
       // 1. Select the feedback that bears on the question.
       const target = withVotesSince(whole, sinceMs, { question, basePosition });
       const votes = tallyVotes(target, reach, policy, ranking.isPersonal);
-      const own = reach.ofEvents[index]!;
-      const events = countEvents(target, own, balanceOf(votes.similar), ranking, sinceMs);
+      const events = countEvents(target, reach, balanceOf(votes.similar), ranking, sinceMs);
       // 2. Compute the features.
       const features = featuresOf({ standing: level.standing, events, votes });
       // 3. Weigh them.

@@ -3,7 +3,12 @@ import { BLANK_STATE, type RankedState } from '../gate/key-state';
 import { NO_VOTES } from '../gate/signal';
 import type { Trace } from '../memory/trace';
 import { IN_REQUEST, isActor } from '../memory/voice';
-import { packed, type PackedQueries, type QueryNumbers } from '../questions/packed-queries';
+import {
+  packed,
+  queryNumbers,
+  type PackedQueries,
+  type QueryNumbers,
+} from '../questions/packed-queries';
 
 /** All that ranking reads of one target. Its size has a bound, however much is stored. */
 export interface Recalled {
@@ -17,6 +22,8 @@ export interface Recalled {
   readonly generalVotes: VoteGroups;
   /** The `recalledVotes` of each of the latest voters. */
   readonly voters: readonly (readonly RecalledVote[])[];
+  /** The question of each of those votes, at its `index`. */
+  readonly votedQueries: PackedQueries;
 }
 
 export interface RecalledEvent extends Omit<Trace, 'occasion'> {
@@ -26,7 +33,7 @@ export interface RecalledEvent extends Omit<Trace, 'occasion'> {
   readonly newerWeight: number;
 }
 
-export type RecalledVote = Omit<Vote, 'requestId'>;
+export type RecalledVote = Omit<Vote, 'requestId'> & { readonly index?: number };
 
 export const UNVOTED: VoteGroups = {
   withActor: NO_VOTES,
@@ -41,6 +48,7 @@ export const UNRATED: Recalled = {
   sameVotes: UNVOTED,
   generalVotes: UNVOTED,
   voters: [],
+  votedQueries: packed([]),
 };
 
 /** Works out what does not depend on the asked question, so that a cache can keep it. */
@@ -67,4 +75,14 @@ export function recalledEvents(
     return { atMs, eventId, weight, voice: isAlone ? IN_REQUEST : voice, newerWeight };
   });
   return { events, queries: packed(queries) };
+}
+
+export function recalledVoters(
+  ballots: readonly (readonly RecalledVote[])[],
+): Pick<Recalled, 'voters' | 'votedQueries'> {
+  const queries: QueryNumbers[] = [];
+  const voters = ballots.map((votes) =>
+    votes.map((vote) => Object.assign(vote, { index: queries.push(queryNumbers(vote)) - 1 })),
+  );
+  return { voters, votedQueries: queries.length > 0 ? packed(queries) : UNRATED.votedQueries };
 }

@@ -5,7 +5,7 @@ import type { Side } from '../gate/signal';
 import { fairShare, STREAK } from '../memory/budget';
 import { freshness, USES_PER_CAP, usesIn } from '../memory/trace';
 import { NO_QUESTION, type Question } from '../questions/question';
-import { reachAt, type EventReach } from './reach';
+import { reachAt, type Reach } from './reach';
 import type { Recalled, RecalledEvent } from './recalled';
 import { SideSums, VoiceSum, type Counts } from './voice-sum';
 
@@ -42,7 +42,7 @@ export function worthOf(event: RecalledEvent, isSame: boolean, { nowMs, policy }
 /** Counts the events from `sinceMs` on. `votes` is the balance of those on this and similar questions. */
 export function countEvents(
   target: Recalled,
-  reach: EventReach,
+  reach: Reach,
   votes: number,
   circumstances: Circumstances,
   sinceMs = 0,
@@ -92,7 +92,7 @@ export function countEvents(
  */
 export function changeOfMind(
   events: readonly RecalledEvent[],
-  { isSame }: EventReach,
+  { isSame }: Reach,
   { actors, policy }: Circumstances,
 ): number {
   const most = policy.actorShare < 1 ? Math.max(1, actors && STREAK / actors) : STREAK;

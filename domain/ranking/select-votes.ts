@@ -10,12 +10,12 @@ import { TOLERANCE } from '../gate/gate-decision';
 import { capOf, type Policy } from '../gate/policy';
 import {
   isVote,
-  withVote,
   sideOf,
   signOf,
   VOTE_SIGNALS,
   voteWeightOf,
   weightOf,
+  withVote,
   type VoteCounts,
 } from '../gate/signal';
 import { NO_QUESTION, termsOf, type Question } from '../questions/question';
@@ -30,7 +30,10 @@ const RECALLED_PER_VOTER = 16;
 /** Votes are confirmed when one side leads by this many voters who have an actor. */
 const CONFIRMING_LEAD = 3;
 
-/** A target's votes as they bear on the asked question, in whole votes. Those in `same` are also in `similar` and `general`. */
+/**
+ * A target's votes as they bear on the asked question, in whole votes. Those in `same` are also in
+ * `similar` and `general`, so that such a vote is never worth less than another.
+ */
 export interface VoteTally extends Readonly<
   Record<'same' | 'similar' | 'general' | 'onAnswers', Counts>
 > {
@@ -58,9 +61,9 @@ export function recalledVotes(ballot: Ballot): Vote[] {
 }
 
 /** If the vote or the ranking has no query, the vote counts in full. */
-export function likenessOf({ question }: RecalledVote, reach: Reach): number {
+export function likenessOf({ question, index }: RecalledVote, reach: Reach): number {
   const isUnasked = question === NO_QUESTION || reach.question === NO_QUESTION;
-  return isUnasked || question === reach.question ? 1 : (reach.ofVoted.get(question) ?? 0);
+  return isUnasked || question === reach.question ? 1 : reach.ofVotes[index!]!;
 }
 
 /** How many whole votes this one is worth for the asked question. */

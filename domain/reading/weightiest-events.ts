@@ -3,7 +3,7 @@ import { USES_PER_CAP } from '../memory/trace';
 import type { Readers } from '../ports/read-access';
 import { NO_QUESTION, type Question } from '../questions/question';
 import type { Ranking } from '../ranking/rank';
-import { reachAt, type EventReach, type Reach } from '../ranking/reach';
+import { reachAt, type Reach } from '../ranking/reach';
 import type { Recalled } from '../ranking/recalled';
 import { changeOfMind, worthOf } from '../ranking/select-events';
 import { likenessOf, nearestVotes, votesIn } from '../ranking/select-votes';
@@ -23,7 +23,7 @@ function directVote(ballot: Ballot, question: Question) {
 /** The events and votes that ranking counts for a target, the heaviest first. */
 export async function weightiestEvents(
   { log, votes }: Readers,
-  { keyId, target, own, reach }: { keyId: number; target: Recalled; own: EventReach; reach: Reach },
+  { keyId, target, reach }: { keyId: number; target: Recalled; reach: Reach },
   ranking: Ranking,
   limit: number,
 ): Promise<ExplainedEvent[]> {
@@ -34,12 +34,12 @@ export async function weightiestEvents(
   ]);
   const ballots = await votes.ballotsOf([...same, ...general]);
   const direct = [...ballots.values()].flatMap((ballot) => directVote(ballot, question) ?? []);
-  const turn = changeOfMind(target.events, own, ranking);
+  const turn = changeOfMind(target.events, reach, ranking);
   const heaviest = [
     ...target.events.map((event, place) => {
-      const part = Math.max(reachAt(own.likeness[place]!), own.nearness[place] || 0);
+      const part = Math.max(reachAt(reach.likeness[place]!), reach.nearness[place] || 0);
       const uses =
-        event.weight > 0 && place > turn ? 0 : worthOf(event, own.isSame[place]!, ranking);
+        event.weight > 0 && place > turn ? 0 : worthOf(event, reach.isSame[place]!, ranking);
       return {
         eventId: event.eventId,
         likeness: Math.cbrt(part),

@@ -27,7 +27,7 @@ const priorOf = (start: number, spread: number, least = 0): Prior => ({ start, s
  */
 const POSITION_BIAS = priorOf(0.5, 0.5, 0.15);
 
-/** One actor's examples count as their fair share of the sample, or as this many. An hour's that name no actor have a limit too. */
+/** One actor's examples count as their fair share of the sample at most, or as this many if that is more. */
 const EXAMPLES_PER_ACTOR = 50;
 const ANONYMOUS_EXAMPLES_PER_HOUR = 200;
 

@@ -16,9 +16,11 @@ export interface CachedKey {
 export type RecallCache = LRUCache<string, CachedKey>;
 
 /** An estimate of the memory that an entry takes. */
-function bytesOf({ recalled: { events, queries, voters } }: CachedKey, name: string): number {
+function bytesOf({ recalled: { events, queries, votedQueries } }: CachedKey, name: string): number {
   const ofEvents = 150 * events.length + queries.numbers.byteLength;
-  return 1000 + 2 * name.length + ofEvents + 250 * voters.flat().length;
+  return (
+    1000 + 2 * name.length + ofEvents + 250 * votedQueries.count + votedQueries.numbers.byteLength
+  );
 }
 
 export const recallCache = (): RecallCache =>

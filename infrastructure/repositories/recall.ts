@@ -4,7 +4,13 @@ import { VOTE_GROUPS, type VoteGroups } from '../../domain/gate/ballot';
 import { compositeId, type Profile } from '../../domain/gate/key';
 import { fingerprintOf, NO_QUESTION, type Question } from '../../domain/questions/question';
 import { queryNumbers, unpacked, type QueryNumbers } from '../../domain/questions/packed-queries';
-import { recalledEvents, UNRATED, UNVOTED, type Recalled } from '../../domain/ranking/recalled';
+import {
+  recalledEvents,
+  recalledVoters,
+  UNRATED,
+  UNVOTED,
+  type Recalled,
+} from '../../domain/ranking/recalled';
 import { RECALLED_VOTERS } from '../../domain/ranking/select-votes';
 import type { Session } from '../sql/session';
 import { atMost, lookup, type Inputs, type RowOf } from '../sql/statements';
@@ -177,7 +183,7 @@ function cachedKeyOf(row: RowOf<typeof selectChanged>, old?: CachedKey): CachedK
     ...recalledEvents(memory, queries),
     sameVotes: UNVOTED,
     generalVotes: withGroups(UNVOTED, row.general_votes),
-    voters: row.voters?.split(',').map(recalledIn) ?? [],
+    ...recalledVoters(row.voters?.split(',').map(recalledIn) ?? []),
   };
   const lastEventId = Math.max(0, ...memory.map(({ eventId }) => eventId));
   return { revision: row.revision, recalled, traces, lastEventId };

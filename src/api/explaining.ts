@@ -3,7 +3,7 @@ import type { Profile } from '../../domain/gate/key';
 import { BLANK_STATE } from '../../domain/gate/key-state';
 import { NO_QUESTION } from '../../domain/questions/question';
 import { DEFAULT_INFLUENCE } from '../../domain/ranking/rank';
-import { reachTo } from '../../domain/ranking/reach';
+import { NO_REACH, reachTo } from '../../domain/ranking/reach';
 import { UNRATED } from '../../domain/ranking/recalled';
 import { tallyVotes } from '../../domain/ranking/select-votes';
 import { explanationOf, type Explanation } from '../../domain/reading/explanation';
@@ -73,7 +73,7 @@ export function explaining(context: Context): Explaining {
     const candidates = candidatesOf(among, { id: String });
     const options = { ...profile, influence: DEFAULT_INFLUENCE };
     const { ranked, entrants, ranking } = await rankAll(context, candidates, asked, options);
-    const reach = reachTo(
+    const reaches = reachTo(
       ranking,
       entrants.map(({ recalled }) => recalled),
     );
@@ -81,13 +81,13 @@ export function explaining(context: Context): Explaining {
 
     return async (targetId: string): Promise<Explanation> => {
       const index = entrants.findIndex(({ candidate }) => candidate.targetId === targetId);
-      const target = entrants[index]?.recalled ?? UNRATED;
+      const [target, reach] = [entrants[index]?.recalled ?? UNRATED, reaches[index] ?? NO_REACH];
       const found = await reads.snapshot(async (readers) => {
         const stored = await readers.keys.find({ ...profile, targetId });
         if (!stored) return { state: BLANK_STATE, events: [] };
-        const [{ keyId, state }, own] = [stored, reach.ofEvents[index]];
-        const events = await (own && ranking.question !== NO_QUESTION
-          ? weightiestEvents(readers, { keyId, target, own, reach }, ranking, limit)
+        const { keyId, state } = stored;
+        const events = await (reach.question !== NO_QUESTION
+          ? weightiestEvents(readers, { keyId, target, reach }, ranking, limit)
           : latestEvents(readers, [stored], policy, limit));
         return { state, events };
       });

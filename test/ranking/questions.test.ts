@@ -10,7 +10,7 @@ function likeness(a, b, background = []) {
   const [asked, known, other] = [[a], background, [b]].map((queries) =>
     listOf(queries.map(questionOf)),
   );
-  return likenesses(asked.numbers, [known], other)[1][0];
+  return likenesses(asked.numbers, [known], [other])[1][0];
 }
 
 test.each([undefined, '', ' \n\u3000'])('%j is no question', (query) => {
@@ -134,9 +134,7 @@ test('a question never changes, or stored feedback would stop matching', () => {
 
 test('half a million questions whose fingerprints begin alike do not stall a ranking', () => {
   const stored = listOf(times(500_000, (index) => `00000${toDigits(index, 5)}`));
-  expect(likenesses(listOf([questionOf('how')]).numbers, [stored], packed([]))[0]).toHaveLength(
-    500_000,
-  );
+  expect(likenesses(listOf([questionOf('how')]).numbers, [stored], [])[0]).toHaveLength(500_000);
 });
 
 test.each([

@@ -10,21 +10,35 @@ const VOTED: [string, string] = [
 ];
 
 /** What each reason says of a target: when it lifts it, and when it lowers it. */
-// prettier-ignore
 const SAYINGS: Record<keyof Reasons, [up: string, down: string]> = {
   pinned: ['An editor has pinned it for this question.', ''],
   uses: [USED, ''],
   negatives: ['', PASSED_OVER],
   similarUses: [USED, ''],
   similarNegatives: ['', PASSED_OVER],
-  generalUses: ['People use it often, whatever they ask.', 'People often pass it over, whatever they ask.'],
+  generalUses: [
+    'People use it often, whatever they ask.',
+    'People often pass it over, whatever they ask.',
+  ],
   votes: VOTED,
   similarVotes: VOTED,
-  generalVotes: ['Votes on it as a whole are in its favour.', 'Votes on it as a whole are against it.'],
+  generalVotes: [
+    'Votes on it as a whole are in its favour.',
+    'Votes on it as a whole are against it.',
+  ],
   answerVotes: ['People liked answers that had it.', 'People disliked answers that had it.'],
-  heldByVotes: ['Its votes keep clicks from lowering it.', 'Votes keep its clicks from lifting it.'],
-  heldByNewTarget: ['', 'Its older feedback does not count against a newer result that your search prefers.'],
-  keptInSight: ["It is your search's first result, which is kept near the top.", "It is held back so that your search's first result stays near the top."],
+  heldByVotes: [
+    'Its votes keep clicks from lowering it.',
+    'Votes keep its clicks from lifting it.',
+  ],
+  heldByNewTarget: [
+    '',
+    'Its older feedback does not count against a newer result that your search prefers.',
+  ],
+  keptInSight: [
+    "It is your search's first result, which is kept near the top.",
+    "It is held back so that your search's first result stays near the top.",
+  ],
   explore: ['', ''],
 };
 
