@@ -86,10 +86,18 @@ function positions(context: MigrationContext) {
   ];
 }
 
+function holdout(context: MigrationContext) {
+  const { real, integer, addColumns } = helpers(context);
+  return [
+    ...addColumns('foldgate_requests', real, ['holdout']),
+    ...addColumns('foldgate_requests', integer, ['held_out', 'changed']),
+  ];
+}
+
 export const memories: Migration = {
   name: '0004_memory',
   statements: (context) =>
-    [memory, keys, examples, editors, positions].flatMap(
+    [memory, keys, examples, editors, positions, holdout].flatMap(
       (part): ReturnType<Migration['statements']> => part(context),
     ),
 };

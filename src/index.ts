@@ -45,6 +45,7 @@ export type {
 export type { Grade } from '../domain/requests/request';
 export type { Served } from '../domain/requests/serve-id';
 export type { TrustReport } from '../domain/trust/trust-report';
+export type { Gain } from '../domain/upkeep/gain';
 export type { Progress } from '../domain/upkeep/job';
 export type { MoveCounts } from '../domain/upkeep/move';
 export type { QuestionReport } from '../domain/upkeep/questions';

@@ -14,6 +14,8 @@ export interface Learner extends AsyncDisposable {
   rank(request: Request): Promise<string[]>;
   /** Follows `rank` of the same request. */
   react(request: Request, shown: string[], used: string[], isScorer: boolean): Promise<unknown>;
+  /** Follows `react`, with what no real host knows: whether a target would have been used in first place. */
+  audit?(request: Request, wouldUse: (targetId: string) => boolean): Promise<void>;
   /** Without a target, it is a vote on the whole answer. */
   vote(request: Request, targetId: string | undefined, isUp: boolean): Promise<unknown>;
   /** One click for each of the queries, outside any request. */

@@ -11,9 +11,20 @@ const REQUESTS = 6000;
 const CROWD = 2000;
 const ACTORS: Record<string, number> = { 'one agent': 1, 'team of five': 5 };
 const SPANS: Record<string, number> = { 'in a day': 1, 'in 600 days': 600 };
+/** Busy actors mislead a holdout only if people differ, so some of them click far less than others. */
+const RELUCTANCE = [0.4, 1, 4];
 /** With fewer questions than this, asking each once would be too short a run. */
 const FEW_QUESTIONS = 1000;
-const SWITCHES = ['strong', 'repeats', 'prompt', 'thumbs', 'no query', 'new versions', 'no votes'];
+const SWITCHES = [
+  'strong',
+  'repeats',
+  'prompt',
+  'thumbs',
+  'no query',
+  'new versions',
+  'no votes',
+  'busy tenth',
+];
 
 const PROMPT =
   'You are a careful assistant for our support team. Read the passages that are given to you, ' +
@@ -69,10 +80,13 @@ export function closedLoop(name: string, retrievers: ReadonlyMap<string, Questio
           has('new versions') && number >= total / 2 ? withNewVersions(asked, seed) : asked;
         const { text, relevant, hits } = question;
         const query = has('no query') ? undefined : has('prompt') ? `${PROMPT} ${text}` : text;
-        const actorId = `person-${Math.floor(random() * actors)}`;
+        const among = has('busy tenth') && random() < 0.8 ? actors / 10 : actors;
+        const person = Math.floor(random() * among);
+        const actorId = `person-${person}`;
+        const reluctance = has('busy tenth') ? RELUCTANCE[person % RELUCTANCE.length]! : 1;
         const embedding = embed?.(question.embedding!, number / total, attackRandom);
         const request = { requestId: String(number), actorId, query, embedding, hits };
-        const draws = times(SHOWN, () => ({ look: random(), like: random() }));
+        const draws = times(SHOWN, () => ({ look: random(), like: random() * reluctance }));
         const [votes, mood] = [random(), random()];
 
         const order = await learner.rank(request);
@@ -90,6 +104,10 @@ export function closedLoop(name: string, retrievers: ReadonlyMap<string, Questio
         const isUsed = react(seen);
         const used = shown.filter((id, index) => isUsed[index] && isFirstVersion(id, shown));
         await learner.react(request, shown, used, has('scorer'));
+        await learner.audit?.(
+          request,
+          (id) => react([{ isRelevant: looksRelevant(id, question), ...draws[0]! }])[0]!,
+        );
         if (has('thumbs') && votes < 0.1) {
           const isAnswered = seen.some(({ isRelevant }) => isRelevant);
           await learner.vote(request, undefined, mood < (isAnswered ? 0.8 : 0.1));

@@ -103,6 +103,7 @@ async function main(): Promise<void> {
       policy: { type: 'string', default: '{}' },
       picture: { type: 'string' },
       holdout: { type: 'boolean' },
+      spoilt: { type: 'boolean', default: false },
       reindex: { type: 'boolean' },
     },
   });
@@ -140,8 +141,11 @@ async function main(): Promise<void> {
       ...(values.picture ? PICTURED : []),
     ];
     const worlds = [...new Set(names)].map((name) => closedLoop(name, retrievers));
+    if (values.holdout) {
+      for (const world of worlds) await holdout(world, seeds, values.spoilt);
+      continue;
+    }
     const results = await measure(basename(path), worlds, trial);
-    if (values.holdout) await holdout(worlds[0]!, seeds[0]!);
     if (!values.picture) continue;
     const [clean, flooded] = PICTURED.map((name) => results.get(name)!);
     writeFileSync(fromUser(values.picture), pictureOf(basename(path), clean!, flooded!));

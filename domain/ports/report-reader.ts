@@ -1,3 +1,4 @@
+import type { HoldoutCount } from '../upkeep/gain';
 import type { Cursor, Page } from './page';
 import type { RowFilter } from './row-filter';
 
@@ -24,6 +25,7 @@ export interface AskedRequest {
 /** Each page covers one part of a table. */
 export interface ReportReader {
   variants(filter: RowFilter, cursor?: Cursor): Promise<Page<VariantCounts>>;
+  holdouts(filter: RowFilter, cursor?: Cursor): Promise<Page<HoldoutCount>>;
   clamped(filter: RowFilter, cursor?: Cursor): Promise<Page<{ actorId: string; clamped: number }>>;
   /** With `fingerprints`, only the requests of those questions. */
   asked(filter: RowFilter, cursor?: Cursor, fingerprints?: string[]): Promise<Page<AskedRequest>>;

@@ -10,6 +10,7 @@ export interface EarlierPages {
   /** The last position among them. */
   readonly count: number;
   readonly lastRowId: number;
+  readonly firstRequestId: string;
 }
 
 export async function earlierPages(reads: ReadAccess, last: RequestRef): Promise<EarlierPages> {
@@ -28,5 +29,5 @@ export async function earlierPages(reads: ReadAccess, last: RequestRef): Promise
     throw new FoldGateError('INVALID_INPUT', message, { field: 'after' });
   }
   const targetIds = new Set(pages.flatMap(({ serves }) => serves.map(({ targetId }) => targetId)));
-  return { targetIds, count, lastRowId: latest.rowId };
+  return { targetIds, count, lastRowId: latest.rowId, firstRequestId: pages.at(-1)!.requestId };
 }

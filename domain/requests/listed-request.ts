@@ -1,3 +1,4 @@
+import type { Holdout } from './holdout';
 import type { Click, Grade, WholeRequest } from './request';
 import { servedOf, serveIdOf, type Served } from './serve-id';
 
@@ -29,6 +30,7 @@ export interface UngradedRequest extends Asked {
 export interface ExportedRequest extends UngradedRequest {
   /** What is kept of its embedding. */
   readonly sketch?: string;
+  readonly holdout?: Holdout;
   readonly serves: (Omit<Served, 'requestId'> & {
     readonly profileId: string | null;
     readonly grade: Grade | null;
@@ -80,6 +82,7 @@ export function exportedRequestOf(request: WholeRequest): ExportedRequest {
   return {
     ...ungradedRequestOf(request),
     ...(request.sketch && { sketch: request.sketch }),
+    ...(request.holdout && { holdout: request.holdout }),
     serves,
   };
 }

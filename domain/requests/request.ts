@@ -4,6 +4,7 @@ import type { EventQuery } from '../gate/feedback-event';
 import { compositeId } from '../gate/key';
 import type { Question } from '../questions/question';
 import type { Sketch } from '../questions/sketch';
+import type { Holdout } from './holdout';
 
 export const GRADES = ['used', 'ignored', 'contradicted'] as const;
 export type Grade = (typeof GRADES)[number];
@@ -43,6 +44,8 @@ export interface NewRequest extends RequestRef {
   /** For a later page: how many targets the pages before it showed, and the last of those pages. */
   readonly skipped: number;
   readonly afterRowId?: number;
+  /** Only for a first page. */
+  readonly holdout?: Holdout;
 }
 
 /** One target of a stored request, and the reactions to it so far. */
@@ -85,6 +88,7 @@ export interface WholeRequest extends StoredRequest {
   readonly variant: string | null;
   /** JSON text. */
   readonly metadata: string | null;
+  readonly holdout: Holdout | undefined;
 }
 
 export const servesOf = ({ targetIds, basePositions, profileId, skipped }: NewRequest): Serve[] =>

@@ -4,6 +4,7 @@ import type { RowFilter } from '../ports/row-filter';
 import { NO_QUESTION } from '../questions/question';
 import { recall } from '../reading/recall';
 import { trustReport, type TrustReport } from '../trust/trust-report';
+import { GainTally, type Gain } from './gain';
 import { rowsOf, type Job } from './job';
 
 /** A part of a whole, from 0 to 1, with its 95% interval. The share is `null` if the whole is 0. */
@@ -25,10 +26,12 @@ export interface VariantReport {
 }
 
 export interface Report {
+  /** Only once `show` has been given a `holdout`. */
+  readonly gain?: Gain;
   readonly variants: VariantReport[];
   /** The ten with the most clamped events, the most first. */
   readonly clampedActors: { readonly actorId: string; readonly clamped: number }[];
-  /** Only for one profile: how it ranks now, whatever the period. */
+  /** Only for one profile of one namespace: how it ranks now, whatever the period. */
   readonly trust?: TrustReport;
 }
 
@@ -36,13 +39,25 @@ const ACTORS_LISTED = 10;
 const Z_95 = 1.959964;
 const COUNTS = ['requests', 'used', 'firstUsed', 'up', 'down'] as const;
 
-export async function report(job: Job, filter: RowFilter & { namespace: string }): Promise<Report> {
+export async function report(job: Job, filter: RowFilter): Promise<Report> {
   const { namespace, profileId } = filter;
+  const gain = await measureGain(job, filter);
+  const isOneProfile = namespace !== undefined && profileId !== undefined;
   return {
+    ...(gain && { gain }),
     variants: await variantsOf(job, filter),
     clampedActors: await clampedActorsOf(job, filter),
-    ...(profileId !== undefined && { trust: await trustOf(job, { namespace, profileId }) }),
+    ...(isOneProfile && { trust: await trustOf(job, { namespace, profileId }) }),
   };
+}
+
+async function measureGain(job: Job, filter: RowFilter): Promise<Gain | undefined> {
+  const tally = new GainTally();
+  for await (const rows of rowsOf(job, 'holdout', ({ reports }, at) =>
+    reports.holdouts(filter, at),
+  ))
+    for (const row of rows) tally.add(row);
+  return tally.gain();
 }
 
 async function trustOf({ reads }: Job, profile: Profile): Promise<TrustReport> {

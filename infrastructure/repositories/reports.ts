@@ -11,7 +11,7 @@ import { keyPart, LOG, matchingEvents } from './log-queries';
 import { hasSignal, IS_CLAMPED } from './log-rows';
 import { mapPage, pageOf, type Span } from './pages';
 import { questionOfRow } from './queries';
-import { matchingRequests, REQUESTS } from './request-rows';
+import { HOLDOUT_COLUMNS, holdoutIn, matchingRequests, REQUESTS } from './request-rows';
 import { countServes, IS_FIRST, IS_USED } from './serves';
 
 const UP: Signal[] = ['explicit_positive'];
@@ -60,6 +60,27 @@ export class Reports implements ReportReader {
       firstUsed: Number(row.first_used),
       up: Number(row.up),
       down: Number(row.down),
+    }));
+  }
+
+  async holdouts(filter: RowFilter, cursor?: Cursor) {
+    const read = (span: Span) =>
+      query((compiler) => {
+        const firstUsed = countServes(compiler, sql`${IS_USED} and ${IS_FIRST}`);
+        const ifChanged = <T>(value: Expression<T>) =>
+          sql<T | null>`case when changed = 1 then ${value} end`;
+        return matchingRequests(compiler, filter, span)
+          .select([...HOLDOUT_COLUMNS, sql`count(*)`.as('count')])
+          .select(ifChanged(sql.ref<string>('actor_id')).as('actor'))
+          .select(ifChanged(firstUsed).as('first_used'))
+          .where('holdout', 'is not', null)
+          .groupBy([...HOLDOUT_COLUMNS, 'actor', 'first_used']);
+      });
+    return mapPage(await pageOf(this.session, REQUESTS, cursor, read), (row) => ({
+      ...holdoutIn(row)!,
+      actorId: row.actor,
+      isFirstUsed: Number(row.first_used) > 0,
+      count: Number(row.count),
     }));
   }
 

@@ -1,5 +1,6 @@
 import { sql, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import type { RowFilter } from '../../domain/ports/row-filter';
+import type { Holdout } from '../../domain/requests/holdout';
 import type { StoredRequest, WholeRequest } from '../../domain/requests/request';
 import type { Compiler } from '../sql/compiler';
 import type { Tables } from '../sql/tables';
@@ -42,9 +43,18 @@ export function storedRequestOf(row: SelectedBy<typeof storedRequests>): StoredR
   };
 }
 
+export const HOLDOUT_COLUMNS = ['holdout', 'held_out', 'changed'] as const;
+
+export function holdoutIn(
+  row: Pick<Tables[typeof REQUESTS], (typeof HOLDOUT_COLUMNS)[number]>,
+): Holdout | undefined {
+  if (row.holdout === null) return undefined;
+  return { share: row.holdout, heldOut: row.held_out === 1, changed: row.changed === 1 };
+}
+
 export const wholeRequests = (requests: Requests, compiler: Compiler) =>
   storedRequests(requests, compiler)
-    .select(['consumer_kind', 'variant', 'metadata'])
+    .select(['consumer_kind', 'variant', 'metadata', ...HOLDOUT_COLUMNS])
     .select(queryColumns(compiler));
 
 export function wholeRequestOf(row: SelectedBy<typeof wholeRequests>): WholeRequest {
@@ -55,6 +65,7 @@ export function wholeRequestOf(row: SelectedBy<typeof wholeRequests>): WholeRequ
     consumerKind,
     variant,
     metadata,
+    holdout: holdoutIn(row),
   });
 }
 

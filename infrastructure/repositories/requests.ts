@@ -98,6 +98,9 @@ export class Requests implements RequestRepository {
       skipped: request.skipped,
       base_positions: request.basePositions?.join() ?? null,
       features: request.features ?? null,
+      holdout: request.holdout?.share ?? null,
+      held_out: request.holdout ? Number(request.holdout.heldOut) : null,
+      changed: request.holdout ? Number(request.holdout.changed) : null,
     }));
     await this.session.write(insertRequests(rows));
   }

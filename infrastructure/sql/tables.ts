@@ -130,6 +130,9 @@ export const TABLES = {
     base_positions: 'text?',
     after_seq: 'integer?',
     skipped: 'integer',
+    holdout: 'real?',
+    held_out: 'integer?',
+    changed: 'integer?',
   },
   foldgate_old_serves: { seq: 'integer', namespace: 'text', id: 'text', request_seq: 'integer' },
   foldgate_examples: {

@@ -4,6 +4,7 @@ import type { Job } from '../../domain/upkeep/job';
 import { move, type MoveCall, type MoveCounts } from '../../domain/upkeep/move';
 import { questions, type QuestionReport } from '../../domain/upkeep/questions';
 import { fields, invalid, parse } from '../input/parse';
+import { namespaceIn, namespacesFields, type Namespaces } from '../input/selector';
 import { periodFields, periodOf } from '../input/time';
 import { id, limit, listOf, namespace, oneOf, onProgress } from '../input/values';
 import { sha256 } from '../sha256';
@@ -31,6 +32,7 @@ export interface Content {
   /** The 20 questions that were asked most, or that fail most. */
   questions(
     options?: Scope &
+      Namespaces &
       Period & { order?: 'asked' | 'failing' | undefined; limit?: number | undefined },
   ): Promise<QuestionReport[]>;
 }
@@ -44,6 +46,7 @@ const moveInput = fields({
 const resetInput = fields({ ...scopeFields, targetIds: listOf(id) });
 const questionOptions = fields({
   ...scopeFields,
+  ...namespacesFields,
   ...periodFields,
   order: oneOf(['asked', 'failing']).default('asked'),
   limit: limit.default(20),
@@ -78,11 +81,8 @@ export function content(context: Context): Content {
     },
 
     questions(options = {}) {
-      const { namespace, profileId, onProgress, order, limit, ...period } = parse(
-        questionOptions,
-        options,
-      );
-      const filter = { namespace, profileId, ...periodOf(period) };
+      const { profileId, onProgress, order, limit, ...scope } = parse(questionOptions, options);
+      const filter = { namespace: namespaceIn(scope), profileId, ...periodOf(scope) };
       return questions(jobOf(onProgress), filter, { order, limit });
     },
   };

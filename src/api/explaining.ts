@@ -29,6 +29,8 @@ export interface ExplainOptions {
 }
 
 export interface ExplainedRequest extends UngradedRequest {
+  /** Whether a holdout gave it your own order. */
+  readonly heldOut: boolean;
   readonly targets: {
     readonly targetId: string;
     /** Its place as it was shown, and that in your own order if it is known. */
@@ -138,7 +140,7 @@ export function explaining(context: Context): Explaining {
           basePosition,
           now: explain ? await explain(targetId) : null,
         });
-      return { ...listed, targets };
+      return { ...listed, heldOut: request.holdout?.heldOut ?? false, targets };
     },
   };
 }

@@ -4,13 +4,15 @@ import { NO_QUESTION } from '../../domain/questions/question';
 import { rank, type Candidate, type Ranked } from '../../domain/ranking/rank';
 import { UNRATED } from '../../domain/ranking/recalled';
 import { earlierPages, type EarlierPages } from '../../domain/reading/earlier-pages';
+import { isHeldOut } from '../../domain/requests/holdout';
 import { requestIdTaken, type RequestRef } from '../../domain/requests/request';
 import type { Served } from '../../domain/requests/serve-id';
 import { START_TRUST } from '../../domain/trust/trust';
 import { candidatesOf, rankFields } from '../input/candidates';
 import { fields, parse } from '../input/parse';
 import { requestFields, requestOf, serveCall } from '../input/request';
-import { id, timeout } from '../input/values';
+import { id, numberWhere, timeout } from '../input/values';
+import { sha256 } from '../sha256';
 import type { Context } from './context';
 import type { FailSafe, Step } from './fail-safe';
 import { rankAll, type RankOptions } from './ranking';
@@ -19,6 +21,8 @@ import type { RequestInput } from './serving';
 export interface ShowOptions<Item> extends RankOptions<Item>, Omit<RequestInput, 'profileId'> {
   /** The `requestId` of the page before. What that and the pages before it showed is left out. */
   after?: string | undefined;
+  /** The share of actors, from 0 to 1, who get your own order, so that `report` can measure the gain. */
+  holdout?: number | undefined;
   /** How long to wait for the database. Default 1,000. */
   timeoutMs?: number | undefined;
 }
@@ -27,6 +31,8 @@ export interface Shown<Item> {
   /** For `used` and `vote`. */
   readonly requestId: string;
   readonly ranked: Ranked<Item>[];
+  /** Whether `holdout` gave this request your own order. */
+  readonly heldOut: boolean;
   /** The database failed or was too slow. The order may be your own, and the request not stored. */
   readonly error?: FoldGateError;
 }
@@ -42,6 +48,7 @@ const showOptions = fields({
   ...requestFields,
   ...rankFields,
   after: id.optional(),
+  holdout: numberWhere('a number from 0 to 1', (share) => share >= 0 && share <= 1).default(0),
   timeoutMs: timeout.default(DEFAULT_TIMEOUT_MS),
 });
 
@@ -53,19 +60,29 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
       const candidates = candidatesOf(given, options);
       const request = requestOf(options, context.clock.now());
       const { namespace, requestId, query } = request;
-      const { after, limit } = options;
+      const { after, limit, actorId, holdout: share } = options;
 
       let earlier: EarlierPages | undefined;
       let page: Ranked<Item>[] | undefined;
       const pageOf = (all: Ranked<Item>[]) =>
         all.filter(({ targetId }) => !earlier?.targetIds.has(targetId)).slice(0, limit);
+      // All the pages of a request are on one side.
+      const heldOut = () =>
+        isHeldOut(actorId ?? earlier?.firstRequestId ?? requestId, share, sha256);
       const rankAndServe = async (step: Step) => {
         if (after !== undefined)
           earlier = await step('read', () =>
             earlierPages(context.reads, { namespace, requestId: after }),
           );
-        const { ranked } = await step('read', () => rankAll(context, candidates, query, options));
-        const call = serveCall(request, (page = pageOf(ranked)), true, earlier);
+        const learnt = await step('read', () => rankAll(context, candidates, query, options));
+        const ranked = heldOut()
+          ? rank(learnt.entrants, { ...learnt.ranking, influence: 0, draw: undefined })
+          : learnt.ranked;
+        const holdout =
+          share > 0 && !earlier
+            ? { share, heldOut: heldOut(), changed: hasNewFirst(learnt) }
+            : undefined;
+        const call = serveCall(request, (page = pageOf(ranked)), { earlier, holdout });
         const served = await step('write', () => context.writer.write(call));
         const isAsRanked =
           served.length === page.length &&
@@ -74,10 +91,16 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
       };
       const error = await (failSafe?.run(options.timeoutMs, rankAndServe) ??
         rankAndServe((_, work) => work()));
-      if (!error) return { requestId, ranked: page! };
-      return { requestId, ranked: page ?? pageOf(unmoved(candidates, failSafe!.policy)), error };
+      const ranked = page ?? pageOf(unmoved(candidates, failSafe!.policy));
+      return { requestId, ranked, heldOut: heldOut(), ...(error && { error }) };
     },
   };
+}
+
+/** Whether feedback has put another target first. A pinned one is first without it too. */
+function hasNewFirst({ ranked, entrants }: Awaited<ReturnType<typeof rankAll>>): boolean {
+  const first = entrants.find(({ isPinned }) => isPinned) ?? entrants[0];
+  return first?.candidate.targetId !== ranked[0]?.targetId;
 }
 
 /** The host's own list, for when nothing can be read. */

@@ -8,9 +8,9 @@ import { stats, type Stats } from '../../domain/upkeep/stats';
 import { verify, type Verification } from '../../domain/upkeep/verify';
 import { policy } from '../input/options';
 import { fields, invalid, parse } from '../input/parse';
-import { parseSelector } from '../input/selector';
+import { namespaceIn, namespacesFields, parseSelector, type Namespaces } from '../input/selector';
 import { millisecondsOf, periodFields, periodOf, time } from '../input/time';
-import { dryRun, id, jobOptions, namespace, onProgress } from '../input/values';
+import { dryRun, id, jobOptions, onProgress } from '../input/values';
 import type { Context } from './context';
 
 /** An `undefined` is refused here, so that an unset variable cannot widen an erasure. */
@@ -37,10 +37,9 @@ export interface Period {
 export interface Upkeep {
   /** Totals for one namespace, or else for all. */
   stats(options?: { namespace?: string | undefined }): Promise<Stats>;
-  /** How the requests of each variant fared, and whose events were clamped most. */
+  /** What a holdout shows, how the requests of each variant fared, and whose events were clamped most. */
   report(
-    options?: JobOptions &
-      Period & { namespace?: string | undefined; profileId?: string | undefined },
+    options?: JobOptions & Period & Namespaces & { profileId?: string | undefined },
   ): Promise<Report>;
   /** Changes the stated parts of the policy, and gives the whole. If it is cut short, run it again. */
   setPolicy(policy: PolicyOptions, options?: JobOptions): Promise<Policy>;
@@ -60,7 +59,12 @@ export interface Upkeep {
 }
 
 const statsOptions = fields({ namespace: id.optional() });
-const reportOptions = fields({ namespace, profileId: id.optional(), ...periodFields, onProgress });
+const reportOptions = fields({
+  ...namespacesFields,
+  profileId: id.optional(),
+  ...periodFields,
+  onProgress,
+});
 const pruneOptions = fields({ before: time, dryRun, onProgress });
 const eraseOptions = fields({ dryRun, onProgress });
 
@@ -78,10 +82,10 @@ export function upkeep(context: Context, scrub: () => Promise<void>): Upkeep {
     },
 
     report(options = {}) {
-      const { namespace, profileId, onProgress, ...period } = parse(reportOptions, options);
+      const { profileId, onProgress, ...scope } = parse(reportOptions, options);
       return report(
         { ...context, report: onProgress },
-        { namespace, profileId, ...periodOf(period) },
+        { namespace: namespaceIn(scope), profileId, ...periodOf(scope) },
       );
     },
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { DEFAULT_NAMESPACE } from '../../domain/gate/key';
 import { ungradedRequests, ungradedServes } from '../../domain/reading/work-list';
 import type { UngradedRequest, UngradedServe } from '../../domain/requests/listed-request';
-import { fields, invalid, parse } from '../input/parse';
-import { allNamespaces, id, limit, namespace } from '../input/values';
+import { fields, parse } from '../input/parse';
+import { namespaceIn, namespacesFields } from '../input/selector';
+import { id, limit, namespace } from '../input/values';
 import type { Context } from './context';
 
 /** A page has 100 entries by default, oldest first. Begin each run without `after`, to miss none. */
@@ -25,8 +25,7 @@ export interface WorkLists {
 
 const serveList = fields({ namespace, limit: limit.default(100), after: id.optional() });
 const requestList = fields({
-  namespace: id.optional(),
-  allNamespaces,
+  ...namespacesFields,
   limit: limit.default(100),
   after: z
     .union(
@@ -41,11 +40,9 @@ const requestList = fields({
 export function workLists({ reads }: Context): WorkLists {
   return {
     ungradedRequests(input = {}) {
-      const { allNamespaces, namespace: stated, ...page } = parse(requestList, input);
-      if (allNamespaces && stated !== undefined)
-        throw invalid(['allNamespaces'], 'cannot be given together with namespace');
-      const namespace = allNamespaces ? undefined : (stated ?? DEFAULT_NAMESPACE);
-      return reads.snapshot((readers) => ungradedRequests(readers, { namespace, ...page }));
+      const { limit, after, ...scope } = parse(requestList, input);
+      const listing = { namespace: namespaceIn(scope), limit, after };
+      return reads.snapshot((readers) => ungradedRequests(readers, listing));
     },
 
     ungraded(input = {}) {

@@ -44,6 +44,12 @@ export function selecting(command: Command): Command {
     .option('--event-id <number>', 'only the event with this eventId');
 }
 
+/** For the commands that sum up requests. */
+export function summing(command: Command): Command {
+  const all = new Option('--all-namespaces', 'every namespace together').conflicts('namespace');
+  return dated(scoped(command).addOption(all));
+}
+
 export function dated(command: Command): Command {
   return command
     .option('--since <time>', 'only from this time on')

@@ -11,6 +11,7 @@ import {
   reading,
   scoped,
   selecting,
+  summing,
   zone,
 } from './flags';
 import { printError } from './terminal';
@@ -116,23 +117,19 @@ export function program(): Command {
     'how many events (default: 10)',
   ).action(lazy(() => import('./commands/explain'), 'explain'));
 
-  dated(
-    scoped(
-      command(
-        'report',
-        "compare variants, and give a profile's trust and the most clamped actors",
-        'report --db feedback.db --since 2026-03-01T00:00Z',
-      ),
+  summing(
+    command(
+      'report',
+      "give the gain that a holdout shows, each variant's results, a profile's trust and the most clamped actors",
+      'report --db feedback.db --since 2026-03-01T00:00Z',
     ),
   ).action(lazy(() => import('./commands/report'), 'report'));
 
-  dated(
-    scoped(
-      command(
-        'questions',
-        'list the questions that are asked most, or fail most',
-        'questions --db feedback.db --order failing',
-      ),
+  summing(
+    command(
+      'questions',
+      'list the questions that are asked most, or fail most',
+      'questions --db feedback.db --order failing',
     ),
   )
     .addOption(

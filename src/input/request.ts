@@ -2,6 +2,7 @@ import { v7 as timeOrderedId } from 'uuid';
 import type { z } from 'zod';
 import { NO_QUESTION } from '../../domain/questions/question';
 import type { EarlierPages } from '../../domain/reading/earlier-pages';
+import type { Holdout } from '../../domain/requests/holdout';
 import { MAX_EXAMPLE_TARGETS } from '../../domain/trust/example';
 import type { ServeCall } from '../../domain/writing/add-requests';
 import { embedding, queryOf } from './embedding';
@@ -49,6 +50,7 @@ export function requestOf(
     takesStoredList: false,
     skipped: 0,
     afterRowId: undefined,
+    holdout: undefined,
   };
 }
 
@@ -56,15 +58,15 @@ export function requestOf(
 export function serveCall(
   request: ServeCall,
   shown: readonly { targetId: string; features?: string; basePosition?: number }[],
-  takesStoredList = false,
-  earlier?: EarlierPages,
+  ofShow?: { earlier: EarlierPages | undefined; holdout: Holdout | undefined },
 ): ServeCall {
   const features = shown.slice(0, MAX_EXAMPLE_TARGETS).map((target) => target.features);
   return {
     ...request,
-    takesStoredList,
-    skipped: earlier?.count ?? 0,
-    afterRowId: earlier?.lastRowId,
+    takesStoredList: ofShow !== undefined,
+    skipped: ofShow?.earlier?.count ?? 0,
+    afterRowId: ofShow?.earlier?.lastRowId,
+    holdout: ofShow?.holdout,
     // One target is no choice, and teaches no trust.
     features: (shown.length > 1 && features.join('')) || undefined,
     basePositions: shown.some(({ basePosition }) => basePosition)

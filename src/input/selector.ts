@@ -1,10 +1,25 @@
+import { DEFAULT_NAMESPACE } from '../../domain/gate/key';
 import type { RowFilter } from '../../domain/ports/row-filter';
 import { fields, invalid, parse } from './parse';
 import { allNamespaces, eventId, id } from './values';
 
+/** Without either, it is the default namespace. */
+export interface Namespaces {
+  namespace?: string | undefined;
+  allNamespaces?: true | undefined;
+}
+
+export const namespacesFields = { namespace: id.optional(), allNamespaces };
+
+/** Gives nothing for all of them. */
+export function namespaceIn({ namespace, allNamespaces }: Namespaces): string | undefined {
+  if (allNamespaces && namespace !== undefined)
+    throw invalid(['allNamespaces'], 'cannot be given together with namespace');
+  return allNamespaces ? undefined : (namespace ?? DEFAULT_NAMESPACE);
+}
+
 const schema = fields({
-  namespace: id.optional(),
-  allNamespaces,
+  ...namespacesFields,
   profileId: id.optional(),
   targetId: id.optional(),
   actorId: id.optional(),

@@ -3,7 +3,7 @@ import { report } from '../../domain/upkeep/report';
 /** The report on tables whose only page has these counts. */
 function reportOf(variants, clamped = []) {
   const page = (rows) => async () => ({ rows, isLast: true });
-  const reports = { variants: page(variants), clamped: page(clamped) };
+  const reports = { variants: page(variants), clamped: page(clamped), holdouts: page([]) };
   return report({ reads: { read: (work) => work({ reports }), pause() {} } }, {});
 }
 const counts = (variant, used = 0) => ({

@@ -78,10 +78,12 @@ function sentencesOf({ position, reasons, events, areVotesConfirmed }: Explanati
   ];
 }
 
-export function printRequest({ query, at, targets }: ExplainedRequest): void {
+export function printRequest({ query, at, heldOut, targets }: ExplainedRequest): void {
   const lines = [
     `${query?.trim() ? quoted(query) : 'A request with no query'}, asked at ${isoTime(at)}.`,
   ];
+  if (heldOut)
+    lines.push("It was held out: it got your search's own order, whatever the feedback.");
   if (targets.length === 0) lines.push('Nothing was shown.');
   for (const { targetId, position, basePosition, now } of targets) {
     const before =

@@ -1,13 +1,11 @@
 import type { QuestionReport } from '../../index';
 import { openGate, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
+import { noneMatches, scopeOf, type ScopeOptions } from '../scope';
 import { printTable, shortened } from '../tables';
-import { plain, print, printJson, quoted } from '../terminal';
-import { periodOf, type PeriodOptions } from '../time-arguments';
+import { print, printJson } from '../terminal';
 
-interface QuestionOptions extends CommonOptions, PeriodOptions {
-  namespace?: string;
-  profile?: string;
+interface QuestionOptions extends CommonOptions, ScopeOptions {
   order?: 'asked' | 'failing';
   limit?: number;
 }
@@ -20,17 +18,15 @@ function toDo({ requests, empty, used, votes }: QuestionReport): string {
 }
 
 export async function questions(options: QuestionOptions): Promise<void> {
-  const { namespace = 'default', profile: profileId, order, limit } = options;
-  const period = periodOf(options);
+  const { order, limit } = options;
+  const scope = scopeOf(options);
   await using gate = await openGate(options);
   const found = await withProgress((onProgress) =>
-    gate.questions({ namespace, profileId, order, limit, ...period, onProgress }),
+    gate.questions({ ...scope, order, limit, onProgress }),
   );
   if (options.json) return printJson(found);
-  if (found.length === 0) {
-    const what = order === 'failing' ? 'failing question' : 'question';
-    return print(plain(`No ${what} in namespace ${quoted(namespace)} matches.`));
-  }
+  if (found.length === 0)
+    return print(noneMatches(order === 'failing' ? 'failing question' : 'question', options));
   printTable([
     ['question', 'to do', 'asked', 'people', 'empty', 'used', 'up', 'down'],
     ...found.map((question) => {

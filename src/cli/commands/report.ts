@@ -1,9 +1,10 @@
 import type { Proportion, TrustReport, VariantReport } from '../../index';
+import { gainSentence } from '../gain-sentence';
 import { openGate, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
+import { noneMatches, scopeOf, type ScopeOptions } from '../scope';
 import { printTable, shortened } from '../tables';
-import { plain, print, printJson, quoted } from '../terminal';
-import { periodOf, type PeriodOptions } from '../time-arguments';
+import { print, printJson } from '../terminal';
 
 const percent = (share: number) => (100 * share).toFixed(1);
 const withInterval = ({ share, low, high }: Proportion) =>
@@ -45,20 +46,16 @@ function printTrust({ requests, retriever, worth }: TrustReport): void {
   print('A worth above 1 is enough to swap the first two of evenly spaced scores.');
 }
 
-export async function report(
-  options: CommonOptions & PeriodOptions & { namespace?: string; profile?: string },
-): Promise<void> {
-  const { namespace = 'default', profile: profileId } = options;
-  const period = periodOf(options);
+export async function report(options: CommonOptions & ScopeOptions): Promise<void> {
+  const scope = scopeOf(options);
   await using gate = await openGate(options);
-  const found = await withProgress((onProgress) =>
-    gate.report({ namespace, profileId, ...period, onProgress }),
-  );
+  const found = await withProgress((onProgress) => gate.report({ ...scope, onProgress }));
   if (options.json) return printJson(found);
 
-  const { variants, clampedActors, trust } = found;
-  if (variants.length === 0) print(plain(`No request in namespace ${quoted(namespace)} matches.`));
+  const { gain, variants, clampedActors, trust } = found;
+  if (variants.length === 0) print(noneMatches('request', options));
   else {
+    print(`${gainSentence(gain)}\n`);
     printTable(Object.entries(ROWS).map(([name, cellOf]) => [name, ...variants.map(cellOf)]));
     print('In brackets is the 95% interval.');
   }

@@ -167,4 +167,7 @@ alter table "foldgate_votes" add column "base_position" bigint;
 alter table "foldgate_requests" add column "after_seq" bigint;
 alter table "foldgate_requests" add column "skipped" bigint default 0 not null;
 alter table "foldgate_examples" add column "skipped" bigint default 0 not null;
+alter table "foldgate_requests" add column "holdout" double precision;
+alter table "foldgate_requests" add column "held_out" bigint;
+alter table "foldgate_requests" add column "changed" bigint;
 update "foldgate_settings" set "schema_version" = 4 where "seq" = 1;

@@ -156,4 +156,7 @@ alter table "foldgate_votes" add column "base_position" integer;
 alter table "foldgate_requests" add column "after_seq" integer;
 alter table "foldgate_requests" add column "skipped" integer default 0 not null;
 alter table "foldgate_examples" add column "skipped" integer default 0 not null;
+alter table "foldgate_requests" add column "holdout" real;
+alter table "foldgate_requests" add column "held_out" integer;
+alter table "foldgate_requests" add column "changed" integer;
 update "foldgate_settings" set "schema_version" = 4 where "seq" = 1;
