@@ -1,18 +1,32 @@
 import { hasCode } from '../domain/fold-gate-error';
-import type { ImportCounts } from '../domain/importing/import-events';
 import { Database, type DatabaseOptions } from '../infrastructure/database/database';
 import { IN_MEMORY } from '../infrastructure/engines/sqlite/driver';
-import type { ImportOptions, ImportRows } from './api/importing';
+import type { Importing } from './api/importing';
 import { parseOptions } from './input/options';
 import { harmless } from './observer';
 import type { FoldGateOptions } from './options';
 
 /** As `importEvents`, but a database that is not there yet is created only once the rows have passed. */
-export async function importInto(
+export function importInto(
   destination: FoldGateOptions,
-  rows: ImportRows,
-  options: ImportOptions = {},
-): Promise<ImportCounts> {
+  ...[rows, options]: Parameters<Importing['importEvents']>
+) {
+  return into(destination, options?.dryRun, (to) => to.importEvents(rows, options));
+}
+
+/** The same for `importRequests`. */
+export function importRequestsInto(
+  destination: FoldGateOptions,
+  ...[rows, options]: Parameters<Importing['importRequests']>
+) {
+  return into(destination, options?.dryRun, (to) => to.importRequests(rows, options));
+}
+
+async function into<Counts>(
+  destination: FoldGateOptions,
+  dryRun: boolean | undefined,
+  run: (to: Importing) => Promise<Counts>,
+): Promise<Counts> {
   const { database: stated, clock, observer } = parseOptions(destination);
   const { onBatch, onOutcomes } = harmless(observer);
   const { ManualTransactionAccess } = await import('../infrastructure/access/manual-transaction');
@@ -30,12 +44,12 @@ export async function importInto(
     const existing = await open({ migrate: false }).catch((error: unknown) => {
       if (!hasCode(error, 'SCHEMA_MISMATCH') || !stated.migrate) throw error;
       if (error.schemaVersion === 0) return undefined;
-      if (options.dryRun) throw error;
+      if (dryRun) throw error;
       return open();
     });
-    if (existing) return await importing(existing).importEvents(rows, options);
+    if (existing) return await run(importing(existing));
     const empty = await open({ database: IN_MEMORY, schema: undefined });
-    return await importing(empty, undefined, open).importEvents(rows, options);
+    return await run(importing(empty, undefined, open));
   } finally {
     for (const database of opened) await database.close();
   }

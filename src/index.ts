@@ -1,6 +1,6 @@
 export { foldGateBindings } from './bindings';
 export { createFoldGate } from './create-fold-gate';
-export { importInto } from './import-into';
+export { importInto, importRequestsInto } from './import-into';
 export { foldGateMigrations, migrationSql, type MigrationOptions } from './migrations';
 export { TOKENS } from './tokens';
 export { engineOf } from '../infrastructure/engines/engine-name';
@@ -19,7 +19,6 @@ export { ScorerClaim } from '../domain/gate/scorer-claim';
 export { SIGNALS, type Signal } from '../domain/gate/signal';
 
 export type { InvalidRow } from '../domain/importing/check-rows';
-export type { ImportCounts } from '../domain/importing/import-events';
 export type { ImportSource } from '../domain/importing/sources';
 export type { Explanation } from '../domain/reading/explanation';
 export type { LoggedEvent } from '../domain/reading/logged-event';
@@ -61,7 +60,14 @@ export type { History } from './api/reading';
 export type { EventInput, GatedEventInput, GateInput } from './api/recording';
 export type { GradeInput, ServeInput, UsedInput, VoteInput } from './api/serving';
 export type { ShowOptions, Shown } from './api/showing';
-export type { ImportOptions, ImportRow } from './api/importing';
+export type {
+  ImportCounts,
+  ImportOptions,
+  ImportRow,
+  RequestImportCounts,
+  RequestImportOptions,
+  RequestRow,
+} from './api/importing';
 export type { Selector } from './api/upkeep';
 export type { Feedback, FoldGate } from './fold-gate';
 export type { Embedding } from './input/embedding';

@@ -1,18 +1,15 @@
 import { FoldGateError, hasCode, type ErrorCode } from '../fold-gate-error';
-import {
-  assertWithinCap,
-  eventIdentity,
-  idInNamespace,
-  type FeedbackEvent,
-} from '../gate/feedback-event';
+import { assertWithinCap, eventIdentity, idInNamespace } from '../gate/feedback-event';
 import { cutAt } from '../gate/retention';
 import { isImplicit } from '../gate/signal';
+import { freshness } from '../memory/trace';
 import type { ImportSpool, SpooledRow } from '../ports/import-spool';
 import { quoted } from '../quoted';
 import { refusedField } from '../refusal';
 import type { Job } from '../upkeep/job';
 import { momentOfTime } from './row-identity';
 import { placeOf, type ImportSource, type Sources } from './sources';
+import type { StoredRows } from './stored-rows';
 
 export interface InvalidRow {
   readonly line: number;
@@ -28,6 +25,7 @@ export type ReadRow =
 
 export interface CheckJob extends Job {
   readonly spool: ImportSpool;
+  readonly stored: StoredRows;
   readonly skipInvalid: boolean;
   readonly onInvalid?: (row: InvalidRow) => void;
 }
@@ -42,28 +40,30 @@ export async function checkRows(
 ) {
   const { reads, spool } = job;
   const { retainedFromMs, policy } = await reads.read(({ settings }) => settings.get());
-  const cutMs = cutAt(job.clock.now(), retainedFromMs);
-  const counts = { read: 0, skipped: 0, invalid: 0, deduped: 0 };
+  const nowMs = job.clock.now();
+  const cutMs = cutAt(nowMs, retainedFromMs);
+  const counts = { read: 0, deduped: 0, skipped: 0, invalid: 0, tooOld: 0 };
   const namespaces = new Set<string>();
   const lastResets = new Map<number, number>();
   const firstProblems: InvalidRow[] = [];
 
   /** Throws what is wrong with the row, if anything is. */
   function take(read: Exclude<ReadRow, InvalidRow>, stored: ReadonlyMap<string, string>): void {
-    const { event, statedAtMs, line } = read;
+    const { event, request, statedAtMs, line } = read;
     const source = sources.numberOf(read.source);
-    const row = { event, statedAtMs, line, source, notBeforeMs: lastResets.get(source) ?? 0 };
-    if (event.signal === 'reset') lastResets.set(source, Math.max(row.notBeforeMs, event.atMs));
+    const notBeforeMs = lastResets.get(source) ?? 0;
+    const row = { event, request, statedAtMs, line, source, notBeforeMs };
+    if (event.signal === 'reset') lastResets.set(source, Math.max(notBeforeMs, event.atMs));
     if (isImplicit(event.signal) && event.atMs < cutMs) return void (counts.skipped += 1);
     const storedIdentity = event.id && stored.get(idInNamespace(event));
     assertWithinCap(event, policy);
     if (storedIdentity && storedIdentity !== eventIdentity(event))
-      throw idTaken(event, 'in the database');
+      throw idTaken(row, 'in the database');
     const rival = event.id !== undefined && !storedIdentity && spool.rivalOf(row);
-    if (rival)
-      throw idTaken(event, `on ${placeOf({ ...rival, source: sources.all[rival.source] })}`);
+    if (rival) throw idTaken(row, `on ${placeOf({ ...rival, source: sources.all[rival.source] })}`);
     if (statedAtMs === undefined) sources.noteUntimed(row.source, event, policy);
     namespaces.add(event.namespace);
+    if (isImplicit(event.signal) && freshness(event.atMs, nowMs, policy) === 0) counts.tooOld += 1;
     if (storedIdentity) counts.deduped += 1;
     else spool.add(row, statedAtMs === undefined ? undefined : momentOfTime(statedAtMs));
   }
@@ -73,7 +73,7 @@ export async function checkRows(
       .filter((row) => 'event' in row)
       .map(({ event }) => event)
       .filter(({ id }) => id !== undefined);
-    const stored = await reads.read(({ log }) => log.identitiesOf(withIds));
+    const stored = await reads.read((readers) => job.stored.identitiesOf(readers, withIds));
     for (const row of rows) {
       const invalid = 'problem' in row ? row : orInvalid(row, () => take(row, stored));
       if (!invalid) continue;
@@ -103,9 +103,10 @@ export function orInvalid<T>(
   }
 }
 
-function idTaken({ id }: FeedbackEvent, where: string): Error {
-  const problem = `${quoted(id!)} is used for another key, signal or actor ${where}.`;
-  return refusedField('ID_CONFLICT', undefined, 'id', problem);
+function idTaken({ event, request }: SpooledRow, where: string): Error {
+  const [field, what] = request ? ['requestId', 'profile, list'] : ['id', 'key, signal'];
+  const problem = `${quoted(event.id!)} is used for another ${what} or actor ${where}.`;
+  return refusedField('ID_CONFLICT', undefined, field, problem);
 }
 
 function refusal(

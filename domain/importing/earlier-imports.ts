@@ -1,4 +1,4 @@
-import type { FeedbackEvent, LogRow } from '../gate/feedback-event';
+import type { FeedbackEvent } from '../gate/feedback-event';
 import { compositeId } from '../gate/key';
 import type { ImportSpool, SpooledRow } from '../ports/import-spool';
 import type { ReadAccess } from '../ports/read-access';
@@ -14,6 +14,7 @@ import {
   UNTIMED_OF_FORMAT_1,
 } from './row-identity';
 import type { SourceIdentity } from './sources';
+import type { StoredRow, StoredRows } from './stored-rows';
 
 const ROWS_PER_PAGE = 256;
 /** Sorts after the rest of any id that an import made. */
@@ -28,6 +29,7 @@ const numberedOf = (occasion: string, actorId = '') => compositeId(occasion, 'nu
 export class EarlierImports {
   constructor(
     private readonly reads: ReadAccess,
+    private readonly stored: StoredRows,
     private readonly spool: ImportSpool,
     private readonly sources: readonly (SourceIdentity | undefined)[],
     private readonly sha256: Sha256,
@@ -42,6 +44,7 @@ export class EarlierImports {
     for (const namespace of namespaces) {
       timed += await this.loadTimed(namespace);
       untimed += await this.loadUntimed(namespace);
+      if (this.stored.spansNamespaces) break;
     }
     // A file whose times were left out of an earlier import is still known as a source.
     const bySource = (row: SpooledRow) => this.sources[row.source]?.moment;
@@ -117,7 +120,7 @@ export class EarlierImports {
       for await (const row of this.rowsUnder(namespace, moment)) count += this.note(moment, row);
     for await (const row of this.rowsUnder(namespace, UNTIMED_OF_FORMAT_1)) {
       const mode = row.kind === 'forcedZero' ? 'forcedZero' : 'nominal';
-      const stored = { ...row, mode, metadata: row.metadata } as const;
+      const stored = { ...row, mode, weight: row.weight ?? 0, metadata: row.metadata } as const;
       const source = sources.find(({ idInFormat1 }) =>
         isUntimedOfFormat1(stored, idInFormat1, this.sha256),
       );
@@ -126,7 +129,7 @@ export class EarlierImports {
     return count;
   }
 
-  private note(moment: string, row: LogRow): 1 {
+  private note(moment: string, row: StoredRow): 1 {
     const occasion = occasionOf(moment, row);
     this.spool.count(numberedOf(occasion, row.actorId), 1);
     this.spool.count(unmatchedOf(occasion, row.actorId), 1);
@@ -142,7 +145,7 @@ export class EarlierImports {
   ) {
     for (let after = prefix; ; await this.reads.pause()) {
       const range = { namespace, after, before: prefix + LAST_CHARACTER, limit: ROWS_PER_PAGE };
-      const rows = await this.reads.read(({ log }) => log.inIdRange(range));
+      const rows = await this.reads.read((readers) => this.stored.inIdRange(readers, range));
       yield* rows;
       const last = rows[ROWS_PER_PAGE - 1]?.id;
       const next = last && skipTo(last);

@@ -20,7 +20,7 @@ export const momentOfSource = (sourceId: string, sha256: Sha256) =>
   `${SOURCE_PREFIX}${sha256.of(sourceId).slice(0, DIGEST_LENGTH)}:`;
 export const momentIn = (id: string) => id.slice(0, id.indexOf(':', ID_PREFIX.length) + 1);
 
-type Occurrence = Pick<
+export type Occurrence = Pick<
   FeedbackEvent,
   'namespace' | 'profileId' | 'targetId' | 'signal' | 'actorId' | 'claim'
 >;

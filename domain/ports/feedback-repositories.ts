@@ -59,7 +59,7 @@ export interface KeyRepository extends KeyReader {
   save(states: ReadonlyMap<number, KeyState>, remembering?: ReadonlySet<number>): Promise<void>;
 }
 
-/** The first `limit` event ids that lie strictly between two bounds. */
+/** The first `limit` ids that lie strictly between two bounds. */
 export interface IdRange {
   readonly namespace: string;
   readonly after: string;

@@ -1,7 +1,10 @@
 import type { FeedbackEvent } from '../gate/feedback-event';
+import type { ServeCall } from '../writing/add-requests';
 
 export interface SpooledRow {
   readonly event: FeedbackEvent;
+  /** A row of a search log. `event` then only stands for it, and has its id. */
+  readonly request?: ServeCall & { readonly used: readonly string[] };
   /** The time as the source gave it, if it did. */
   readonly statedAtMs: number | undefined;
   /** The time of the last `reset` event before it in its source. It is folded after that, whatever its own. */

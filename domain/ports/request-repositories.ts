@@ -6,6 +6,7 @@ import type {
   StoredRequest,
   WholeRequest,
 } from '../requests/request';
+import type { IdRange } from './feedback-repositories';
 import type { Cursor, Page } from './page';
 import type { RowFilter } from './row-filter';
 
@@ -15,6 +16,8 @@ export type RequestPlace = Pick<StoredRequest, 'atMs' | 'rowId'>;
 /** Lookups give their requests in any order, and leave out the unknown ones. */
 export interface RequestReader {
   find(refs: readonly RequestRef[]): Promise<WholeRequest[]>;
+  /** Of all namespaces, in the order of their ids. */
+  inIdRange(range: Omit<IdRange, 'namespace'>): Promise<StoredRequest[]>;
   /** The request, and then up to `limit` in all of the pages before it, the latest first. */
   pagesUpTo(last: RequestRef, limit: number): Promise<StoredRequest[]>;
   /** The requests of serves that have an `oldId`. */

@@ -51,6 +51,15 @@ export const UNRATED: Recalled = {
   votedQueries: packed([]),
 };
 
+/** The target without the events that came after a time. */
+export function asOf(atMs: number, target: Recalled): Recalled {
+  if (!target.events.some((event) => event.atMs > atMs)) return target;
+  const events = target.events.map((event) =>
+    event.atMs > atMs ? { ...event, weight: 0 } : event,
+  );
+  return { ...target, events };
+}
+
 /** Works out what does not depend on the asked question, so that a cache can keep it. */
 export function recalledEvents(
   memory: readonly Trace[],

@@ -54,10 +54,16 @@ export interface SampleRevision {
   readonly removals: number;
 }
 
+export const hourAt = ({ namespace, profileId }: Profile, atMs: number): Hour => ({
+  namespace,
+  profileId,
+  hour: Math.floor(atMs / HOUR_MS),
+});
+
 /** Gives nothing for a request that cannot become an example. */
 export function hourOf({ namespace, profileId, features, atMs }: StoredRequest): Hour | undefined {
   if (profileId === undefined || features === undefined) return undefined;
-  return { namespace, profileId, hour: Math.floor(atMs / HOUR_MS) };
+  return hourAt({ namespace, profileId }, atMs);
 }
 
 function usedBitsOf({ serves, skipped }: StoredRequest): number {
@@ -72,8 +78,9 @@ function usedBitsOf({ serves, skipped }: StoredRequest): number {
 export const withoutSpentFeatures = (request: StoredRequest): StoredRequest =>
   usedBitsOf(request) === 0 ? request : { ...request, features: undefined };
 
-/** An actor may have their fair share of an hour's examples, and at least one. */
-function hasRoom(voices: readonly number[], voice: number, actors: number): boolean {
+/** Once the sample is full, an actor may have their fair share of an hour's examples, and at least one. */
+export function hasRoom({ voices, latestNumber }: HourState, voice: number, actors: number) {
+  if (latestNumber < SAMPLE_SIZE) return true;
   const own = isActor(voice) ? voices.filter((each) => each === voice).length : 0;
   const share = Math.max(1, actors && Math.floor(EXAMPLES_PER_HOUR / actors));
   return voices.length < EXAMPLES_PER_HOUR && own < share;
@@ -93,9 +100,9 @@ export function newExamples(
     const [identity, profile] = [hourIdentity(hour), profileIdentity(hour)];
     const stored = hours.get(identity)!;
     const voices = voicesByHour.get(identity) ?? stored.voices;
-    const number = (numbers.get(profile) ?? stored.latestNumber) + 1;
-    if (number > SAMPLE_SIZE && !hasRoom(voices, voice, countActors(sightings.get(profile))))
-      continue;
+    const latestNumber = numbers.get(profile) ?? stored.latestNumber;
+    if (!hasRoom({ voices, latestNumber }, voice, countActors(sightings.get(profile)))) continue;
+    const number = latestNumber + 1;
     numbers.set(profile, number);
     voicesByHour.set(identity, [...voices, voice].slice(0, EXAMPLES_PER_HOUR));
     const { rowId: requestRowId, features, skipped } = request;

@@ -1,5 +1,6 @@
 import { sql, type SqlBool } from 'kysely';
 import { queryIdentity } from '../../domain/gate/feedback-event';
+import type { IdRange } from '../../domain/ports/feedback-repositories';
 import type { Cursor } from '../../domain/ports/page';
 import type { RequestPlace, RequestRepository } from '../../domain/ports/request-repositories';
 import type { RowFilter } from '../../domain/ports/row-filter';
@@ -134,6 +135,19 @@ export class Requests implements RequestRepository {
 
   async find(refs: readonly RequestRef[]) {
     return (await this.session.send(selectByIds(byId(refs)))).map(wholeRequestOf);
+  }
+
+  async inIdRange({ after, before, limit }: Omit<IdRange, 'namespace'>) {
+    const rows = await this.session.send(
+      query((compiler) =>
+        storedRequests(compiler.db.selectFrom(REQUESTS), compiler)
+          .where('id', '>', after)
+          .where('id', '<', before)
+          .orderBy('id')
+          .limit(limit),
+      ),
+    );
+    return rows.map(storedRequestOf);
   }
 
   async pagesUpTo(last: RequestRef, limit: number) {

@@ -27,6 +27,14 @@ export class Writer {
     return answer.then(onAnswer, isRepeatable(call) ? asRetryable : undefined) as Promise<never>;
   }
 
+  /** Writes the calls in one unit of their own. A refused one is answered with its `Refusal`. */
+  async writeTogether(calls: readonly WriteCall[]): Promise<Answer[]> {
+    const answers = (await this.access.atomicUnit((unit) => writeCalls(unit, calls))) as Answer[];
+    for (const [index, answer] of answers.entries())
+      if (calls[index]!.kind !== 'serve' && !(answer instanceof Refusal)) this.observed(answer);
+    return answers;
+  }
+
   private readonly observed = (answer: Answer) => {
     const outcomes = unlessRefused(answer);
     const ofEvents = this.onOutcomes ? (outcomes as TargetOutcome[]).filter(isOfEvent) : [];

@@ -1,10 +1,9 @@
 import { badData, CliError } from './cli-error';
-import { valueOfCell } from './import/cells';
+import { idOf, valueOfCell } from './import/cells';
 import { csvTable } from './import/csv';
-import { listIn } from './import/items';
+import { listIn } from './import/lists';
 import { isJson, jsonTable } from './import/json';
 import { nameFor } from './import/paths';
-import { idOf } from './import/row-mapper';
 import { openSource } from './import/source';
 import type { TableRow } from './import/table';
 import { printError } from './terminal';

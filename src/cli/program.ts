@@ -55,6 +55,7 @@ export function program(): Command {
     'fold CSV, TSV, JSON or JSON Lines files, also as .gz; "-" is standard input',
     'import clicks.csv --db feedback.db --profile shop \\\n    --column at=timestamp --column targetId=item_id --column signal=click \\\n    --signal 1=implicit_positive --signal 0=skip',
   )
+    .option('--requests', 'it is a search log: each row has at, query, shown and used')
     .option(
       '--column <field=column>',
       'read a field from this column or dotted path; "field=" for none',
@@ -72,6 +73,7 @@ export function program(): Command {
       '--delimiter <text>',
       'what separates the cells (default: a comma, semicolon, tab or bar)',
     )
+    .option('--list-separator <text>', 'what separates several ids in one cell; "" for none')
     .option('--profile <id>', 'the profile of every row')
     .option('--namespace <id>', 'the namespace of every row')
     .option('--actor <id>', 'the actor of every row, such as the rater whose column this is')

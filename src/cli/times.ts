@@ -13,6 +13,11 @@ const MICROSECONDS_IN = { s: 1e6, ms: 1e3, us: 1, ns: 1e-3 };
 /** Used where no zone was given, so that a time which needed one can be recognised and refused. */
 const NO_ZONE = FixedOffsetZone.instance(1);
 
+/** Three letters can mean several zones, and would be read as one: BST as Dhaka's. */
+const AMBIGUOUS_ZONE = /^(?!UTC|GMT)[a-z]{3}$/i;
+const CLEAR_ZONES =
+  'UTC, or the name of a place, such as Europe/London for BST, Europe/Paris for CET, Asia/Kolkata for IST or America/New_York for EST';
+
 const EPOCH = /^\d+([.,]\d+)?$/;
 /** `Date` reads these twenty times faster than Luxon. Days from the 29th on are left out, because it accepts 30 February. */
 const PLAIN_ISO =
@@ -49,16 +54,11 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
     setZone: true,
     locale: 'en-US',
   };
-  // Three letters can mean several zones, and would be read as one: BST as Dhaka's.
-  if (!options.zone.isValid || /^(?!UTC|GMT)[a-z]{3}$/i.test(zone ?? '')) {
-    throw badUsage(
-      `--zone ${quoted(zone!)} is unknown or ambiguous. Give UTC, or the name of a place, such as Europe/London for BST, Europe/Paris for CET, Asia/Kolkata for IST or America/New_York for EST.`,
-    );
-  }
+  if (!options.zone.isValid || AMBIGUOUS_ZONE.test(zone ?? ''))
+    throw badUsage(`--zone ${quoted(zone!)} is unknown or ambiguous. Give ${CLEAR_ZONES}.`);
   const tokens = timeFormat?.replace(/'.*?'/g, '') ?? '';
-  // Luxon would fill in what is missing from today's date.
-  if (timeFormat !== undefined && !/[yDfFk]/.test(tokens))
-    throw badUsage(`--time-format ${quoted(timeFormat)} has no year. Write that as yyyy.`);
+  const problem = timeFormat === undefined ? undefined : formatProblem(tokens);
+  if (problem) throw badUsage(`--time-format ${quoted(timeFormat!)} ${problem}`);
   const isoDateOf = cachedForLast(
     (date) =>
       DATE_FORMATS.map((format) => DateTime.fromFormat(date, format, options))
@@ -98,10 +98,26 @@ export function timeReader({ zone, timeFormat, timeUnit }: TimeOptions): (text: 
         `the time ${quoted(text)} has no zone. Say which with --zone, such as --zone UTC.`,
       );
     }
+    if (AMBIGUOUS_ZONE.test(time.zone.name)) {
+      throw badData(
+        `the zone in ${quoted(text)} is ambiguous. Put its letters in single quotes in --time-format, and give --zone ${CLEAR_ZONES}.`,
+      );
+    }
     if (tokens.includes('Z')) return time.toJSDate();
     // An hour that occurs twice is the earlier one. Luxon would go by today's offset.
     return new Date(Math.min(...time.getPossibleOffsets().map((each) => each.toMillis())));
   };
+}
+
+/** Luxon would fill in what is missing, and let the last of two equal tokens win. */
+function formatProblem(tokens: string): string | undefined {
+  if (/[DfF]/.test(tokens)) return undefined;
+  if (!/[yk]/.test(tokens)) return 'has no year. Write that as yyyy.';
+  const months = tokens.match(/M+|L+|o+|W+/g)?.length ?? 0;
+  const hasBareMinutes = tokens.includes('m') && !/[HhTt]/.test(tokens);
+  if (months === 0) return 'has no month. That is MM, and minutes are mm.';
+  if (months > 1) return 'has the month twice. That is MM, and minutes are mm.';
+  return hasBareMinutes ? 'has minutes, but no hour. That is HH, and the month is MM.' : undefined;
 }
 
 /** The options that may read a time. Only the user knows whether its day or its month comes first. */

@@ -1,56 +1,24 @@
 import { eventBytes } from '../../domain/gate/feedback-event';
-import { NO_PROFILE, NO_TARGET } from '../../domain/gate/key';
-import { SIGNALS } from '../../domain/gate/signal';
 import { orInvalid, type InvalidRow, type ReadRow } from '../../domain/importing/check-rows';
-import { IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL, MAX_ITEMS_PER_CALL } from '../../domain/limits';
-import { sketch } from './embedding';
-import { feedbackEvent, gateFields, mode, recordFields } from './event';
-import { checked, fields, invalid, parse } from './parse';
-import { millisecondsOf } from './time';
-import { anything, flag, hasMethod, id, idProblem, limit, numberWhere, oneOf } from './values';
+import { bytesOf, IMPORT_BATCH_SIZE, MAX_BYTES_PER_CALL } from '../../domain/limits';
+import type { SpooledRow } from '../../domain/ports/import-spool';
+import { loadOf } from '../../domain/writing/write-call';
+import { invalid } from './parse';
+import { millisecondsOf, type Time } from './time';
+import { hasMethod } from './values';
 
-/** An export has these too. They are results, and the import works them out afresh. */
-const RESULTS = [
-  'eventId',
-  'receivedAt',
-  'kind',
-  'reason',
-  'effectiveWeight',
-  'massBefore',
-  'massAfter',
-];
-
-const schema = fields({
-  ...recordFields,
-  ...gateFields,
-  profileId: id.nullable(),
-  targetId: checked<string>((value) => (value === NO_TARGET ? undefined : idProblem(value))),
-  signal: oneOf([...SIGNALS, 'reset', 'moved']),
-  moved: fields({ from: id, signal: oneOf(SIGNALS) }).optional(),
-  requestId: id.optional(),
-  askerId: id.optional(),
-  queryErased: flag.optional(),
-  rankingOnly: flag.optional(),
-  sketch,
-  basePosition: limit.optional(),
-  sharedBy: numberWhere(
-    `a whole number up to ${MAX_ITEMS_PER_CALL}`,
-    (count) => Number.isInteger(count) && count >= 0 && count <= MAX_ITEMS_PER_CALL,
-  ).optional(),
-  mode,
-  ...Object.fromEntries(['line', 'source', ...RESULTS].map((name) => [name, anything])),
-});
+/** Throws what is wrong with a row, if anything is. */
+export type RowReader = (row: unknown) => Pick<SpooledRow, 'event' | 'request'> & { at?: Time };
 
 export async function* checkedBatches(
   rows: AsyncIterable<unknown> | Iterable<unknown>,
-  nowMs: number,
-  actorId: string | undefined,
+  read: RowReader,
 ): AsyncGenerator<ReadRow[]> {
   const batch: ReadRow[] = [];
   let [position, bytes] = [0, 0];
   for await (const given of rows) {
-    const row = checkedRow(given, ++position, nowMs, actorId);
-    if ('event' in row) bytes += eventBytes(row.event);
+    const row = checkedRow(given, ++position, read);
+    if ('event' in row) bytes += rowBytes(row);
     if (batch.push(row) < IMPORT_BATCH_SIZE && bytes < MAX_BYTES_PER_CALL) continue;
     yield batch.splice(0);
     bytes = 0;
@@ -58,36 +26,17 @@ export async function* checkedBatches(
   yield batch;
 }
 
-function checkedRow(row: unknown, position: number, nowMs: number, actorId?: string): ReadRow {
+const rowBytes = ({ event, request }: ReturnType<RowReader>) =>
+  request ? loadOf(request).bytes + bytesOf(request.targetIds.join()) : eventBytes(event);
+
+function checkedRow(row: unknown, position: number, read: RowReader): ReadRow {
   const { line = position, source, problem, field } = Object(row) as Partial<InvalidRow>;
   if (source !== undefined && !(hasMethod(source, 'id') && hasMethod(source, 'placeOf')))
     throw invalid(['rows', position - 1, 'source'], 'must have the methods id and placeOf');
   if (problem !== undefined) return { line, source, problem, field };
   return orInvalid({ line, source }, () => {
-    const input = parse(schema, row);
-    const { targetId, profileId, moved, requestId } = input;
-    const signal = input.signal === 'moved' ? moved?.signal : input.signal;
-    if (!signal || (moved && input.signal !== 'moved'))
-      throw invalid(['moved'], "goes with the signal 'moved', and only with that");
-    const isOnNothing =
-      requestId !== undefined && (input.sharedBy === 0 || signal === 'retraction');
-    if (targetId === NO_TARGET && !isOnNothing) throw invalid(['targetId'], 'must not be empty');
-    if (profileId === null && input.mode !== 'forcedZero' && targetId !== NO_TARGET)
-      throw invalid(['profileId'], 'is missing: only a forced zero can have no profile');
-    const event = feedbackEvent(
-      Object.assign(input, {
-        profileId: profileId ?? NO_PROFILE,
-        actorId: actorId ?? input.actorId,
-        signal,
-        moved: moved && { from: moved.from },
-      }),
-      nowMs,
-    );
-    return {
-      line,
-      source,
-      event,
-      statedAtMs: input.at === undefined ? undefined : millisecondsOf(input.at),
-    };
+    const { event, request, at } = read(row);
+    const statedAtMs = at === undefined ? undefined : millisecondsOf(at);
+    return { line, source, event, request, statedAtMs };
   });
 }

@@ -236,6 +236,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       ...NONE,
       read: 3,
       skipped: 1,
+      tooOld: 1,
       folded: 2,
     });
     expect(onProgress).toHaveBeenLastCalledWith({ step: 'folding', done: 2, total: 2 });

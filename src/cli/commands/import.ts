@@ -1,11 +1,18 @@
 import { resolve } from 'node:path';
-import { FoldGateError, importInto, type ImportRow, type InvalidRow } from '../../index';
+import {
+  FoldGateError,
+  importInto,
+  importRequestsInto,
+  type ImportCounts,
+  type InvalidRow,
+  type RequestImportCounts,
+} from '../../index';
 import { badData, badUsage, CliError } from '../cli-error';
 import type { Field } from '../import/columns';
 import { csvTable } from '../import/csv';
 import type { LayoutOptions } from '../import/csv-layout';
 import { isJson, jsonTable } from '../import/json';
-import { RowMapper, type MappingOptions } from '../import/row-mapper';
+import { RowMapper, type MappedRow, type MappingOptions } from '../import/row-mapper';
 import { openSource } from '../import/source';
 import { readPolicy, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
@@ -25,6 +32,10 @@ const EDITED_IN_PLACE =
   "If the export edits its rows in place, map actorId and waive the ids with --column id= so that each person's latest vote counts.";
 const NOT_A_COUNT =
   'A weight is not a count: it says how much one event matters, up to the cap. Totals cannot be imported, so export a row for each event.';
+const ONE_ROW_EACH =
+  'With --requests, a row is a whole request. If the column requestId holds something else, waive it with --column requestId=';
+const LISTS =
+  "--list-separator splits each cell, and skips a row with no target. With --list-separator '', each cell is one id as written.";
 /** A column of one of these names is read without being asked for, and may mean something else. */
 const TAKEN_BY_NAME = [
   'mode',
@@ -32,6 +43,7 @@ const TAKEN_BY_NAME = [
   'claim',
   'metadata',
   'query',
+  'embedding',
   'namespace',
   'requestId',
   'id',
@@ -45,7 +57,7 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
   const policy = await readPolicy(options.policy);
   const [warnings, advice, invalid] = [new Set<string>(), new Set<string>(), [] as string[]];
 
-  async function* rows(): AsyncGenerator<ImportRow> {
+  async function* rows(): AsyncGenerator<MappedRow> {
     for (const path of paths) {
       const name = paths.length > 1 ? quoted(path) : '';
       try {
@@ -64,14 +76,16 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
     if (invalid.length < SKIPPED_ROWS_SHOWN)
       invalid.push(`Skipped ${source!.placeOf(line)}: ${problem}`);
     if (field === 'weight') advice.add(NOT_A_COUNT);
-    if (code === 'ID_CONFLICT') advice.add(EDITED_IN_PLACE);
+    if (field === 'list') advice.add(LISTS);
+    if (code === 'ID_CONFLICT') advice.add(options.requests ? ONE_ROW_EACH : EDITED_IN_PLACE);
     else if (TAKEN_BY_NAME.includes(field) && !mapper.stated.has(field as Field))
       advice.add(`If the column ${field} holds something else, waive it with --column ${field}=`);
   }
   const allAdvice = () => [...advice, ...mapper.signals.advice()];
 
-  const counts = await withProgress((onProgress) =>
-    importInto({ database, schema, policy }, rows(), {
+  const importAll = options.requests ? importRequestsInto : importInto;
+  const counts = await withProgress<ImportCounts | RequestImportCounts>((onProgress) =>
+    importAll({ database, schema, policy }, rows() as AsyncIterable<never>, {
       skipInvalid,
       dryRun,
       actorId,
@@ -81,7 +95,7 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
   ).catch((error: unknown) => {
     if (!(error instanceof FoldGateError) || error.code !== 'INVALID_INPUT') throw error;
     const remedy =
-      skipInvalid || allAdvice().length > 0
+      skipInvalid || error.field === 'used' || allAdvice().length > 0
         ? []
         : ['Fix that, or add --skip-invalid to import only the other rows.'];
     throw badData([error.message, ...allAdvice(), ...remedy].join('\n'));
@@ -92,10 +106,22 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
   if (counts.read === 0 && mapper.skipped > 0)
     warnings.add('Every row was skipped. Check --where and --signal.');
   if (counts.deduped > 0) {
+    const ratings = options.requests
+      ? ''
+      : ' If these are the ratings of another person, import them again with --actor NAME.';
     warnings.add(
-      'Some rows were imported before. Files that hold different events of the same times belong in one command. If these are the ratings of another person, import them again with --actor NAME.',
+      `Some rows were imported before. Files that hold different events of the same times belong in one command.${ratings}`,
     );
   }
+  if (counts.tooOld) {
+    const rows =
+      counts.tooOld === 1 ? '1 row is' : `${counts.tooOld.toLocaleString('en-US')} rows are`;
+    warnings.add(
+      `${rows} too old for ranking, which remembers a use for 52 half-lives: a year, by default.`,
+    );
+  }
+  if ('notShown' in counts && counts.notShown > 0)
+    warnings.add('Some used targets were left out, because their row did not show them.');
   [
     ...invalid,
     ...allAdvice(),
@@ -116,13 +142,14 @@ async function* rowsOfFile(
   options: ImportOptions,
   mapper: RowMapper,
   warn: (message: string) => void,
-): AsyncGenerator<ImportRow[]> {
+): AsyncGenerator<MappedRow[]> {
   using source = await openSource(path, options.encoding);
   const columns = mapper.newColumns();
+  const mainField = mapper.kind.needed[0]!;
   const table =
     options.rows !== undefined || isJson(path, source)
       ? jsonTable(source, options.rows)
-      : csvTable(source, options, columns.pathOf.get('targetId') ?? 'targetId', warn);
+      : csvTable(source, options, columns.pathOf.get(mainField) ?? mainField, warn);
 
   let id = '';
   const placeOf = (line: number) => `${table.unit} ${line}${name && ` of ${name}`}`;

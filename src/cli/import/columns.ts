@@ -2,20 +2,24 @@ import { badData, badUsage } from '../cli-error';
 import { listOf, quoted } from '../terminal';
 import { lookalikeProblems } from './lookalikes';
 import { nameFor, normalized, restOf, valueAt } from './paths';
-import { SeenColumns } from './seen-columns';
+import { isBlank, SeenColumns } from './seen-columns';
 
-const FIELDS = [
+const OF_BOTH = [
   'profileId',
   'namespace',
-  'targetId',
-  'signal',
   'at',
-  'id',
   'actorId',
   'query',
+  'embedding',
   'requestId',
-  'askerId',
   'metadata',
+] as const;
+export const EVENT_FIELDS = [
+  'targetId',
+  'signal',
+  'id',
+  ...OF_BOTH,
+  'askerId',
   'mode',
   'weight',
   'claim',
@@ -26,7 +30,8 @@ const FIELDS = [
   'rankingOnly',
   'basePosition',
 ] as const;
-export type Field = (typeof FIELDS)[number];
+export const REQUEST_FIELDS = ['shown', 'used', ...OF_BOTH] as const;
+export type Field = (typeof EVENT_FIELDS | typeof REQUEST_FIELDS)[number];
 
 /** An export has these beside the fields. */
 const RESULTS = [
@@ -55,12 +60,15 @@ export function pairsOf(
 }
 
 /** The paths that `--column` gives. An empty one says that the field has no column. */
-export function statedColumns(pairs: readonly string[] | undefined): Map<Field, string> {
+export function statedColumns(
+  pairs: readonly string[] | undefined,
+  fields: readonly Field[],
+): Map<Field, string> {
   return new Map(
     pairsOf('--column', 'FIELD=COLUMN', pairs).map(([name, path]) => {
-      const field = FIELDS.find((known) => normalized(known) === normalized(name));
+      const field = fields.find((known) => normalized(known) === normalized(name));
       if (field) return [field, path];
-      throw badUsage(`--column has no field ${quoted(name)}. The fields are ${FIELDS.join(', ')}.`);
+      throw badUsage(`--column has no field ${quoted(name)}. The fields are ${fields.join(', ')}.`);
     }),
   );
 }
@@ -71,18 +79,23 @@ export class Columns {
   readonly pathOf = new Map<Field, string>();
   private readonly paths: string[];
   private readonly found = new Set<string>();
-  private readonly seen = new SeenColumns();
+  private readonly seen = { kept: new SeenColumns(), skipped: new SeenColumns() };
+  /** The paths at which a row that is kept has had a value. */
+  private readonly filled = new Set<string>();
   /** For each list of names that a row has had, where the paths begin in it. */
   private readonly shapes = new Map<string, { path: string; name: string; rest: string }[]>();
 
   constructor(
+    fields: readonly Field[],
     private readonly stated: ReadonlyMap<Field, string>,
     private readonly otherPaths: readonly string[],
   ) {
     // A column that is mapped to one field, such as "id" to targetId, is no longer taken by its name.
     const taken = new Set([...stated.values()].map(normalized));
-    for (const field of FIELDS) {
-      const path = stated.get(field) ?? (taken.has(normalized(field)) ? '' : field);
+    for (const field of fields) {
+      // Beside a click, a column of that name may as well hold the target's vector.
+      const isUnclear = field === 'embedding' && fields.includes('targetId');
+      const path = stated.get(field) ?? (isUnclear || taken.has(normalized(field)) ? '' : field);
       if (path !== '') this.pathOf.set(field, path);
     }
     this.paths = [...new Set([...this.pathOf.values(), ...otherPaths])];
@@ -96,7 +109,6 @@ export class Columns {
   read(row: object): Map<string, unknown> {
     const names = Object.keys(row);
     this.rowsRead += 1;
-    this.seen.note(row);
     const values = new Map<string, unknown>();
     for (const { path, name, rest } of this.startsIn(names)) {
       const value = valueAt((row as Record<string, unknown>)[name], rest);
@@ -108,7 +120,14 @@ export class Columns {
     return values;
   }
 
-  /** Refuses a file that lacks a needed column, or whose times or people would be dropped unnoticed. */
+  /** Advice is drawn only from the rows that are to be imported. */
+  note(row: object, values: ReadonlyMap<string, unknown> | undefined, isKept: boolean): void {
+    this.seen[isKept ? 'kept' : 'skipped'].note(row);
+    if (isKept)
+      for (const [path, value] of values ?? []) if (!isBlank(value)) this.filled.add(path);
+  }
+
+  /** Refuses a file that lacks a needed column, or whose times, people or queries would be dropped unnoticed. */
   check(needed: readonly Field[], { isAtEnd }: { isAtEnd: boolean }): void {
     const wanted = [...new Set([...needed, ...this.stated.keys()])].filter(
       (field) => this.pathOf.has(field) || needed.includes(field),
@@ -123,34 +142,42 @@ export class Columns {
     ];
     if (missing.length > 0) {
       // Where two names could be one column, no row was read, and this throws to say so.
-      if (this.shapes.size === 0) this.startsIn([...this.seen.leaves().keys()]);
-      const list = this.seen.firstListOfObjects();
+      const names = [...this.leaves().keys()];
+      if (this.shapes.size === 0) this.startsIn(names);
+      const list = this.seen.kept.firstListOfObjects() ?? this.seen.skipped.firstListOfObjects();
       const remedies = missing.map(({ remedy }) => remedy).join(' and ');
       const mayBeWrapped = this.rowsRead === 1 && list !== undefined;
       throw badData(
         [
           `There is no column for ${listOf(missing.map(({ path }) => path))}.`,
-          `The file has ${listOf([...this.seen.leaves().keys()])}.`,
+          `The file has ${listOf(names)}.`,
           mayBeWrapped
             ? `If the rows are in ${quoted(list)}, give --rows ${quoted(list)}. Otherwise give ${remedies}.`
             : `Give ${remedies}.`,
         ].join(' '),
       );
     }
-    const open = (['at', 'actorId'] as const).filter(
-      (field) => !this.has(field) && !this.stated.has(field),
+    const isRead = (field: Field) =>
+      isAtEnd ? this.filled.has(this.pathOf.get(field) ?? '') : this.has(field);
+    const open = (['at', 'actorId', 'query'] as const).filter(
+      (field) => !isRead(field) && !this.stated.has(field),
     );
-    const problems = lookalikeProblems(open, this.unused());
+    const withValues = [...this.seen.kept.leaves()].filter(([, sample]) => !isBlank(sample));
+    const problems = lookalikeProblems(open, this.unused(withValues));
     if (problems.length > 0) throw badData(problems.join('\n'));
   }
 
-  unused(): Map<string, unknown> {
+  unused(leaves: Iterable<[string, unknown]> = this.leaves()): Map<string, unknown> {
     const isUsed = (name: string) =>
       RESULTS.includes(name) ||
       this.paths.some(
         (path) => restOf(path, name) !== undefined || restOf(name, path) !== undefined,
       );
-    return new Map([...this.seen.leaves()].filter(([name]) => !isUsed(name)));
+    return new Map([...leaves].filter(([name]) => !isUsed(name)));
+  }
+
+  private leaves(): Map<string, unknown> {
+    return new Map([...this.seen.kept.leaves(), ...this.seen.skipped.leaves()]);
   }
 
   private startsIn(names: string[]) {

@@ -9,6 +9,11 @@ const TIME_VALUE =
 const TIME_OF_DAY = /\d:\d\d|^1\d{9}/;
 const PERSON_NAME =
   /\b(user|actor|person|author|voter|rater|reviewer|annotator|customer|visitor|member|account|client|creator|usr)( ?(pseudo )?(id|name|email|uuid|key|hash|login))?$|\b(who|uid|e ?mail|by|(distinct|anon|anonymous) ?id)$/;
+/** One of these is not a person, but its votes are one person's. */
+const SESSION_NAME =
+  /\b(session|sess|visit|cookie|device|browser|conversation|conv|thread|chat)( ?(id|uuid|key|hash|token))?$|\b(sid|cid|ip( ?address)?)$|sess(ion)?id$/;
+const QUERY_NAME =
+  /(query|question|\bprompt|utterance|keywords?|\bsearch ?(terms?|phrase|words?)?)( ?(text|string|str))?$|^(q|qry|kw|terms?)$|\bq$/;
 
 const KINDS = {
   at: {
@@ -21,7 +26,16 @@ const KINDS = {
   actorId: {
     looks: 'like who acted, and without it one person could vote many times',
     waived: 'to take each row as from another person',
-    likenessOf: (words: string) => Number(PERSON_NAME.test(words)) * (/id$/.test(words) ? 2 : 1),
+    likenessOf: (words: string) =>
+      Math.max(
+        2 * Number(PERSON_NAME.test(words)) * (/id$/.test(words) ? 2 : 1),
+        Number(SESSION_NAME.test(words)),
+      ),
+  },
+  query: {
+    looks: 'like the query, and without it feedback would count for every question',
+    waived: 'to import no queries',
+    likenessOf: (words: string) => Number(QUERY_NAME.test(words)),
   },
 };
 

@@ -1,20 +1,28 @@
-import type { ImportRow, ImportSource } from '../../index';
-import { badData, CliError } from '../cli-error';
+import type { ImportSource, InvalidRow } from '../../index';
+import { badData, badUsage, CliError } from '../cli-error';
 import { timeReader, type TimeOptions } from '../times';
-import { valueOfCell } from './cells';
+import { idOf, present, textOf, valueOfCell } from './cells';
 import { Columns, pairsOf, statedColumns, type Field } from './columns';
-import { itemsOf, type Item } from './items';
-import { isSameValue, numberIn, Signals } from './signals';
+import { eventRows } from './event-rows';
+import type { Item } from './items';
+import { requestRows } from './request-rows';
+import type { Cells, RowKind } from './row-kind';
+import { isSameValue, Signals } from './signals';
 import type { Table, TableRow } from './table';
 
 export interface MappingOptions extends TimeOptions {
+  requests?: boolean;
   column?: string[];
   where?: string[];
   signal?: string[];
+  listSeparator?: string;
   profile?: string;
   namespace?: string;
   actor?: string;
 }
+
+/** The library checks it. */
+export type MappedRow = Record<string, unknown> | InvalidRow;
 
 /** A CSV's columns are checked after this many rows, so that a wrong mapping fails early. */
 const EARLY_CHECK_ROWS = 100;
@@ -25,12 +33,13 @@ const ODD_IDS = [
   [/[\u0300-\u036f]/, 'Some ids have an accent as a separate character (NFD). They were kept so.'],
 ] as const;
 
-/** Turns the rows of files into events. The library checks them. */
+/** Turns the rows of files into events or requests. */
 export class RowMapper {
   /** The rows dropped on purpose. */
   skipped = 0;
   readonly idWarnings = new Set<string>();
   readonly signals: Signals;
+  readonly kind: RowKind;
   readonly stated: ReadonlyMap<Field, string>;
   /** For each path, the values of which a row must have one. */
   private readonly wanted = new Map<string, string[]>();
@@ -38,34 +47,39 @@ export class RowMapper {
 
   constructor(private readonly options: MappingOptions) {
     this.signals = new Signals(options.signal);
-    this.stated = statedColumns([
-      ...(options.column ?? []),
-      ...(options.actor ? ['actorId='] : []),
-    ]);
+    if (options.requests && options.signal)
+      throw badUsage(
+        '--signal is for events. With --requests, the column used says what was used.',
+      );
+    const { listSeparator } = options;
+    this.kind = options.requests
+      ? requestRows(listSeparator)
+      : eventRows(this.signals, listSeparator);
+    const pairs = [...(options.column ?? []), ...(options.actor ? ['actorId='] : [])];
+    this.stated = statedColumns(pairs, this.kind.fields);
     this.readTime = timeReader(options);
     for (const [path, value] of pairsOf('--where', 'NAME=VALUE', options.where))
       this.wanted.set(path, [...(this.wanted.get(path) ?? []), value]);
   }
 
   newColumns(): Columns {
-    return new Columns(this.stated, [...this.wanted.keys()]);
+    return new Columns(this.kind.fields, this.stated, [...this.wanted.keys()]);
   }
 
   /** Gives the rows in the batches in which the table gives them. */
-  async *rowsOf(table: Table, columns: Columns, source: ImportSource): AsyncGenerator<ImportRow[]> {
-    const needed: Field[] = ['targetId'];
-    if (this.signals.needsColumn) needed.push('signal');
+  async *rowsOf(table: Table, columns: Columns, source: ImportSource): AsyncGenerator<MappedRow[]> {
+    const needed: Field[] = [...this.kind.needed];
     if (this.options.profile === undefined) needed.push('profileId');
 
     let firstUntimed = 0;
     for await (const rows of table.rows) {
-      const mapped: ImportRow[] = [];
+      const mapped: MappedRow[] = [];
       for (const row of rows) {
         const { line } = row;
         try {
-          for (const event of this.eventsOf(row, columns, table)) {
-            if (event.at === undefined) firstUntimed ||= line;
-            mapped.push(Object.assign(event, { line, source }) as unknown as ImportRow);
+          for (const each of this.map(row, columns, table)) {
+            if (each.at === undefined) firstUntimed ||= line;
+            mapped.push(Object.assign(each, { line, source }));
           }
         } catch (error) {
           if (!(error instanceof CliError)) throw error;
@@ -84,92 +98,67 @@ export class RowMapper {
     }
   }
 
-  private eventsOf(row: TableRow, columns: Columns, table: Table) {
+  private map(row: TableRow, columns: Columns, table: Table) {
     if ('problem' in row) throw badData(row.problem);
-    const items = itemsOf(columns.read(row.values), columns.pathOf, table);
-    const events = items
-      .map((item) => this.eventOf(item, columns, table))
-      .filter((event) => event !== undefined);
-    this.skipped += Math.max(1, items.length) - events.length;
-    for (const { profileId, targetId, actorId } of events)
-      for (const [pattern, warning] of ODD_IDS)
-        if ([profileId, targetId, actorId].some((id) => typeof id === 'string' && pattern.test(id)))
-          this.idWarnings.add(warning);
-    return events;
+    let values: Item['values'] | undefined;
+    let isKept = true;
+    try {
+      values = columns.read(row.values);
+      const items = this.kind.itemsOf(values, cellsOf(values, columns, table), columns.pathOf);
+      const kept = items
+        .filter((item) => this.isWanted(item))
+        .map((item) => this.mapItem(cellsOf(item.values, columns, table), item.idEnding, columns))
+        .filter((each) => each !== undefined);
+      this.skipped += Math.max(1, items.length) - kept.length;
+      isKept = kept.length > 0;
+      return kept;
+    } finally {
+      columns.note(row.values, values, isKept);
+    }
   }
 
-  /** Gives `undefined` for a row that is to be skipped. */
-  private eventOf({ values, idEnding }: Item, columns: Columns, { isCsv }: Table) {
+  private isWanted({ values }: Item): boolean {
     for (const [path, wanted] of this.wanted) {
       const texts = [values.get(path)].flat().map((value) => textOf(value) ?? '');
-      if (!wanted.some((value) => texts.some((text) => isSameValue(value, text)))) return undefined;
+      if (!wanted.some((value) => texts.some((text) => isSameValue(value, text)))) return false;
     }
-    const valueOf = (field: Field) => {
-      const value = present(values.get(columns.pathOf.get(field) ?? ''));
-      return isCsv && typeof value === 'string' ? valueOfCell(field, value) : value;
-    };
-    const said = valueOf('signal');
-    if (typeof said === 'object' && this.signals.needsColumn)
-      throw badData('the signal is a list or an object. Give the path of one value in it.');
-    // In an export these two are not signals to be mapped. In any other log they may be.
-    const isOfMove = values.has('mode') && (said === 'reset' || said === 'moved');
-    const { signal, weight } = isOfMove
-      ? { signal: said }
-      : this.signals.meaningOf(textOf(said) ?? '');
-    if (signal === 'skip') return undefined;
+    return true;
+  }
 
-    const at = textOf(valueOf('at'));
+  private mapItem(cells: Cells, idEnding: string, columns: Columns) {
+    const row = this.kind.rowOf(cells, idEnding);
+    if (!row) return undefined;
+    const at = textOf(cells.value('at'));
     // Dating some rows now would give old events their full weight.
     if (at === undefined && (columns.has('at') || this.stated.get('at')))
       throw badData('it has no time, though the file has a column for that.');
-    const ownWeight = weight === undefined ? textOf(valueOf('weight')) : undefined;
-    // In any other log than an export, a column of such a name may mean something else.
-    const ofExport = (field: Field) => (values.has('mode') ? valueOf(field) : undefined);
-    const [sharedBy, basePosition] = [
-      textOf(valueOf('sharedBy')),
-      textOf(ofExport('basePosition')),
-    ];
-    const [targetId, id] = [idOf(valueOf('targetId')), idOf(valueOf('id'))];
-    return {
-      profileId: this.options.profile ?? idOf(valueOf('profileId')) ?? null,
-      namespace: this.options.namespace ?? idOf(valueOf('namespace')),
-      // In an export, a vote on a request that showed nothing has an empty target.
-      targetId: targetId ?? (values.get('targetId') === '' && !isCsv ? '' : undefined),
-      signal,
+    Object.assign(row, {
+      profileId: this.options.profile ?? idOf(cells.value('profileId')) ?? null,
+      namespace: this.options.namespace ?? idOf(cells.value('namespace')),
       at: at === undefined ? undefined : this.readTime(at),
-      id: typeof id === 'string' ? id + idEnding : id,
-      actorId: idOf(valueOf('actorId')),
-      query: idOf(valueOf('query')),
-      requestId: idOf(valueOf('requestId')),
-      askerId: idOf(ofExport('askerId')),
-      metadata: valueOf('metadata'),
-      mode: textOf(valueOf('mode')),
-      weight: ownWeight === undefined ? weight : numberIn(ownWeight),
-      claim: valueOf('claim'),
-      moved: signal === 'moved' ? valueOf('moved') : undefined,
-      sharedBy: sharedBy === undefined ? undefined : numberIn(sharedBy),
-      queryErased: isTrue(valueOf('queryErased')),
-      rankingOnly: isTrue(ofExport('rankingOnly')),
-      sketch: ofExport('sketch'),
-      basePosition: basePosition === undefined ? undefined : numberIn(basePosition),
-    };
+      actorId: idOf(cells.value('actorId')),
+      query: idOf(cells.value('query')),
+      embedding: cells.value('embedding'),
+      requestId: idOf(cells.value('requestId')),
+      metadata: cells.value('metadata'),
+    });
+    const ids = [row.profileId, row.actorId, row.targetId].concat(row.shown);
+    for (const [pattern, warning] of ODD_IDS)
+      if (ids.some((id) => typeof id === 'string' && pattern.test(id)))
+        this.idWarnings.add(warning);
+    return row;
   }
 }
 
-function present(value: unknown): unknown {
-  return value === null || value === '' ? undefined : value;
-}
-
-const isTrue = (value: unknown) => textOf(value)?.toLowerCase() === 'true' || undefined;
-
-function textOf(value: unknown): string | undefined {
-  if (present(value) === undefined) return undefined;
-  return typeof value === 'string' ? value.trim() : JSON.stringify(value);
-}
-
-/** A whole number is taken as its digits. Anything else is left for the library to refuse. */
-export function idOf(value: unknown): unknown {
-  return typeof value === 'number' && /^-?\d+$/.test(String(value))
-    ? String(value)
-    : present(value);
+function cellsOf(values: Item['values'], { pathOf }: Columns, { isCsv = false }: Table): Cells {
+  const raw = (field: Field) => values.get(pathOf.get(field) ?? '');
+  return {
+    isCsv,
+    isOfExport: values.has('mode'),
+    raw,
+    value(field) {
+      const value = present(raw(field));
+      return isCsv && typeof value === 'string' ? valueOfCell(field, value) : value;
+    },
+  };
 }

@@ -1,9 +1,13 @@
+import { isNothing } from './cells';
 import { isObject } from './json-values';
 
 /** Bounds for files whose rows have ever new names. */
 const MAX_NAMES = 100_000;
 const MAX_NESTED_NAMES = 1000;
 const MAX_DEPTH = 3;
+
+export const isBlank = (value: unknown) =>
+  value === undefined || value === null || (typeof value === 'string' && isNothing(value));
 
 /** The columns that a file's rows have had so far, each by its dotted path. */
 export class SeenColumns {
@@ -16,7 +20,7 @@ export class SeenColumns {
       const sample = this.samples.get(path);
       const isFull = this.samples.size > (depth > 0 ? MAX_NESTED_NAMES : MAX_NAMES);
       if (sample === undefined && isFull) continue;
-      if ((sample ?? '') === '') this.samples.set(path, sampleOf(value));
+      if (isBlank(sample)) this.samples.set(path, sampleOf(value));
       const inner: unknown = Array.isArray(value) ? value[0] : value;
       if (isObject(inner) && depth < MAX_DEPTH) this.note(inner, `${path}.`, depth + 1);
     }

@@ -1,0 +1,98 @@
+import { hasCode } from '../../domain/fold-gate-error';
+import { profileIdentity, type Profile } from '../../domain/gate/key';
+import { MAX_ITEMS_PER_CALL } from '../../domain/limits';
+import { voiceOf } from '../../domain/memory/voice';
+import type { SpooledRow } from '../../domain/ports/import-spool';
+import { NO_QUESTION } from '../../domain/questions/question';
+import { rank } from '../../domain/ranking/rank';
+import { asOf } from '../../domain/ranking/recalled';
+import { recall } from '../../domain/reading/recall';
+import { Refusal } from '../../domain/refusal';
+import { hasRoom, hourAt, hourIdentity, type HourState } from '../../domain/trust/example';
+import type { ServeCall } from '../../domain/writing/add-requests';
+import { loadOf, type WriteCall } from '../../domain/writing/write-call';
+import { candidatesOf } from '../input/candidates';
+import { serveCall } from '../input/request';
+import type { Context } from './context';
+
+/**
+ * Takes the requests of a search log through the steps of live traffic: rank, serve, use. Only trust
+ * learns from the ranking, so a request that cannot become an example is not ranked.
+ */
+export class RequestReplay {
+  private calls: WriteCall[] = [];
+  private load = 0;
+  private readonly unwrittenProfiles = new Set<string>();
+  /** By `hourIdentity`, as last read. An hour only gets fuller. */
+  private readonly hours = new Map<string, { state: HourState; actors: number }>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly counts: Record<'imported' | 'deduped', number>,
+  ) {}
+
+  async write(rows: readonly SpooledRow[]): Promise<void> {
+    for (const { event, request } of rows) {
+      const { used, ...given } = request!;
+      const call = Object.assign(given, { requestId: event.id! });
+      const { namespace, requestId, targetIds, receivedAtMs } = call;
+      const ranked = used.length > 0 && (await this.rankedIfExample(call, event));
+      const unranked = () =>
+        targetIds.map((targetId, index) => ({ targetId, basePosition: index + 1 }));
+      this.add(serveCall(call, ranked || unranked()));
+      if (used.length > 0)
+        this.add({ kind: 'use', namespace, requestId, targetIds: used, receivedAtMs });
+      this.unwrittenProfiles.add(profileIdentity(event));
+      if (this.load >= MAX_ITEMS_PER_CALL) await this.flush();
+    }
+    await this.flush();
+  }
+
+  /** Pins are left out: the log says what was shown. */
+  private async rankedIfExample(request: ServeCall, profile: Profile) {
+    const { reads } = this.context;
+    const { targetIds, atMs, query: { question, sketch } = { question: NO_QUESTION } } = request;
+    const hour = hourAt(profile, atMs);
+    const known = this.hours.get(hourIdentity(hour));
+    if (known && !hasRoom(known.state, voiceOf(request), known.actors)) return undefined;
+
+    if (this.unwrittenProfiles.has(profileIdentity(profile))) await this.flush();
+    const candidates = candidatesOf(targetIds, { id: String });
+    const [{ recalled, learnt }, states] = await Promise.all([
+      recall(
+        reads,
+        profile,
+        candidates.map(({ targetId }) => targetId),
+        question,
+      ),
+      reads.read(({ examples }) => examples.statesOf([hour])),
+    ]);
+    for (const [identity, state] of states)
+      this.hours.set(identity, { state, actors: learnt.actors });
+    const ranked = rank(
+      candidates.map((candidate, index) => ({ candidate, recalled: asOf(atMs, recalled[index]!) })),
+      { question, sketch, nowMs: atMs, influence: 0, ...learnt },
+    );
+    const entries = new Map(ranked.map((entry) => [entry.targetId, entry]));
+    return targetIds.map((targetId) => entries.get(targetId)!);
+  }
+
+  private add(call: WriteCall): void {
+    this.calls.push(call);
+    this.load += loadOf(call).size;
+  }
+
+  /** A request and its uses are in one unit, so that a kill cannot part them. */
+  private async flush(): Promise<void> {
+    const { calls, counts } = this;
+    if (calls.length === 0) return;
+    [this.calls, this.load] = [[], 0];
+    this.unwrittenProfiles.clear();
+    for (const [index, answer] of (await this.context.writer.writeTogether(calls)).entries()) {
+      const error = answer instanceof Refusal ? answer.error : undefined;
+      // A request that has lost a target to `erase` is recognised only here, by the id made for it.
+      if (error && !hasCode(error, 'ID_CONFLICT')) throw error;
+      if (calls[index]!.kind === 'serve') counts[error ? 'deduped' : 'imported'] += 1;
+    }
+  }
+}
