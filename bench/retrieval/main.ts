@@ -15,6 +15,7 @@ import { PICTURED, pictureOf, type Curves } from './picture';
 import { reindex } from './reindex';
 import { replay } from './replay';
 import { worldsFor } from './suite';
+import { warmStart, warmStartFromPages } from './warm-start';
 import type { World } from './world';
 
 /** Each is five days. */
@@ -104,6 +105,7 @@ async function main(): Promise<void> {
       picture: { type: 'string' },
       holdout: { type: 'boolean' },
       spoilt: { type: 'boolean', default: false },
+      'warm-start': { type: 'boolean' },
       reindex: { type: 'boolean' },
     },
   });
@@ -126,6 +128,12 @@ async function main(): Promise<void> {
   }
 
   for (const path of positionals.map(fromUser)) {
+    if (values['warm-start']) {
+      await (statSync(path).isDirectory()
+        ? warmStart(loadCollection(path), seeds)
+        : warmStartFromPages(path));
+      continue;
+    }
     if (!statSync(path).isDirectory()) {
       // A replay draws nothing, so one seed is enough.
       await measure(basename(path), [replay(path)], { methods, seeds: [0] });

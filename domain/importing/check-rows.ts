@@ -59,12 +59,17 @@ export async function checkRows(
     assertWithinCap(event, policy);
     if (storedIdentity && storedIdentity !== eventIdentity(event))
       throw idTaken(row, 'in the database');
-    const rival = event.id !== undefined && !storedIdentity && spool.rivalOf(row);
-    if (rival) throw idTaken(row, `on ${placeOf({ ...rival, source: sources.all[rival.source] })}`);
+    const first =
+      event.id !== undefined && !storedIdentity
+        ? spool.takeId(row, eventIdentity(event) + (request ? JSON.stringify(request.used) : ''))
+        : undefined;
+    if (first?.isSame === false)
+      throw idTaken(row, `on ${placeOf({ ...first, source: sources.all[first.source] })}`);
     if (statedAtMs === undefined) sources.noteUntimed(row.source, event, policy);
     namespaces.add(event.namespace);
     if (isImplicit(event.signal) && freshness(event.atMs, nowMs, policy) === 0) counts.tooOld += 1;
-    if (storedIdentity) counts.deduped += 1;
+    // Of equal events the earliest counts, so the fold finds those.
+    if (storedIdentity || (request && first)) counts.deduped += 1;
     else spool.add(row, statedAtMs === undefined ? undefined : momentOfTime(statedAtMs));
   }
 
@@ -104,7 +109,7 @@ export function orInvalid<T>(
 }
 
 function idTaken({ event, request }: SpooledRow, where: string): Error {
-  const [field, what] = request ? ['requestId', 'profile, list'] : ['id', 'key, signal'];
+  const [field, what] = request ? ['requestId', 'profile, list, use'] : ['id', 'key, signal'];
   const problem = `${quoted(event.id!)} is used for another ${what} or actor ${where}.`;
   return refusedField('ID_CONFLICT', undefined, field, problem);
 }

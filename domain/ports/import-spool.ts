@@ -18,8 +18,11 @@ export interface SpooledRow {
 export interface ImportSpool {
   /** Keeps the row under a label, by which `firstLabelFrom` finds it. */
   add(row: SpooledRow, label: string | undefined): void;
-  /** Takes the row's id. If an earlier row has it for another event, gives where that row is. */
-  rivalOf(row: SpooledRow): Pick<SpooledRow, 'source' | 'line'> | undefined;
+  /** Takes the row's id. If an earlier row has it, gives where that is, and whether it has this identity too. */
+  takeId(
+    row: SpooledRow,
+    identity: string,
+  ): (Pick<SpooledRow, 'source' | 'line'> & { isSame: boolean }) | undefined;
   /** The rows by time, and by arrival on ties. Large ones come in batches that fit into one call. */
   batches(size: number): Iterable<(SpooledRow & { readonly rowId: number })[]>;
   remove(rowId: number): void;

@@ -33,9 +33,11 @@ export class RequestReplay {
 
   async write(rows: readonly SpooledRow[]): Promise<void> {
     for (const { event, request } of rows) {
-      const { used, ...given } = request!;
+      const { used: named, ...given } = request!;
       const call = Object.assign(given, { requestId: event.id! });
       const { namespace, requestId, targetIds, receivedAtMs } = call;
+      const shown = new Set(targetIds);
+      const used = named.filter((targetId) => shown.has(targetId));
       const ranked = used.length > 0 && (await this.rankedIfExample(call, event));
       const unranked = () =>
         targetIds.map((targetId, index) => ({ targetId, basePosition: index + 1 }));
@@ -91,7 +93,7 @@ export class RequestReplay {
     for (const [index, answer] of (await this.context.writer.writeTogether(calls)).entries()) {
       const error = answer instanceof Refusal ? answer.error : undefined;
       // A request that has lost a target to `erase` is recognised only here, by the id made for it.
-      if (error && !hasCode(error, 'ID_CONFLICT')) throw error;
+      if (error && !hasCode(error, 'ID_CONFLICT') && !hasCode(error, 'NOT_FOUND')) throw error;
       if (calls[index]!.kind === 'serve') counts[error ? 'deduped' : 'imported'] += 1;
     }
   }

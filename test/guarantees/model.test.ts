@@ -135,6 +135,34 @@ const STEPS = {
       world.everServed.push(...serves);
     },
   ],
+  importRequest: [
+    fc.record({
+      namespace,
+      age,
+      profileId: key.profileId,
+      actorId: maybe(actorId),
+      query,
+      shown: fc.array(key.targetId, { minLength: 1, maxLength: 4 }),
+      used: fc.array(key.targetId, { maxLength: 2 }),
+    }),
+    async (drawn, world) => {
+      const { gate, model, clock, everServed } = world;
+      const row = { ...dated(drawn, world), requestId: `imported-${everServed.length}` };
+      const { namespace, requestId } = row;
+      const at = Math.min(row.at, clock.now());
+      const counts = await gate.importRequests([row]);
+      if (at < model.cut) return expect(counts).toMatchObject({ skipped: 1, imported: 0 });
+      expect(await gate.importRequests([row])).toMatchObject({ deduped: 1, imported: 0 });
+
+      const serves = (await gate.ungraded({ namespace, limit: 10_000 }))
+        .filter((serve) => serve.requestId === requestId)
+        .map((serve) => ({ ...serve, ...row, at }));
+      expect(serves.map(({ targetId }) => targetId)).toEqual(row.shown);
+      model.serves.push(...serves);
+      everServed.push(...serves);
+      model.used({ namespace, requestId, targetIds: row.used });
+    },
+  ],
   page: [
     fc.tuple(fc.nat(), fc.record({ profileId: key.profileId, actorId: maybe(actorId), query })),
     async ([index, asking], world) => {

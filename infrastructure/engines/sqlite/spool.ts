@@ -1,6 +1,5 @@
 import { tmpdir } from 'node:os';
 import { FoldGateError } from '../../../domain/fold-gate-error';
-import { eventIdentity } from '../../../domain/gate/feedback-event';
 import { ScorerClaim } from '../../../domain/gate/scorer-claim';
 import { bytesOf, MAX_BYTES_PER_CALL } from '../../../domain/limits';
 import type { ImportSpool, SpooledRow } from '../../../domain/ports/import-spool';
@@ -28,17 +27,12 @@ export class SqliteSpool implements ImportSpool {
     this.run('insert into rows values (?, ?, ?)', this.orderOf(row), label, text);
   }
 
-  rivalOf({ event, source, line }: SpooledRow) {
-    const id = [event.namespace, event.id, eventIdentity(event)];
-    if (
-      this.run('insert into ids values (?, ?, ?, ?, ?) on conflict do nothing', ...id, source, line)
-    )
-      return undefined;
-    const [rival] = this.all<[number, number]>(
-      'select source, line from ids where namespace = ? and id = ? and identity != ?',
-      ...id,
-    );
-    return rival && { source: rival[0], line: rival[1] };
+  takeId({ event: { namespace, id }, source, line }: SpooledRow, identity: string) {
+    const insert = 'insert into ids values (?, ?, ?, ?, ?) on conflict do nothing';
+    if (this.run(insert, namespace, id, identity, source, line)) return undefined;
+    const select = 'select source, line, identity from ids where namespace = ? and id = ?';
+    const first = this.all<[number, number, string]>(select, namespace, id)[0]!;
+    return { source: first[0], line: first[1], isSame: first[2] === identity };
   }
 
   *batches(most: number) {

@@ -28,6 +28,7 @@ export function listIn(cell: string, field = 'targetId'): unknown {
 /** The items between the separators, without brackets, quotes and words for nothing. */
 function split(cell: string, separator: string): string[] {
   const text = cell.trim();
+  if (isNothing(text)) return [];
   return (BRACKETED.test(text) ? text.slice(1, -1) : text)
     .split(separator === ' ' ? /\s+/ : separator)
     .map((item) => item.trim())
