@@ -6,6 +6,9 @@ import { parseOptions } from './input/options';
 import { harmless } from './observer';
 import type { FoldGateOptions } from './options';
 
+/** An import changes the keys that it ranks, so a large cache would hold little but stale ones. */
+const BYTES_FOR_KEYS = 4 * 1024 * 1024;
+
 /** As `importEvents`, but a database that is not there yet is created only once the rows have passed. */
 export function importInto(
   destination: FoldGateOptions,
@@ -30,6 +33,7 @@ async function into<Counts>(
   const { database: stated, clock, observer } = parseOptions(destination);
   const { onBatch, onOutcomes } = harmless(observer);
   const { ManualTransactionAccess } = await import('../infrastructure/access/manual-transaction');
+  const { newCaches } = await import('../infrastructure/access/reads');
   const { contextOf } = await import('./assemble');
   const { importing } = await import('./api/importing');
   const opened: Database[] = [];
@@ -37,7 +41,7 @@ async function into<Counts>(
     const database = await Database.open({ ...stated, ...changes });
     opened.push(database);
     const access = new ManualTransactionAccess(database.transactions, onBatch);
-    return contextOf(database.transactions, access, clock, onOutcomes);
+    return contextOf(database.transactions, access, clock, onOutcomes, newCaches(BYTES_FOR_KEYS));
   }
 
   try {

@@ -10,6 +10,7 @@ import { commands, startUp } from './operations';
 import type { Engine, Settings } from './places';
 import { questions } from './questions';
 import { roundTrips } from './round-trips';
+import { searchLog } from './search-log';
 import { showing } from './showing';
 import { baselines, workloads } from './throughput';
 import { wholeLoop } from './whole-loop';
@@ -26,6 +27,7 @@ const ALL = {
   growth,
   commands,
   content,
+  searchLog,
   methods,
 };
 

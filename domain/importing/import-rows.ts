@@ -1,5 +1,5 @@
 import { IMPORT_BATCH_SIZE } from '../limits';
-import type { SpooledRow } from '../ports/import-spool';
+import type { ImportSpool, SpooledRow } from '../ports/import-spool';
 import type { ReadAccess } from '../ports/read-access';
 import type { Sha256 } from '../ports/sha256';
 import { checkRows, type CheckJob, type ReadRow } from './check-rows';
@@ -15,17 +15,20 @@ export interface RowCounts {
   tooOld?: number;
 }
 
+export interface RowWriter {
+  /** The spool then has just the rows that will be written. */
+  lookAhead?(spool: ImportSpool): Promise<void>;
+  /** Each row's event has an id. */
+  write(rows: SpooledRow[]): Promise<void>;
+}
+
 export interface ImportJob extends CheckJob {
   readonly sha256: Sha256;
   readonly dryRun: boolean;
   readonly actorId?: string;
   readonly sourceId?: () => string;
   /** Called only once the rows have passed, so that a refused import need create no database. */
-  openDestination(): Promise<{
-    reads: ReadAccess;
-    /** Each row's event has an id. */
-    write: (rows: SpooledRow[]) => Promise<void>;
-  }>;
+  openDestination(): Promise<{ reads: ReadAccess; writer: RowWriter }>;
 }
 
 /** Checks every row before it writes any, then writes the new ones in time order, in short units. */
@@ -39,13 +42,14 @@ export async function importRows(
   const counts = { ...checked, ...(tooOld > 0 && { tooOld }) };
   if (job.dryRun) return { ...counts, deduped: 0 };
 
-  const { reads, write } = await job.openDestination();
+  const { reads, writer } = await job.openDestination();
   const earlier = new EarlierImports(reads, job.stored, spool, sources.identities(), sha256);
   counts.deduped += await earlier.removeKnown(namespaces, job.actorId === undefined);
+  await writer.lookAhead?.(spool);
   const total = counts.read - counts.skipped - counts.invalid;
   let done = counts.deduped;
   for (const rows of spool.batches(IMPORT_BATCH_SIZE)) {
-    await write(rows.map((row) => Object.assign(row, { event: earlier.withId(row) })));
+    await writer.write(rows.map((row) => Object.assign(row, { event: earlier.withId(row) })));
     job.report({ step: 'folding', done: (done += rows.length), total });
   }
   return counts;

@@ -23,9 +23,9 @@ export interface Caches {
   readonly pins: PinCache;
 }
 
-export const newCaches = (): Caches => ({
+export const newCaches = (bytesForKeys?: number): Caches => ({
   trusts: trustCache(),
-  keys: recallCache(),
+  keys: recallCache(bytesForKeys),
   pins: pinCache(),
 });
 

@@ -23,5 +23,5 @@ function bytesOf({ recalled: { events, queries, votedQueries } }: CachedKey, nam
   );
 }
 
-export const recallCache = (): RecallCache =>
-  new LRUCache({ maxSize: MAX_BYTES, sizeCalculation: bytesOf });
+export const recallCache = (maxSize = MAX_BYTES): RecallCache =>
+  new LRUCache({ maxSize, sizeCalculation: bytesOf });

@@ -1,10 +1,9 @@
 import { FoldGateError } from '../../domain/fold-gate-error';
 import type { GateOutcome } from '../../domain/gate/gate-outcome';
 import type { InvalidRow, ReadRow } from '../../domain/importing/check-rows';
-import { importRows, type RowCounts } from '../../domain/importing/import-rows';
+import { importRows, type RowCounts, type RowWriter } from '../../domain/importing/import-rows';
 import type { ImportSource } from '../../domain/importing/sources';
 import { STORED_EVENTS, storedRequests, type StoredRows } from '../../domain/importing/stored-rows';
-import type { SpooledRow } from '../../domain/ports/import-spool';
 import type { LoggedEvent } from '../../domain/reading/logged-event';
 import { isReset, retire, runsOf } from '../../domain/writing/retire';
 import { SqliteSpool } from '../../infrastructure/engines/sqlite/spool';
@@ -113,11 +112,11 @@ export function importing(
     nowMs: number,
     batches: AsyncGenerator<ReadRow[]>,
     stored: StoredRows,
-    write: (to: Context, rows: SpooledRow[]) => Promise<void>,
+    writerTo: (to: Context) => RowWriter,
   ) {
     async function openDestination() {
       const to = await destination();
-      return { reads: to.reads, write: (rows: SpooledRow[]) => write(to, rows) };
+      return { reads: to.reads, writer: writerTo(to) };
     }
     const spool = new SqliteSpool(nowMs);
     try {
@@ -136,14 +135,16 @@ export function importing(
         eventReader(nowMs, options.actorId),
       );
       const outcomes = { folded: 0, clamped: 0, forcedZero: 0, superseded: 0, deduped: 0 };
-      const counts = await run(options, nowMs, batches, STORED_EVENTS, async (to, rows) => {
-        for (const events of runsOf(rows.map(({ event }) => event))) {
-          const folded = await (isReset(events[0]!)
-            ? to.access.atomicUnit((unit) => retire(unit, events, { evenIfBlank: true }))
-            : to.writer.write({ kind: 'record', events }));
-          for (const { kind } of folded) outcomes[kind] += 1;
-        }
-      });
+      const counts = await run(options, nowMs, batches, STORED_EVENTS, (to) => ({
+        async write(rows) {
+          for (const events of runsOf(rows.map(({ event }) => event))) {
+            const folded = await (isReset(events[0]!)
+              ? to.access.atomicUnit((unit) => retire(unit, events, { evenIfBlank: true }))
+              : to.writer.write({ kind: 'record', events }));
+            for (const { kind } of folded) outcomes[kind] += 1;
+          }
+        },
+      }));
       return together(counts, outcomes);
     },
 
@@ -154,9 +155,13 @@ export function importing(
       ];
       const read = requestReader(nowMs, options.actorId, options);
       const written = { imported: 0, used: 0, notShown: 0, deduped: 0 };
-      const batches = countingUses(checkedBatches(parse(iterable, rows, ['rows']), read), written);
-      const counts = await run(options, nowMs, batches, storedRequests(sha256), (to, rows) =>
-        new RequestReplay(to, written).write(rows),
+      const batches = withShownUses(checkedBatches(parse(iterable, rows, ['rows']), read), written);
+      const counts = await run(
+        options,
+        nowMs,
+        batches,
+        storedRequests(sha256),
+        (to) => new RequestReplay(to, written),
       );
       return together(counts, written);
     },
@@ -174,17 +179,20 @@ function together<Written extends { deduped: number }>(
 /** A few stray clicks are in any log. */
 const STRAY_USES = 10;
 
-/** Refuses a log whose `used` is not about its `shown`, because a second import could not put that right. */
-async function* countingUses(
+/** Drops the uses of what was not shown. If most are such, it refuses the log: a second import could not put that right. */
+async function* withShownUses(
   batches: AsyncIterable<ReadRow[]>,
   counts: Record<'used' | 'notShown', number>,
 ) {
   for await (const rows of batches) {
     for (const row of rows) {
       if (!('event' in row)) continue;
-      const shown = new Set(row.request!.targetIds);
-      for (const targetId of row.request!.used)
-        counts[shown.has(targetId) ? 'used' : 'notShown'] += 1;
+      const { targetIds, used } = row.request!;
+      const shown = new Set(targetIds);
+      const kept = used.filter((targetId) => shown.has(targetId));
+      counts.used += kept.length;
+      counts.notShown += used.length - kept.length;
+      Object.assign(row.request!, { used: kept });
     }
     yield rows;
   }

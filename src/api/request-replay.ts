@@ -1,14 +1,16 @@
 import { hasCode } from '../../domain/fold-gate-error';
 import { profileIdentity, type Profile } from '../../domain/gate/key';
-import { MAX_ITEMS_PER_CALL } from '../../domain/limits';
+import type { RowWriter } from '../../domain/importing/import-rows';
+import { IMPORT_BATCH_SIZE, MAX_ITEMS_PER_CALL } from '../../domain/limits';
 import { voiceOf } from '../../domain/memory/voice';
-import type { SpooledRow } from '../../domain/ports/import-spool';
+import type { ImportSpool, SpooledRow } from '../../domain/ports/import-spool';
 import { NO_QUESTION } from '../../domain/questions/question';
 import { rank } from '../../domain/ranking/rank';
 import { asOf } from '../../domain/ranking/recalled';
 import { recall } from '../../domain/reading/recall';
 import { Refusal } from '../../domain/refusal';
 import { hasRoom, hourAt, hourIdentity, type HourState } from '../../domain/trust/example';
+import { LastingExamples } from '../../domain/trust/lasting-examples';
 import type { ServeCall } from '../../domain/writing/add-requests';
 import { loadOf, type WriteCall } from '../../domain/writing/write-call';
 import { candidatesOf } from '../input/candidates';
@@ -17,11 +19,12 @@ import type { Context } from './context';
 
 /**
  * Takes the requests of a search log through the steps of live traffic: rank, serve, use. Only trust
- * learns from the ranking, so a request that cannot become an example is not ranked.
+ * learns from the ranking, so a request that would not end up in its sample is not ranked.
  */
-export class RequestReplay {
+export class RequestReplay implements RowWriter {
   private calls: WriteCall[] = [];
   private load = 0;
+  private readonly lasting = new LastingExamples();
   private readonly unwrittenProfiles = new Set<string>();
   /** By `hourIdentity`, as last read. An hour only gets fuller. */
   private readonly hours = new Map<string, { state: HourState; actors: number }>();
@@ -31,14 +34,22 @@ export class RequestReplay {
     private readonly counts: Record<'imported' | 'deduped', number>,
   ) {}
 
+  async lookAhead(spool: ImportSpool): Promise<void> {
+    for (const rows of spool.batches(IMPORT_BATCH_SIZE)) {
+      for (const { event, request } of rows)
+        if (request!.used.length > 0) this.lasting.expect(event, event.atMs);
+      await this.context.reads.pause();
+    }
+  }
+
   async write(rows: readonly SpooledRow[]): Promise<void> {
+    this.hours.clear();
     for (const { event, request } of rows) {
-      const { used: named, ...given } = request!;
+      const { used, ...given } = request!;
       const call = Object.assign(given, { requestId: event.id! });
       const { namespace, requestId, targetIds, receivedAtMs } = call;
-      const shown = new Set(targetIds);
-      const used = named.filter((targetId) => shown.has(targetId));
-      const ranked = used.length > 0 && (await this.rankedIfExample(call, event));
+      const mayLast = used.length > 0 && this.lasting.mayLast(event, event.atMs);
+      const ranked = mayLast && (await this.rankedIfExample(call, event));
       const unranked = () =>
         targetIds.map((targetId, index) => ({ targetId, basePosition: index + 1 }));
       this.add(serveCall(call, ranked || unranked()));

@@ -1,6 +1,10 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { run } from './run';
 import { printError } from './terminal';
+
+// By default, garbage may grow to three times the live data before it is collected.
+setFlagsFromString('--heap-growing-percent=30');
 
 // `foldgate export | head` is not a failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

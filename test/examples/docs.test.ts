@@ -78,9 +78,12 @@ test('the recipes for import give what they promise', () => {
       encoding: 'utf8',
       stdio: 'pipe',
     });
-    return [...output.matchAll(/^(\S+) +(0\.\d+)/gm)].map((match) => match.slice(1).join(' '));
+    return [...output.matchAll(/^(\S+) +(0\.\d+|(?<=imported +)\d+)/gm)].map((match) =>
+      match.slice(1).join(' '),
+    );
   });
   expect(tables).toEqual([
+    ['imported 2'],
     ['17 0.522'],
     ['70 0.714', '80 0.286'],
     ['refunds-2 0.286', 'shipping-1 0.286'],

@@ -11,7 +11,7 @@ import { sqliteAddon } from './addon';
 export class SqliteSpool implements ImportSpool {
   private readonly db = new (sqliteAddon())('').exec(`
     pragma journal_mode = off;
-    pragma cache_size = -32000;
+    pragma cache_size = -16000;
     create table rows (order_ms, label, packed);
     create table ids (namespace, id, identity, source, line, primary key (namespace, id)) without rowid;
     create table counters (name primary key, count) without rowid;

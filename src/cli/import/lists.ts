@@ -1,6 +1,5 @@
 import JSON5 from 'json5';
 import { badData } from '../cli-error';
-import { shortened } from '../tables';
 import { quoted } from '../terminal';
 import { isNothing } from './cells';
 import { jsonIn } from './json-values';
@@ -14,7 +13,7 @@ const URL = /^\w+:\/\/(?!.*:\/\/)/s;
 /** A cell's list, or else its text. Python's lists and tuples of texts are JSON5. */
 export function listIn(cell: string, field = 'targetId'): unknown {
   if (!LIST.test(cell)) return cell;
-  const what = `${field} ${quoted(shortened(cell))} looks like a list, but`;
+  const what = `${field} ${quoted(cell)} looks like a list, but`;
   if (!/^(\(|\[\s*'|\[".*",\s*')/s.test(cell)) return jsonIn(cell, what, 'list');
   try {
     return JSON5.parse(`[${cell.slice(1, -1)}]`, (_, item: unknown) =>
@@ -66,7 +65,7 @@ export function assertOneId(text: string, field: string, { isOfLists }: { isOfLi
   });
   if (separator === undefined) return;
   throw badData(
-    `${field} ${quoted(shortened(text))} looks like several ids. If it is, give --list-separator '${separator}'.`,
+    `${field} ${quoted(text)} looks like several ids. If it is, give --list-separator '${separator}'.`,
     'list',
   );
 }
