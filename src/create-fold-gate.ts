@@ -1,4 +1,6 @@
 import 'reflect-metadata';
+// Loaded with the library, before a host's test can fake them.
+import '../infrastructure/sql/timers';
 import { foldGateBindings } from './bindings';
 import type { FoldGate } from './fold-gate';
 import type { FoldGateOptions } from './options';

@@ -1,5 +1,5 @@
-import { clearTimeout, setTimeout } from 'node:timers';
 import { closed } from '../infrastructure/sql/errors';
+import { clearTimeout, setTimeout } from '../infrastructure/sql/timers';
 
 type Method = (...args: never[]) => Promise<unknown>;
 

@@ -179,6 +179,8 @@ export interface StoredSettings {
 
 export interface SettingsReader {
   get(): Promise<StoredSettings>;
+  /** Fails if the database may hide rows from this connection. */
+  assertAllVisible(): Promise<void>;
 }
 
 export interface SettingsRepository extends SettingsReader {

@@ -56,8 +56,13 @@ export interface ReadAccess {
     targetIds: readonly string[],
     question: Question,
   ): Promise<RecalledProfile & { recalled: Recalled[]; policy: Policy }>;
-  /** A profile's trust at that revision. It is fitted only if it is not known yet. */
-  trust(profile: Profile, revision: SampleRevision, policy: Policy): Promise<Trust>;
+  /** A profile's trust at that revision. It is fitted only if it is not known yet. If that takes over `waitMs`, an older one stands in. */
+  trust(
+    profile: Profile,
+    revision: SampleRevision,
+    policy: Policy,
+    waitMs?: number,
+  ): Promise<Trust>;
   /** Lets the host's other work run between the pages of a long job. */
   pause(): Promise<void>;
 }

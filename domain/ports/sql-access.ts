@@ -50,6 +50,8 @@ export class Blocked {
 
 /** Describes a unit's work as a call, so that an adapter can batch it with others in one transaction. */
 export interface Batchable<T, Call = unknown> {
+  /** The work that it describes. Given with any other, such as a wrapper's, it is not batched. */
+  readonly work: Work<T>;
   readonly call: Call;
   /** About how many events the call carries, and how many bytes of metadata and queries. */
   readonly size: number;
@@ -70,6 +72,7 @@ export interface SqlAccess {
    * Runs `work` in one transaction, and settles after the commit or the rollback. Any failed
    * statement rolls it back. `work` can be run more than once, and must await nothing but `unit`:
    * other waits end in `UNIT_SUSPENDED`, and a unit inside a unit in `NESTED_UNIT`.
+   * Only if `batchable.work` is `work` itself may `batchable.runTogether` run in its place.
    */
   atomicUnit<T>(work: Work<T>, batchable?: Batchable<T>): Promise<T>;
   /** Refuses new units, and resolves once those already taken have settled. */

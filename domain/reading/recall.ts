@@ -9,13 +9,19 @@ export async function recall(
   profile: Profile,
   targetIds: readonly string[],
   question: Question,
+  trustWaitMs?: number,
 ) {
   const { recalled, revision, actors, pins, policy } = await reads.recall(
     profile,
     targetIds,
     question,
   );
-  const { requests, weights, hasOneActor } = await reads.trust(profile, revision, policy);
+  const { requests, weights, hasOneActor } = await reads.trust(
+    profile,
+    revision,
+    policy,
+    trustWaitMs,
+  );
 
   // Trust is not fitted after every request, and a second actor may have come since.
   const checkpoint = checkpointOf(revision);

@@ -50,6 +50,8 @@ export const hourIdentity = ({ namespace, profileId, hour }: Hour) =>
 /** What tells whether a profile's sample has changed. */
 export interface SampleRevision {
   readonly latestNumber: number;
+  /** The latest example as a text. After a rollback or a restore, another can have its number. */
+  readonly latest: string;
   /** Rises whenever examples are removed, from any profile. */
   readonly removals: number;
 }

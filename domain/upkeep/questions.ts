@@ -16,6 +16,9 @@ export interface QuestionReport {
 
 type Order = 'asked' | 'failing';
 
+/** Naming more questions in each page's statement would cost more than reading all the rows. */
+const MAX_NAMED = 500;
+
 /** A request in which nothing was used may only have been abandoned, so it counts half. */
 function failureOf({ isEmpty, isUsed, up, down }: AskedRequest): number {
   if (up !== down) return Number(down > up);
@@ -37,10 +40,11 @@ export async function questions(
     ]),
   );
   for await (const rows of rowsOf(job, 'questions', ({ reports }, at) =>
-    reports.asked(filter, at, fingerprints),
+    reports.asked(filter, at, fingerprints.length <= MAX_NAMED ? fingerprints : undefined),
   )) {
     for (const { fingerprint, queryId, actorId, isEmpty, isUsed, up, down } of rows) {
-      const total = totals.get(fingerprint)!;
+      const total = totals.get(fingerprint);
+      if (!total) continue;
       total.queryId = Math.max(total.queryId, queryId);
       total.requests += 1;
       if (actorId !== null) total.actors.add(actorId);

@@ -161,3 +161,19 @@ export async function removeServes(
   await unit.queries.release(queryIds);
   return count;
 }
+
+/** Takes an implicit event's click or grade off its serve. The request's example goes with a use. */
+export async function removeReaction(unit: Unit, entry: KeyedEntry): Promise<void> {
+  const { namespace, requestId, targetId, signal, claim } = entry;
+  if (requestId === undefined || !isImplicit(signal)) return;
+  const [request] = await unit.requests.lockNamed([{ namespace, requestId }]);
+  if (!request) return;
+  const [mark, isUse] = [claim ? 'grade' : 'click', signal === 'implicit_positive'] as const;
+  const serves = request.serves.map((serve) =>
+    serve.targetId === targetId && (serve[mark] === 'used') === isUse
+      ? { ...serve, [mark]: undefined }
+      : serve,
+  );
+  await unit.requests.save([{ ...request, serves }]);
+  if (isUse) await unit.examples.removeOf([request.rowId]);
+}

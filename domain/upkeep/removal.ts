@@ -9,6 +9,7 @@ import {
   matchingServes,
   removeAskers,
   removeEntries,
+  removeReaction,
   removeServes,
   removeUnloggedMass,
   type Removal,
@@ -35,6 +36,7 @@ export async function prune(job: Job, beforeMs: number, dryRun: boolean): Promis
 }
 
 export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promise<EraseCounts> {
+  await job.reads.read(({ settings }) => settings.assertAllVisible());
   if (isOneEvent(filter)) return { ...(await eraseEvent(job, filter, dryRun)), keys: 0 };
   if (filter.actorId !== undefined) return { ...(await eraseActor(job, filter, dryRun)), keys: 0 };
 
@@ -54,12 +56,14 @@ export async function erase(job: Job, filter: RowFilter, dryRun: boolean): Promi
   return { ...counts, keys };
 }
 
-/** The copies go first, because only the event leads to them. */
+/** The copies and the mark on its serve go first, because only the event leads to them. */
 async function eraseEvent(job: Job, filter: RowFilter, dryRun: boolean): Promise<PruneCounts> {
   let copies = 0;
   for await (const found of rowsOf(job, 'log', ({ log }, at) => log.page(filter, at)))
-    for (const { eventId } of found)
-      copies += (await removeLogRows(job, { originId: eventId }, 'eraseOne', dryRun)).events;
+    for (const entry of found) {
+      copies += (await removeLogRows(job, { originId: entry.eventId }, 'eraseOne', dryRun)).events;
+      if (!dryRun) await job.access.atomicUnit((unit) => removeReaction(unit, entry));
+    }
   const counts = await removeLogRows(job, filter, 'eraseOne', dryRun);
   return { ...counts, serves: 0, events: counts.events + copies };
 }

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ReadAccess } from '../../domain/ports/read-access';
 import { recallCache, type RecallCache } from '../repositories/recall-cache';
 import { pinCache, type PinCache } from '../repositories/recall-profile';
@@ -9,6 +8,7 @@ import type { Session } from '../sql/session';
 import type { Transactions } from '../sql/transactions';
 import { batchedRecall } from './recall-batch';
 import { trustCache, trustReader, type TrustCache } from './trust-cache';
+import { nextTurn } from '../sql/timers';
 
 /**
  * SQLite answers without yielding, so a loop of awaited reads would starve the host's other work.

@@ -5,9 +5,9 @@ import type { ReadAccess } from '../../domain/ports/read-access';
 import { recallAll, type Candidates } from '../repositories/recall';
 import type { RecallCache } from '../repositories/recall-cache';
 import { recallProfile, type PinCache } from '../repositories/recall-profile';
-import { nextTick } from '../sql/next-tick';
 import type { Session } from '../sql/session';
 import type { TurnQueue } from '../sql/turn-queue';
+import { nextTick } from '../sql/timers';
 
 /** Beyond this many, several connections do the work sooner than one. */
 const MAX_RANKINGS = 64;

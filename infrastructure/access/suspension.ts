@@ -1,6 +1,6 @@
 import { FoldGateError } from '../../domain/fold-gate-error';
-import { nextTick } from '../sql/next-tick';
 import type { Session } from '../sql/session';
+import { nextTick } from '../sql/timers';
 
 // The checks wait in a list. As arguments of nextTick, they would keep their batches in memory for longer.
 const dueChecks: (() => void)[] = [];

@@ -66,8 +66,9 @@ export class WaitingLine {
     private readonly onBatch?: OnBatch,
   ) {}
 
-  join<T>(work: Work<T>, batchable?: Batchable<T>): Promise<T> {
-    const { size = 1, bytes = 0 } = batchable ?? {};
+  join<T>(work: Work<T>, described?: Batchable<T>): Promise<T> {
+    const { size = 1, bytes = 0 } = described ?? {};
+    const batchable = described?.work === work ? described : undefined;
     // These checks are outside the promise's callback. An error made in there would keep the call
     // in memory through its stack.
     try {

@@ -1,8 +1,9 @@
-import { FoldGateError } from '../../domain/fold-gate-error';
+import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import { assertSamePolicy, type PolicyOptions } from '../../domain/gate/policy';
 import { connect, type Location } from '../engines/location';
 import { Settings } from '../repositories/settings';
 import type { Durability } from '../sql/driver';
+import { query } from '../sql/statements';
 import type { Transactions } from '../sql/transactions';
 import { assertCurrentSchema, isUnfinished, migrate, SCHEMA_VERSION } from './migrator';
 
@@ -25,7 +26,7 @@ export class Database {
   static async open(options: DatabaseOptions): Promise<Database> {
     const transactions = connect(options.database, { ...options, create: options.migrate });
     try {
-      await prepare(transactions, options);
+      await despiteMigration(transactions, () => prepare(transactions, options));
       return new Database(options, transactions);
     } catch (error) {
       await transactions.driver.close();
@@ -59,6 +60,22 @@ export class Database {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+}
+
+/** Tries again for as long as another process migrates, and once more, in case it has just finished. */
+async function despiteMigration(transactions: Transactions, attempt: () => Promise<void>) {
+  const { findMigration } = transactions.compiler.engine.schema;
+  for (let mayBeMigrating = true; ;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!findMigration || !mayBeMigrating || !hasCode(error, 'BUSY')) throw error;
+      const found = await transactions.run('read', (session) =>
+        session.send(query(() => findMigration)),
+      );
+      mayBeMigrating = found.length > 0;
+    }
   }
 }
 

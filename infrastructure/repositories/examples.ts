@@ -25,12 +25,14 @@ const ofProfile = ({ db }: Compiler, profile: Inputs<Profile>) =>
     .where('example.namespace', '=', profile.namespace)
     .where('example.profile_id', '=', profile.profileId);
 
-export const latestNumber = (compiler: Compiler, profile: Inputs<Profile>) =>
-  ofProfile(compiler, profile)
-    .select('number')
-    .orderBy('number', 'desc')
-    .limit(atMost(1))
-    .as('number');
+const latest = (compiler: Compiler, profile: Inputs<Profile>) =>
+  ofProfile(compiler, profile).orderBy('number', 'desc').limit(atMost(1));
+
+/** As one text, which begins with its number. */
+export const latestExample = (compiler: Compiler, profile: Inputs<Profile>) =>
+  latest(compiler, profile)
+    .select(sql<string>`number || ' ' || used || ' ' || voice || ' ' || features`.as('text'))
+    .as('latest');
 
 const selectSample = prepared((compiler, input: Inputs<Profile & { lastNumber: number }>) =>
   ofProfile(compiler, input)
@@ -54,7 +56,7 @@ const selectHours = lookup(
       .where('example.hour', '=', hour.hour)
       .limit(atMost(EXAMPLES_PER_HOUR));
     return row.select([
-      latestNumber(compiler, hour),
+      latest(compiler, hour).select('number').as('number'),
       joined(compiler, sql.id('voice'), voices).as('voices'),
     ]);
   },

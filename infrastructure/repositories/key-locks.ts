@@ -1,6 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import type { Key, Profile } from '../../domain/gate/key';
 import { BLANK_STATE } from '../../domain/gate/key-state';
+import { rowsHidden } from '../sql/errors';
 import { reservation } from '../sql/reservation';
 import type { Session } from '../sql/session';
 import { inOrder, lookup, type Inputs } from '../sql/statements';
@@ -62,6 +63,7 @@ export async function lockKeys(session: Session, keys: readonly Key[], wait: 'al
   const [locked] = session.isInHostTransaction
     ? await Promise.all([locking, guardPolicy(session, 'rely')])
     : [await locking];
+  if (wait === 'always' && locked.includes(undefined)) throw rowsHidden();
   session.lockedAtMs = performance.now();
   return locked;
 }

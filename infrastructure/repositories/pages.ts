@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sql, type Expression, type SqlBool } from 'kysely';
 import type { Cursor, Page } from '../../domain/ports/page';
 import type { RowFilter } from '../../domain/ports/row-filter';
@@ -6,6 +5,7 @@ import type { Compiler } from '../sql/compiler';
 import type { Session } from '../sql/session';
 import { query, type Statement } from '../sql/statements';
 import type { TableName } from '../sql/tables';
+import { nextTurn } from '../sql/timers';
 
 /** A segment is 4,096 consecutive row numbers. Some indexes lead with it, and a page is at most one. */
 export const SEGMENT_BITS = 12;

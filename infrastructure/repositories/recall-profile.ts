@@ -5,9 +5,10 @@ import { countActors } from '../../domain/memory/sightings';
 import type { PinKind } from '../../domain/pins/pin';
 import { PinIndex } from '../../domain/pins/pin-index';
 import type { RecalledProfile } from '../../domain/ports/read-access';
+import { onlyRow } from '../sql/errors';
 import type { Session } from '../sql/session';
 import { prepared, type Inputs } from '../sql/statements';
-import { latestNumber } from './examples';
+import { latestExample } from './examples';
 import { latestSightings } from './memories';
 import { sightingPrefix, sightingsIn } from './traces';
 
@@ -35,7 +36,7 @@ const selectProfile = prepared(
       .where('profile_id', '=', input.profileId);
     return compiler.db
       .selectFrom('foldgate_settings')
-      .select(['example_removals', latestNumber(compiler, input), 'pins_revision'])
+      .select(['example_removals', latestExample(compiler, input), 'pins_revision'])
       .select(latestSightings(compiler, input.prefix).as('sightings'))
       .select(
         sql<string | null>`case when pins_revision <> ${input.pinsRevision} then ${pins} end`.as(
@@ -53,14 +54,15 @@ export async function recallProfile(
   const name = profileIdentity(profile);
   let known = cache.get(name) ?? NEVER_PINNED;
   const input = { ...profile, prefix: sightingPrefix(profile), pinsRevision: known.revision };
-  const row = (await session.send(selectProfile(input)))[0]!;
+  const row = onlyRow(await session.send(selectProfile(input)));
   if (row.pins_revision !== known.revision) {
     const rows = JSON.parse(row.pins ?? '[]') as [string, PinKind, string][];
     const pins = new PinIndex(rows.map(([targetId, kind, words]) => ({ targetId, kind, words })));
     cache.set(name, (known = { revision: row.pins_revision, pins }));
   }
+  const latest = row.latest ?? '0';
   return {
-    revision: { latestNumber: row.number ?? 0, removals: row.example_removals },
+    revision: { latestNumber: parseInt(latest), latest, removals: row.example_removals },
     actors: countActors(sightingsIn(row.sightings)),
     pins: known.pins,
   };

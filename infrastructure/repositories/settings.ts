@@ -1,5 +1,6 @@
 import type { Policy } from '../../domain/gate/policy';
 import type { SettingsRepository, StoredSettings } from '../../domain/ports/feedback-repositories';
+import { onlyRow, rowsHidden } from '../sql/errors';
 import type { Session } from '../sql/session';
 import { prepared, query } from '../sql/statements';
 import { namesOf, type Tables } from '../sql/tables';
@@ -32,11 +33,19 @@ export class Settings implements SettingsRepository {
   constructor(private readonly session: Session) {}
 
   async get(): Promise<StoredSettings> {
-    const row = (await this.session.send(selectCurrent({})))[0]!;
+    const row = onlyRow(await this.session.send(selectCurrent({})));
     return {
       policy: this.session.policyOf(row.policy),
       retainedFromMs: row.retained_from_ms,
     };
+  }
+
+  async assertAllVisible(): Promise<void> {
+    const { findGuardedTables } = this.session.compiler.engine.schema;
+    const tables =
+      findGuardedTables &&
+      (await this.session.send(query((compiler) => findGuardedTables(compiler.nameOf(TABLE)))));
+    if (tables?.length) throw rowsHidden();
   }
 
   async retainFrom(cutMs: number, latestMs: number): Promise<void> {
@@ -62,7 +71,8 @@ export class Settings implements SettingsRepository {
     const tables = await this.session.send(
       query(({ engine, schema }) => engine.schema.findTable(TABLE, schema)),
     );
-    const [row] = tables.length > 0 ? await this.session.send(selectVersion) : [];
-    return row && { schemaVersion: row.schema_version, policy: this.session.policyOf(row.policy) };
+    if (tables.length === 0) return undefined;
+    const row = onlyRow(await this.session.send(selectVersion));
+    return { schemaVersion: row.schema_version, policy: this.session.policyOf(row.policy) };
   }
 }

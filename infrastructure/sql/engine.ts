@@ -94,6 +94,10 @@ export interface LockSteps<Key, Row> {
 export interface SchemaSql extends SchemaDialect {
   /** Gives a row if the table is there. */
   findTable(name: string, schema: string | undefined): RawBuilder<unknown>;
+  /** Gives a row for each table of ours, in the schema of this one, whose rows may be hidden from the role. */
+  readonly findGuardedTables?: (table: string) => RawBuilder<unknown>;
+  /** Gives a row while another connection migrates. Without it, the driver waits by itself. */
+  readonly findMigration?: RawBuilder<unknown>;
   /** Runs before migrations, in their transaction. */
   preamble(schema: string | undefined): string[];
 }

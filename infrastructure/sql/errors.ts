@@ -43,3 +43,19 @@ export function stalled(silenceMs: number): Error {
 export function closed(): FoldGateError {
   return new FoldGateError('CLOSED', 'The gate is closed. Create a new one.');
 }
+
+export const ROW_SECURITY_REMEDY =
+  'foldgate must see all of its rows. Turn row-level security off for its tables, or use their owner or a role with BYPASSRLS.';
+
+export function rowsHidden(): FoldGateError {
+  return new FoldGateError(
+    'STORAGE',
+    `Rows of foldgate's tables are missing or hidden, and nothing was changed. ${ROW_SECURITY_REMEDY}`,
+  );
+}
+
+/** For a statement that always gives a row. */
+export function onlyRow<Row>([row]: readonly Row[]): Row {
+  if (row === undefined) throw rowsHidden();
+  return row;
+}

@@ -1,11 +1,11 @@
 import { performance } from 'node:perf_hooks';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '../../domain/fold-gate-error';
 import type { Compiler } from './compiler';
 import { isWriting, type Driver, type Mode } from './driver';
 import { KnownPolicy } from './known-policy';
 import { Session } from './session';
 import { TurnQueue } from './turn-queue';
+import { sleep } from './timers';
 
 export const DEFAULT_LOCK_TIMEOUT_MS = 5000;
 

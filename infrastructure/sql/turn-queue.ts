@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { nextTurn } from './timers';
 
 /** Enough for a full batch of searches: its read, the four parts of its ranking, and its commit. */
 const MAX_QUEUED = 6;

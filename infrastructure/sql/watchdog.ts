@@ -1,4 +1,4 @@
-import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { clearTimeout, setImmediate, setTimeout } from './timers';
 
 /** Calls `onSilence` once nothing has been heard for `limitMs`. */
 export class Watchdog {

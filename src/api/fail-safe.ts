@@ -1,7 +1,6 @@
-import { clearTimeout, setTimeout } from 'node:timers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { FoldGateError, hasCode, type ErrorCode } from '../../domain/fold-gate-error';
 import type { Policy } from '../../domain/gate/policy';
+import { clearTimeout, setTimeout, sleep } from '../../infrastructure/sql/timers';
 
 type Kind = 'read' | 'write';
 /** Runs one use of the database. */

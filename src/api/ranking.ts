@@ -69,11 +69,12 @@ export async function rankAll<Item>(
   candidates: readonly Candidate<Item>[],
   { question, sketch, text }: EventQuery = { question: NO_QUESTION },
   options: Profile & { influence: number; limit?: number; explore?: { seed: number | string } },
+  trustWaitMs?: number,
 ) {
   const { influence, limit, explore } = options;
   const nowMs = clock.now();
   const targetIds = candidates.map(({ targetId }) => targetId);
-  const { recalled, pins, learnt } = await recall(reads, options, targetIds, question);
+  const { recalled, pins, learnt } = await recall(reads, options, targetIds, question, trustWaitMs);
   const decisions = pins.decisionsOn(targetIds, text);
   const entrants = candidates
     .map((candidate, index) => ({

@@ -43,6 +43,8 @@ export interface Showing {
 }
 
 const DEFAULT_TIMEOUT_MS = 1000;
+/** A search waits this part of its timeout for a new fit of trust. */
+const TRUST_WAIT = 0.25;
 
 const showOptions = fields({
   ...requestFields,
@@ -62,6 +64,7 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
       const { namespace, requestId, query } = request;
       const { after, limit, actorId, holdout: share } = options;
 
+      const trustWaitMs = failSafe && options.timeoutMs * TRUST_WAIT;
       let earlier: EarlierPages | undefined;
       let page: Ranked<Item>[] | undefined;
       const pageOf = (all: Ranked<Item>[]) =>
@@ -74,7 +77,9 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
           earlier = await step('read', () =>
             earlierPages(context.reads, { namespace, requestId: after }),
           );
-        const learnt = await step('read', () => rankAll(context, candidates, query, options));
+        const learnt = await step('read', () =>
+          rankAll(context, candidates, query, options, trustWaitMs),
+        );
         const ranked = heldOut()
           ? rank(learnt.entrants, { ...learnt.ranking, influence: 0, draw: undefined })
           : learnt.ranked;

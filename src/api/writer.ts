@@ -1,6 +1,6 @@
 import { FoldGateError, hasCode } from '../../domain/fold-gate-error';
 import type { GateOutcome } from '../../domain/gate/gate-outcome';
-import type { Blocked, SqlAccess } from '../../domain/ports/sql-access';
+import type { Blocked, SqlAccess, Unit } from '../../domain/ports/sql-access';
 import { Refusal } from '../../domain/refusal';
 import type { TargetOutcome } from '../../domain/requests/reactions';
 import { isRepeatable, loadOf, type WriteCall } from '../../domain/writing/write-call';
@@ -16,11 +16,9 @@ export class Writer {
   write<Call extends WriteCall>(call: Call): Promise<Answers[Call['kind']]> {
     const { size, bytes } = loadOf(call);
     if (size === 0) return Promise.resolve([]);
-    const batchable = { call, size, bytes, sizeOf, runTogether: writeCalls };
-    const answer = this.access.atomicUnit(
-      (unit) => writeCalls(unit, [call]).then(first),
-      batchable,
-    );
+    const work = (unit: Unit) => writeCalls(unit, [call]).then(first);
+    const batchable = { work, call, size, bytes, sizeOf, runTogether: writeCalls };
+    const answer = this.access.atomicUnit(work, batchable);
     // No callback below may refer to `call`. It would stay in memory, and a flood of refused calls
     // would fill the heap.
     const onAnswer = call.kind === 'serve' ? unlessRefused : this.observed;

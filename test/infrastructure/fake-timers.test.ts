@@ -1,3 +1,4 @@
+import { runNode } from '../support/processes';
 import { ADAPTERS, CLICK, newStore } from '../support/stores';
 
 test.each(ADAPTERS)(
@@ -14,3 +15,16 @@ test.each(ADAPTERS)(
     }
   },
 );
+
+test("a gate is not stopped by node:test's mock timers", async () => {
+  const program = `const { createFoldGate } = require('foldgate');
+    require('node:test').mock.timers.enable();
+    createFoldGate(${JSON.stringify(newStore().options)}).then(async (gate) => {
+      await Promise.all([1, 2].map(() => gate.record(${JSON.stringify(CLICK)})));
+      const { error } = await gate.show(['doc'], { profileId: 'bot', id: String });
+      const { ok } = await gate.verify();
+      await gate.close();
+      console.log(error, ok);
+    })`;
+  expect((await runNode(['-e', program])).stdout).toBe('undefined true\n');
+});

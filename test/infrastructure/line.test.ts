@@ -43,8 +43,8 @@ function scripted({ lockTimeoutMs = 60_000, ownsTransactions = true } = {}) {
   }
   function write(name, { keys = [`own ${name}`], size = 1, bytes, ...more } = {}) {
     const call = { name, keys, ...more };
-    const batchable = { call, size, bytes, runTogether, ...more.batchable };
-    return access.atomicUnit(async (unit) => (await runTogether(unit, [call]))[0], batchable);
+    const work = async (unit) => (await runTogether(unit, [call]))[0];
+    return access.atomicUnit(work, { work, call, size, bytes, runTogether, ...more.batchable });
   }
   return { db, access, write };
 }

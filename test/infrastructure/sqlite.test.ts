@@ -6,7 +6,16 @@ import { setTimeout } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { openInside } from '../support/container';
 import { cli, ROOT, runNode } from '../support/processes';
-import { afterTest, CLICK, failure, KEY, newFolder, newStore, times } from '../support/stores';
+import {
+  afterTest,
+  CLICK,
+  failure,
+  KEY,
+  newFolder,
+  newStore,
+  storeAt,
+  times,
+} from '../support/stores';
 
 test.each([
   [undefined, [2, 1]],
@@ -125,6 +134,8 @@ test.each([
     message: expect.stringContaining('write access'),
     beta: 3,
   });
+  // Side files of the reader's would stop the next writer.
+  expect(readdirSync(dirname(database))).toHaveLength(1);
 });
 
 test.each(['file:dev.db', 'sqlite:dev.db'])(
@@ -260,4 +271,33 @@ describe('while an erase rewrites the file', () => {
     rival.close();
     expect(answer).toMatchObject(failure('BUSY'));
   });
+});
+
+test('a process waits for a migration that takes longer than its lock timeout', async () => {
+  const { options } = newStore();
+  const program = `const Sqlite = require('better-sqlite3');
+    const { prepare } = Sqlite.prototype;
+    Sqlite.prototype.prepare = function (text) {
+      if (text.startsWith('create table "foldgate_pins"')) {
+        console.log('migrating');
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
+      }
+      return prepare.call(this, text);
+    };
+    require('foldgate').createFoldGate(${JSON.stringify(options)}).then((gate) => gate.close())`;
+  const child = spawn(process.execPath, ['-e', program], { cwd: ROOT });
+  const exit = once(child, 'exit');
+  await once(child.stdout, 'data');
+  const gate = await storeAt(options).open({ lockTimeoutMs: 20 });
+  expect(await gate.record(CLICK)).toMatchObject({ kind: 'folded' });
+  expect(await exit).toEqual([0, null]);
+});
+
+test("Node's permission model is named when it stops the driver", async () => {
+  const flag = process.allowedNodeEnvironmentFlags.has('--permission')
+    ? '--permission'
+    : '--experimental-permission';
+  const program = `require('${ROOT}').createFoldGate({ database: ':memory:' }).catch((error) => console.log(error.message))`;
+  const { stdout } = await runNode([flag, '--allow-fs-read=*', '-e', program]);
+  expect(stdout).toContain('--allow-addons');
 });

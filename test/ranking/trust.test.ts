@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { DEFAULT_POLICY } from '../../domain/gate/policy';
-import { fitTrust } from '../../domain/trust/trust';
+import { fitTrust, START_TRUST } from '../../domain/trust/trust';
+import { trustCache, trustReader } from '../../infrastructure/access/trust-cache';
 import { openInside } from '../support/container';
 import { emptyStore } from '../support/empty-stores';
 import { cli } from '../support/processes';
@@ -47,6 +48,26 @@ describe.each(ENGINES)('trust on %s', (engine) => {
     expect([await trustOf(other), (await store.rowCounts()).examples]).toEqual([start, 0]);
   });
 
+  test('does not outlive a rollback', async () => {
+    const store = emptyStore(engine);
+    const gate = await store.open();
+    await teach(rankingOn(gate), 8);
+    const rolledBack = store
+      .host()
+      .transaction()
+      .execute(async (trx) => {
+        const inside = rankingOn(gate.within(trx));
+        await teach(inside, 1, () => ({ actorId: 'undone' }));
+        await inside.rank(QUERY);
+        throw new Error('undo');
+      });
+    await expect(rolledBack).rejects.toThrow('undo');
+    const other = rankingOn(await store.open());
+    await other.gate.serve({ profileId: 'bot', requestId: 'r', ranked: await other.rank(QUERY) });
+    await other.gate.used({ requestId: 'r', targetIds: ['t1'] });
+    expect(await trustOf(gate)).toEqual(await trustOf(await store.open()));
+  });
+
   test("learns from a request's first uses only, and not once a target was erased from it", async () => {
     const store = emptyStore(engine);
     const { gate, show } = rankingOn(await store.open());
@@ -85,6 +106,51 @@ describe.each(ENGINES)('trust on %s', (engine) => {
     inside.intercept = jest.fn((_, send) => send());
     await gate.rank(HITS, OPTIONS);
     expect(inside.intercept.mock.calls.filter(([sql]) => sql.includes('"features"'))).toEqual([]);
+  });
+});
+
+describe('the cache of trust', () => {
+  const PROFILE = { namespace: 'default', profileId: 'bot' };
+  async function cacheOver() {
+    const ranked = await (await inMemory()).rank(QUERY);
+    const features = ranked.map((entry) => entry.features).join('');
+    const world = { used: 2, pause: async () => {} };
+    const sampleOf = async () =>
+      times(9, { features, used: world.used, skipped: 0, hour: 1, voice: 5 });
+    const reads = { read: (work) => work({ examples: { sampleOf } }), pause: () => world.pause() };
+    const read = trustReader(reads, trustCache());
+    world.trust = (removals, waitMs) =>
+      read(PROFILE, { latestNumber: 9, latest: '', removals }, DEFAULT_POLICY, waitMs);
+    return world;
+  }
+
+  test('does not fit again when another profile has lost examples', async () => {
+    const world = await cacheOver();
+    const first = await world.trust(0);
+    expect(await world.trust(1)).toBe(first);
+    world.used = 4;
+    expect(await world.trust(2)).not.toEqual(first);
+  });
+
+  test('gives a search the trust that it has, while a fit takes long', async () => {
+    const world = await cacheOver();
+    let finish;
+    const slow = () =>
+      (world.pause = (
+        (held) => () =>
+          held
+      )(new Promise((resolve) => (finish = resolve))));
+    slow();
+    expect(await world.trust(0, 1)).toBe(START_TRUST);
+    finish();
+    const older = await world.trust(0);
+    expect(older.requests).toBe(9);
+
+    world.used = 4;
+    slow();
+    expect(await world.trust(1, 1)).toBe(older);
+    finish();
+    expect(await world.trust(1)).not.toEqual(older);
   });
 });
 

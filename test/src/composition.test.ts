@@ -50,6 +50,18 @@ test('an SqlAccess needs nothing but atomicUnit(work), and the clock can be swap
   await expect(gate.posterior(KEY)).rejects.toMatchObject(failure('CLOSED'));
 });
 
+test("a wrapper's own work runs for every call, even if it passes the Batchable on", async () => {
+  const container = await containerFor(newStore());
+  const real = await container.getAsync(TOKENS.SqlAccess);
+  let runs = 0;
+  (await container.rebind(TOKENS.SqlAccess)).toConstantValue({
+    atomicUnit: (work, batchable) => real.atomicUnit((unit) => (runs++, work(unit)), batchable),
+  });
+  const gate = await container.getAsync(TOKENS.FoldGate);
+  await Promise.all(times(5, () => gate.record(CLICK)));
+  expect([runs, (await gate.stats()).events]).toEqual([5, 5]);
+});
+
 test('an observer that throws or rejects fails no call', async () => {
   const observer = {
     onOutcomes: jest.fn(() => Promise.reject(new Error('no'))),

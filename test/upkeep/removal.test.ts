@@ -440,3 +440,54 @@ test('a reaction to a request that a prune has yet to remove is refused', async 
     await expect(react()).rejects.toMatchObject({ code: 'BEFORE_RETENTION' });
   expect(await gate.stats()).toMatchObject({ events: 0, ungraded: 1 });
 });
+
+describe.each(ENGINES)('what one person did, on %s', (engine) => {
+  test.each([undefined, 'run'])(
+    'an erased use by %p is in no report, request or trust',
+    async (scorerRunId) => {
+      const gate = await emptyStore(engine).open();
+      const { requestId } = await gate.show(['a', 'b'], {
+        profileId: 'bot',
+        query: 'q',
+        id: String,
+      });
+      const outcomes = await gate.used({ requestId, targetIds: ['b'], scorerRunId });
+      await gate.erase({ namespace, eventId: outcomes[1].eventId });
+
+      expect(await gate.report({ profileId: 'bot' })).toMatchObject({
+        variants: [{ requests: 1, used: { count: 0 } }],
+        trust: { requests: 0 },
+      });
+      const [{ serves }] = await collect(gate.exportRequests({ namespace }));
+      expect(serves.map(({ click, grade }) => click ?? grade)).toEqual([
+        scorerRunId ? 'ignored' : 'passedOver',
+        null,
+      ]);
+      expect(await gate.verify()).toEqual({ ok: true, problems: [] });
+    },
+  );
+
+  test.each(['asker', undefined])(
+    "a reviewer's export has nothing of the request of %p",
+    async (actorId) => {
+      const gate = await emptyStore(engine).open();
+      const request = { profileId: 'bot', targetIds: ['doc'], embedding: [1, 2, 3] };
+      await gate.serve({ ...request, requestId: 'of-asker', actorId, query: 'my secret' });
+      await gate.serve({ ...request, requestId: 'own', actorId: 'reviewer', query: 'my own' });
+      for (const requestId of ['of-asker', 'own'])
+        await gate.vote({ requestId, signal: 'correction', actorId: 'reviewer' });
+      await gate.move({ moves: [{ from: 'doc', to: ['new'] }] });
+
+      const events = await collect(gate.exportEvents({ namespace, actorId: 'reviewer' }));
+      expect(JSON.stringify(events)).not.toMatch(/asker|secret/);
+      expect(
+        events.map(({ query, sketch, queryErased }) => [query, !!sketch, queryErased]),
+      ).toEqual(
+        times(2, [
+          [undefined, false, true],
+          ['my own', true, undefined],
+        ]).flat(),
+      );
+    },
+  );
+});

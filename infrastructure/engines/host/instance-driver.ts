@@ -1,17 +1,21 @@
 import { stallMsOf, type Connection, type Driver, type Mode } from '../../sql/driver';
 import type { Engine } from '../../sql/engine';
 import { busy, stalled } from '../../sql/errors';
+import { Semaphore } from '../../sql/semaphore';
 import { Watchdog } from '../../sql/watchdog';
 import { HostConnection } from './connection';
 import type { HostKysely } from './host-kysely';
 
 /** A read has no transaction in which to set a lock timeout, so the client times it. */
 const MIN_READ_MS = 1000;
+/** Kysely does not tell the size of its pool. This is under half of the usual 10. */
+const MAX_CONNECTIONS = 4;
 
 /** Works through the host's own Kysely instance. Its plugins would rename our columns, so they are off. */
 export class HostInstanceDriver implements Driver {
   readonly ownsTransactions = true;
   private readonly db: HostKysely;
+  private readonly connections = new Semaphore(MAX_CONNECTIONS);
 
   constructor(
     db: HostKysely,
@@ -30,7 +34,10 @@ export class HostInstanceDriver implements Driver {
     return new Promise((resolve, reject) => {
       let gaveUp: Error | undefined;
       const giveUpAfter = (ms: number, reason: () => Error) =>
-        new Watchdog(ms, () => reject((gaveUp = reason())));
+        new Watchdog(ms, () => {
+          this.connections.withdraw(borrow);
+          reject((gaveUp = reason()));
+        });
       // A host that calls the gate while its own transaction holds the last connection would hang.
       let watchdog = giveUpAfter(Math.max(this.lockTimeoutMs, waitMs), () =>
         busy("the host's Kysely instance had no free connection"),
@@ -61,11 +68,16 @@ export class HostInstanceDriver implements Driver {
           return result;
         });
       };
-      void this.db
-        .connection()
-        .execute(onConnection)
-        .then(resolve, reject)
-        .finally(() => watchdog.stop());
+      const borrow = () =>
+        void this.db
+          .connection()
+          .execute(onConnection)
+          .then(resolve, reject)
+          .finally(() => {
+            watchdog.stop();
+            this.connections.leave();
+          });
+      this.connections.enter(borrow);
     });
   }
 

@@ -1,9 +1,9 @@
 import type { Client } from 'pg';
 import type { BoundSql, Connection } from '../../sql/driver';
-import { nextTick } from '../../sql/next-tick';
 import { explain } from './errors';
 import type { PgClient } from './host-pg';
 import { pipeline, type PipelineResult, type Prepared } from './pipeline';
+import { nextTick } from '../../sql/timers';
 
 interface Pending {
   readonly sql: BoundSql;

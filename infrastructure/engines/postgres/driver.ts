@@ -84,7 +84,7 @@ export class PostgresDriver implements Driver {
       // With no listener, a dropped connection would crash the host. Its next statement reports it.
       client.on('error', ignore);
       if (known.losses === this.losses) return { client, connection };
-      client.release(true);
+      this.clients.release(client, true);
       cut(client);
     }
   }
@@ -92,7 +92,7 @@ export class PostgresDriver implements Driver {
   private release({ client, watchdog, isLost }: Lease): void {
     watchdog.stop();
     if (isLost && this.known.get(client)!.losses === this.losses) this.losses += 1;
-    client.release(isLost);
+    this.clients.release(client, isLost);
     if (isLost) cut(client);
     else client.off('error', ignore);
   }

@@ -1,5 +1,11 @@
 import { FoldGateError } from '../../../domain/fold-gate-error';
-import { busy, commitUnknown, driverError, tablesMissing } from '../../sql/errors';
+import {
+  busy,
+  commitUnknown,
+  driverError,
+  ROW_SECURITY_REMEDY,
+  tablesMissing,
+} from '../../sql/errors';
 
 /** Lock timeout, deadlock, serialization failure, and an id or claim taken under another key's lock. */
 const CONTENTION = new Set(['55P03', '40P01', '40001', '23505']);
@@ -15,15 +21,17 @@ const PASSING = /^(53|58030|57014)/;
 const TLS_MISTAKE = /CERT|^ERR_(TLS|SSL)_|^UNABLE_TO_VERIFY|does not support SSL/;
 
 const POOLER = 'Behind PgBouncer, set max_prepared_statements above 0, or pass your own pool.';
+const LOGIN = 'Check the user, the password, the database and the sslmode in the URL.';
 const ENCODING = 'The database cannot hold this text. Use one whose encoding is UTF8.';
 const REMEDIES: [RegExp, string][] = [
   [/^(42P05|26000)/, POOLER],
   [/^(22P05|22021)/, ENCODING],
   [/^42P03/, 'An earlier write in this transaction was cut short. Roll it back, and begin again.'],
-  [/^(28|3D000)/, 'Check the user, the password, the database and the sslmode in the URL.'],
+  [/^(28|3D000)/, LOGIN],
+  [/^42501.*row-level security/, ROW_SECURITY_REMEDY],
   [
     /^42501/,
-    'The role needs usage on the schema and its sequences, and select, insert, update and delete on the tables.',
+    'The role needs usage on the schema and its sequences, and select, insert, update and delete on the tables. A copy also needs update on the sequences.',
   ],
 ];
 
@@ -60,7 +68,12 @@ export function explain(error: unknown, wasCommitting = false): FoldGateError {
   if (code === UNDEFINED_TABLE) return tablesMissing(cause);
   if (TLS_MISTAKE.test(code || message))
     return failed("Check sslmode and sslrootcert in the URL, and the server's certificate.", false);
+  // The driver finds this out by itself, so it has no code.
+  if (message.startsWith('SASL:')) return failed(LOGIN, false);
   if (isServerLost(error) || PASSING.test(code))
     return failed('Check that the server is up and can write, and try again.', true);
-  return failed(REMEDIES.find(([codes]) => codes.test(code))?.[1] ?? 'See the cause.', false);
+  return failed(
+    REMEDIES.find(([codes]) => codes.test(code + message))?.[1] ?? 'See the cause.',
+    false,
+  );
 }

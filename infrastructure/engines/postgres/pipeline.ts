@@ -67,7 +67,8 @@ export function pipeline(
     const { Query } = client.constructor as unknown as {
       Query: new (config: QueryConfig) => Query;
     };
-    client.query(Object.assign(new Query({ text: statements.at(-1)!.text }), handlers));
+    // With a name, even an empty one, OpenTelemetry does not replace the query with a commented copy.
+    client.query(Object.assign(new Query({ name: '', text: statements.at(-1)!.text }), handlers));
   });
 }
 

@@ -2,6 +2,7 @@ import type { Pool, PoolClient } from 'pg';
 import { FoldGateError } from '../../../domain/fold-gate-error';
 import { STALL_MS } from '../../sql/driver';
 import { busy, driverError } from '../../sql/errors';
+import { Semaphore } from '../../sql/semaphore';
 import { Watchdog } from '../../sql/watchdog';
 import { assertNotNative, type PgPool } from './host-pg';
 
@@ -12,6 +13,7 @@ const MIN_CONNECT_MS = 1000;
 export interface Clients {
   readonly isOwn: boolean;
   connect(): Promise<PoolClient>;
+  release(client: PoolClient, isBroken: boolean): void;
   close(): Promise<void>;
 }
 
@@ -40,23 +42,42 @@ export function ownPool(url: string): Clients {
         throw code === 'ERR_INVALID_URL' || message === 'URI malformed' ? invalidUrl() : error;
       }
     },
+    release: (client, isBroken) => client.release(isBroken),
     close: () => pool.end(),
   };
 }
 
-/** A host that calls the gate while its own transaction holds the last client would hang. */
-export function hostPool(pool: PgPool, lockTimeoutMs: number): Clients {
+/**
+ * It borrows half of the pool at most, so that the host's own queries go on when ours are stuck. The wait
+ * has a limit: a host that calls the gate while its own transaction holds the last client would hang.
+ */
+export function hostPool(given: PgPool, lockTimeoutMs: number): Clients {
+  const pool = given as Pool;
+  const borrowed = new Semaphore(Math.max(1, Math.floor((pool.options?.max ?? 10) / 2)));
+  const release = (client: PoolClient, isBroken = false) => {
+    client.release(isBroken);
+    borrowed.leave();
+  };
   const borrow = () =>
     new Promise<PoolClient>((resolve, reject) => {
-      const asked = (pool as Pool).connect();
+      let hasGivenUp = false;
       const watchdog = new Watchdog(Math.max(lockTimeoutMs, MIN_CONNECT_MS), () => {
+        hasGivenUp = true;
+        borrowed.withdraw(ask);
         reject(busy("the host's pool had no free connection"));
-        asked.then(
-          (client) => client.release(),
-          () => {},
-        );
       });
-      void asked.then(resolve, reject).finally(() => watchdog.stop());
+      const ask = () =>
+        void pool
+          .connect()
+          .then(
+            (client) => (hasGivenUp ? release(client) : resolve(client)),
+            (error: Error) => {
+              borrowed.leave();
+              reject(error);
+            },
+          )
+          .finally(() => watchdog.stop());
+      borrowed.enter(ask);
     });
   return {
     isOwn: false,
@@ -65,11 +86,12 @@ export function hostPool(pool: PgPool, lockTimeoutMs: number): Clients {
       try {
         assertNotNative(client);
       } catch (error) {
-        client.release();
+        release(client);
         throw error;
       }
       return client;
     },
+    release,
     close: () => Promise.resolve(),
   };
 }

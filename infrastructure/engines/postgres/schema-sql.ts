@@ -22,6 +22,13 @@ export const schemaSql: SchemaSql = {
         : sql`schemaname = ${schema}`
     }`,
 
+  findGuardedTables: (table) => sql`
+    select 1 from pg_catalog.pg_class
+    where relnamespace = (select relnamespace from pg_catalog.pg_class where oid = to_regclass(${table}))
+      and starts_with(relname, 'foldgate_') and relrowsecurity and row_security_active(oid)`,
+
+  findMigration: sql`select 1 where not pg_try_advisory_xact_lock_shared(${sql.raw(MIGRATION_LOCK)})`,
+
   preamble(schema) {
     const lock = `select pg_advisory_xact_lock(${MIGRATION_LOCK})`;
     if (schema === undefined) return [lock];

@@ -1,6 +1,10 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- It must not load before it is checked. */
 import type Sqlite from 'better-sqlite3';
 import { FoldGateError } from '../../../domain/fold-gate-error';
+import { driverError } from '../../sql/errors';
+
+const FORBIDDEN =
+  "is stopped by Node's permission model. Give --allow-addons, --allow-fs-read for its files, and --allow-fs-write for the database's folder.";
 
 let checked: typeof Sqlite | undefined;
 
@@ -32,6 +36,11 @@ function orAdvise<T>(step: () => T, advice: string): T {
   try {
     return step();
   } catch (cause) {
-    throw new FoldGateError('INVALID_CONFIG', `better-sqlite3 ${advice}`, { cause });
+    const isForbidden = /^ERR_(DLOPEN_DISABLED|ACCESS_DENIED)$/.test(driverError(cause).code);
+    throw new FoldGateError(
+      'INVALID_CONFIG',
+      `better-sqlite3 ${isForbidden ? FORBIDDEN : advice}`,
+      { cause },
+    );
   }
 }

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { performance } from 'node:perf_hooks';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type Sqlite from 'better-sqlite3';
 import { FoldGateError } from '../../../domain/fold-gate-error';
 import {
@@ -18,7 +17,8 @@ import { Mutex } from '../../sql/mutex';
 import { Checkpoints } from './checkpoints';
 import { openFile, type OpenFile } from './open-file';
 import { runnerFor, type Runner } from './runners';
-import { isBeingRewritten, scrub } from './scrub';
+import { isBeingRewritten, markRewrite, scrub } from './scrub';
+import { nextTurn, sleep } from '../../sql/timers';
 
 export const IN_MEMORY = ':memory:';
 
@@ -28,7 +28,7 @@ const BEGIN_SNAPSHOT = plainSql('begin');
 const COMMIT = plainSql('commit');
 const ROLLBACK = plainSql('rollback');
 
-const REWRITING = Symbol('An erase is rewriting the file');
+const REWRITING = Symbol('An erase or a migration is rewriting the file');
 const REWRITE_POLL_MS = 5;
 const MAX_REWRITE_MS = 10 * 60_000;
 /** Time for every waiting writer to get its turn after a rewrite. */
@@ -123,17 +123,21 @@ export class SqliteDriver implements Driver {
     try {
       connection.run(isWriting(mode) ? BEGIN_WRITE : BEGIN_SNAPSHOT);
     } catch (error) {
-      const isLocked = mode === 'write' && driverError(error).code === 'SQLITE_BUSY';
+      const isLocked = isWriting(mode) && driverError(error).code === 'SQLITE_BUSY';
       if (isLocked && this.outwaitsRewrite(startMs)) return REWRITING;
       throw error;
     }
+    let unmark: (() => void) | undefined;
     try {
+      if (mode === 'setUp' && this.path !== IN_MEMORY) unmark = markRewrite(this.path);
       const result = await work(connection);
       connection.run(COMMIT);
       return result;
     } catch (error) {
       connection.rollBack();
       throw error;
+    } finally {
+      unmark?.();
     }
   }
 

@@ -1,9 +1,12 @@
 import {
   accessSync,
+  closeSync,
   constants,
   copyFileSync,
   existsSync,
   mkdtempSync,
+  openSync,
+  readSync,
   realpathSync,
   rmSync,
   statSync,
@@ -12,7 +15,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import type { Durability } from '../../sql/driver';
-import { busy, driverError } from '../../sql/errors';
+import { busy } from '../../sql/errors';
 import { sqliteAddon } from './addon';
 
 /** Enough for about 300,000 keys, so that a busy one is not read from the file again and again. */
@@ -29,6 +32,8 @@ export function openFile(
   path: string,
   { durability, create }: { durability: Durability; create: boolean },
 ): OpenFile {
+  // SQLite keeps its side files beside the target of a symbolic link.
+  if (existsSync(path) && needsCopy(realpathSync(path))) return openCopyOf(realpathSync(path));
   // With no timeout the driver never sleeps. Callers wait for a lock off the event loop.
   const db = new (sqliteAddon())(path, { timeout: 0, fileMustExist: !create });
   try {
@@ -40,31 +45,49 @@ export function openFile(
     return { db };
   } catch (error) {
     db.close();
-    // SQLite keeps its side files beside the target of a symbolic link.
-    if (isSealed(realpathSync(path), error)) return openCopyOf(realpathSync(path));
     throw error;
   }
 }
 
-/** SQLite reads a file in WAL mode only if it can make side files beside it. */
-function isSealed(path: string, error: unknown): boolean {
-  if (!/^SQLITE_(READONLY|CANTOPEN)/.test(driverError(error).code)) return false;
-  // Without this side file no connection is open, so none has a lock that copying could drop.
-  if (existsSync(`${path}-shm`)) return false;
+/**
+ * To read a file in WAL mode, SQLite makes side files beside it. A reader who cannot write the file
+ * would leave them behind, and they would stop the next writer.
+ */
+function needsCopy(path: string): boolean {
+  // Without this side file no connection has it open in WAL mode, so none has a lock that we could drop.
+  if (existsSync(`${path}-shm`) || !statSync(path).isFile()) return false;
+  return (
+    !(may(constants.W_OK, path) && may(constants.W_OK, dirname(path))) &&
+    may(constants.R_OK, path) &&
+    isInWalMode(path)
+  );
+}
+
+function may(access: number, path: string): boolean {
   try {
-    accessSync(dirname(path), constants.W_OK);
-    return false;
-  } catch {
+    accessSync(path, access);
     return true;
+  } catch {
+    return false;
   }
 }
 
-/** A text that changes when a writer opens the file or writes to it. */
+/** Byte 18 of the header is the file's write version, which is 2 for WAL. */
+function isInWalMode(path: string): boolean {
+  const [file, version] = [openSync(path, 'r'), Buffer.alloc(1)];
+  readSync(file, version, { position: 18 });
+  closeSync(file);
+  return version[0] === 2;
+}
+
+/** A text that changes when a writer opens the file or writes to it, or when its mode changes. */
 function versionOf(path: string): string {
   const stats = ['', '-wal', '-shm'].map((ending) =>
     statSync(path + ending, { bigint: true, throwIfNoEntry: false }),
   );
-  return stats.map((each) => each && `${each.ino} ${each.size} ${each.mtimeNs}`).join();
+  return stats
+    .map((each) => each && `${each.ino} ${each.size} ${each.mtimeNs} ${each.mode}`)
+    .join();
 }
 
 /** The copy is unlinked once it is open, so that not even a crash leaves it behind. */

@@ -3,8 +3,8 @@ import type Sqlite from 'better-sqlite3';
 import { busy, driverError } from '../../sql/errors';
 import { sqliteAddon } from './addon';
 
-// Rewriting a large file can take longer than writers wait for a lock. So an erase holds a lock on an
-// empty file beside it, and they wait on while it does. The system drops that lock if the erase is killed.
+// Rewriting a large file can take longer than writers wait for a lock. So an erase or a migration holds a lock
+// on an empty file beside it, and they wait on while it does. The system drops that lock if it is killed.
 
 const markerOf = (path: string) => `${realpathSync(path)}-erasing`;
 
@@ -22,27 +22,28 @@ export function isBeingRewritten(path: string): boolean {
   }
 }
 
-function lockMarker(path: string): Sqlite.Database {
+/** Holds the marker's lock until the function that it gives is called. */
+export function markRewrite(path: string): () => void {
   const marker = new (sqliteAddon())(markerOf(path), { timeout: 0 });
   try {
-    return marker.exec('pragma journal_mode = memory; begin exclusive');
+    marker.exec('pragma journal_mode = memory; begin exclusive');
   } catch (error) {
     marker.close();
     throw error;
   }
+  return () => {
+    marker.close();
+    rmSync(marker.name, { force: true });
+  };
 }
 
-/**
- * Runs a step with the marker locked. The lock is released between tries, so that two erases cannot
- * block each other.
- */
+/** The lock is released between tries, so that two erases cannot block each other. */
 const marked = (step: (db: Sqlite.Database) => void) => (db: Sqlite.Database) => {
-  const marker = lockMarker(db.name);
+  const unmark = markRewrite(db.name);
   try {
     step(db);
   } finally {
-    marker.close();
-    rmSync(marker.name, { force: true });
+    unmark();
   }
 };
 
