@@ -1,5 +1,5 @@
 import type { FeedbackEvent } from '../gate/feedback-event';
-import type { ServeCall } from '../writing/add-requests';
+import type { ServeCall } from '../requests/request';
 
 export interface SpooledRow {
   readonly event: FeedbackEvent;

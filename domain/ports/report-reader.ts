@@ -1,4 +1,4 @@
-import type { HoldoutCount } from '../upkeep/gain';
+import type { HoldoutCount } from '../requests/holdout';
 import type { Cursor, Page } from './page';
 import type { RowFilter } from './row-filter';
 

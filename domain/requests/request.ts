@@ -48,6 +48,15 @@ export interface NewRequest extends RequestRef {
   readonly holdout?: Holdout;
 }
 
+export interface ServeCall extends NewRequest {
+  readonly kind: 'serve';
+  /** False for an id that foldgate made up, which cannot have been sent before. */
+  readonly isNamed: boolean;
+  /** If its id is stored with other targets, it is answered with those instead of being refused. */
+  readonly takesStoredList: boolean;
+  readonly receivedAtMs: number;
+}
+
 /** One target of a stored request, and the reactions to it so far. */
 export interface Serve {
   /** From 1. */

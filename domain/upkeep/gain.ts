@@ -1,4 +1,4 @@
-import type { Holdout } from '../requests/holdout';
+import type { HoldoutCount } from '../requests/holdout';
 import { compareSides, newCluster, type Cluster } from './compare-sides';
 
 /** What feedback gains over the host's own order, as a holdout measures it. */
@@ -14,13 +14,6 @@ export interface Gain {
   /** The gain in first results used, for each 100 of `requests`, with its 95% range. */
   readonly points: { readonly estimate: number; readonly low: number; readonly high: number };
   readonly verdict: 'helps' | 'harms' | 'unclear';
-}
-
-/** Some requests that are alike in all this. */
-export interface HoldoutCount extends Holdout {
-  readonly actorId: string | null;
-  readonly isFirstUsed: boolean;
-  readonly count: number;
 }
 
 /** Adds up a holdout. A request with the same first result on both sides would only add noise, so it is only counted. */

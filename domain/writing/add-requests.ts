@@ -7,19 +7,10 @@ import {
   requestIdentity,
   requestIdTaken,
   servesOf,
-  type NewRequest,
+  type ServeCall,
   type StoredRequest,
 } from '../requests/request';
 import { servedOf, type Served } from '../requests/serve-id';
-
-export interface ServeCall extends NewRequest {
-  readonly kind: 'serve';
-  /** False for an id that foldgate made up, which cannot have been sent before. */
-  readonly isNamed: boolean;
-  /** If its id is stored with other targets, it is answered with those instead of being refused. */
-  readonly takesStoredList: boolean;
-  readonly receivedAtMs: number;
-}
 
 type Stored = Omit<StoredRequest, 'query' | 'erased'> & { readonly query?: Asked };
 

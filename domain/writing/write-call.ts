@@ -1,7 +1,7 @@
 import { eventBytes, type FeedbackEvent } from '../gate/feedback-event';
 import { bytesOf, MAX_BYTES_PER_CALL } from '../limits';
 import type { GradeCall, UseCall, VoteCall } from '../requests/reactions';
-import type { ServeCall } from './add-requests';
+import type { ServeCall } from '../requests/request';
 
 export interface RecordCall {
   readonly kind: 'record';

@@ -10,12 +10,15 @@ import { asOf } from '../../domain/ranking/recalled';
 import { recall } from '../../domain/reading/recall';
 import { Refusal } from '../../domain/refusal';
 import { hasRoom, hourAt, hourIdentity, type HourState } from '../../domain/trust/example';
-import { LastingExamples } from '../../domain/trust/lasting-examples';
-import type { ServeCall } from '../../domain/writing/add-requests';
+import { LastingExamples } from '../../domain/importing/lasting-examples';
+import type { ServeCall } from '../../domain/requests/request';
 import { loadOf, type WriteCall } from '../../domain/writing/write-call';
 import { candidatesOf } from '../input/candidates';
 import { serveCall } from '../input/request';
 import type { Context } from './context';
+
+/** A request that has lost a target to `erase` is recognised only by these refusals, of it and of its uses. */
+const OF_ERASED = ['ID_CONFLICT', 'NOT_FOUND'] as const;
 
 /**
  * Takes the requests of a search log through the steps of live traffic: rank, serve, use. Only trust
@@ -102,10 +105,9 @@ export class RequestReplay implements RowWriter {
     [this.calls, this.load] = [[], 0];
     this.unwrittenProfiles.clear();
     for (const [index, answer] of (await this.context.writer.writeTogether(calls)).entries()) {
-      const error = answer instanceof Refusal ? answer.error : undefined;
-      // A request that has lost a target to `erase` is recognised only here, by the id made for it.
-      if (error && !hasCode(error, 'ID_CONFLICT') && !hasCode(error, 'NOT_FOUND')) throw error;
-      if (calls[index]!.kind === 'serve') counts[error ? 'deduped' : 'imported'] += 1;
+      const isRefused = answer instanceof Refusal;
+      if (isRefused && !OF_ERASED.some((code) => hasCode(answer.error, code))) throw answer.error;
+      if (calls[index]!.kind === 'serve') counts[isRefused ? 'deduped' : 'imported'] += 1;
     }
   }
 }

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { FoldGateError } from '../../domain/fold-gate-error';
 import type { Policy } from '../../domain/gate/policy';
 import { NO_QUESTION } from '../../domain/questions/question';
@@ -12,7 +13,6 @@ import { candidatesOf, rankFields } from '../input/candidates';
 import { fields, parse } from '../input/parse';
 import { requestFields, requestOf, serveCall } from '../input/request';
 import { id, numberWhere, timeout } from '../input/values';
-import { sha256 } from '../sha256';
 import type { Context } from './context';
 import type { FailSafe, Step } from './fail-safe';
 import { rankAll, type RankOptions } from './ranking';
@@ -71,7 +71,9 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
         all.filter(({ targetId }) => !earlier?.targetIds.has(targetId)).slice(0, limit);
       // All the pages of a request are on one side.
       const heldOut = () =>
-        isHeldOut(actorId ?? earlier?.firstRequestId ?? requestId, share, sha256);
+        isHeldOut(actorId ?? earlier?.firstRequestId ?? requestId, share, (text) =>
+          hash('sha256', text),
+        );
       const rankAndServe = async (step: Step) => {
         if (after !== undefined)
           earlier = await step('read', () =>

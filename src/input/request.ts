@@ -4,7 +4,7 @@ import { NO_QUESTION } from '../../domain/questions/question';
 import type { EarlierPages } from '../../domain/reading/earlier-pages';
 import type { Holdout } from '../../domain/requests/holdout';
 import { MAX_EXAMPLE_TARGETS } from '../../domain/trust/example';
-import type { ServeCall } from '../../domain/writing/add-requests';
+import type { ServeCall } from '../../domain/requests/request';
 import { embedding, queryOf } from './embedding';
 import { metadataText } from './metadata';
 import { eventTime, time } from './time';

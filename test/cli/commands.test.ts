@@ -170,7 +170,7 @@ test('the terminal shows what is worst, what people wrote, and how variants comp
   expect(await shown(`top --worst ${now}`)).toMatch(/\ndoc +0\.295 +0 +0 +1 +3\.0 +1\.0\nb /);
   expect(await shown(`explain --target doc ${now}`)).toMatch(/correction +why +It is 30 days\./);
   expect(await shown('report')).toMatch(
-    /^variant +control +learning\n.*\nsomething used +0\.0% .* 100\.0% \(20\.7 to 100\.0\)[^]*flooder +17\n/,
+    /^No verdict yet: .*\n\nvariant +control +learning\n.*\nsomething used +0\.0% .* 100\.0% \(20\.7 to 100\.0\)[^]*flooder +17\n/,
   );
   expect(
     await cliJsonInThisProcess(['report', '--since', String(START), ...store.cliFlags]),

@@ -56,7 +56,11 @@ describe.each(SETUPS)('ranking on $name', ({ open }) => {
         failure('ID_CONFLICT'),
       );
     }
-    expect(await show(QUERY, {}, [])).toEqual({ requestId: expect.any(String), ranked: [] });
+    expect(await show(QUERY, {}, [])).toEqual({
+      requestId: expect.any(String),
+      ranked: [],
+      heldOut: false,
+    });
     expect(await rowCounts()).toMatchObject({ requests: 2 });
   });
 

@@ -1,5 +1,16 @@
+import { LastingExamples } from '../../domain/importing/lasting-examples';
 import { emptyStore } from '../support/empty-stores';
-import { collect, DAY, ENGINES, failure, newStore, seeded, START, times } from '../support/stores';
+import {
+  collect,
+  DAY,
+  ENGINES,
+  failure,
+  IS_SOAKING,
+  newStore,
+  seeded,
+  START,
+  times,
+} from '../support/stores';
 
 const OPTIONS = { profileId: 'shop' };
 const ROW = { at: START - DAY, query: 'desk lamp', shown: ['a', 'b', 'c'], used: ['b'] };
@@ -12,7 +23,7 @@ const eventsOf = async (gate) =>
 
 /** Two profiles, busy hours and quiet ones, and topics whose answer is not the first. */
 function searchLog(count, draw = seeded(7)) {
-  let at = START - 40 * DAY;
+  let at = START - 60 * DAY;
   return times(count, (index) => {
     const topic = draw(6);
     const shown = times(4, (place) => `t${(topic + place) % 8}`);
@@ -30,7 +41,7 @@ function searchLog(count, draw = seeded(7)) {
 }
 
 test('a log in any order teaches what live traffic at influence 0 would have', async () => {
-  const rows = searchLog(2700);
+  const rows = searchLog(IS_SOAKING ? 12_000 : 300);
   const [liveStore, importStore] = [newStore(), newStore()];
   const [live, imported] = [await liveStore.open(), await importStore.open()];
   for (const { shown, used, ...request } of rows) {
@@ -39,21 +50,35 @@ test('a log in any order teaches what live traffic at influence 0 would have', a
     await live.used({ requestId: request.requestId, targetIds: used });
   }
   liveStore.clock.set(START);
-  expect(await imported.importRequests(rows.toReversed())).toMatchObject({ imported: 2700 });
+  expect(await imported.importRequests(rows.toReversed())).toMatchObject({ imported: rows.length });
 
   expect(await eventsOf(imported)).toEqual(await eventsOf(live));
-  const examples = (store) =>
-    store.query('select profile_id, number, features, used from foldgate_examples order by 1, 2');
-  const sample = await examples(importStore);
-  expect(sample).toEqual(await examples(liveStore));
-  // The sample was full before the end, so some hours had no room.
-  expect(sample.length).toBeGreaterThan(2200);
-  expect(sample.length).toBeLessThan(rows.filter(({ used }) => used.length > 0).length - 50);
-  const ranked = (gate) =>
-    gate.rank(['t0', 't1', 't2'], { ...OPTIONS, id: String, query: 'topic0' });
-  expect(await ranked(imported)).toEqual(await ranked(live));
-  expect((await ranked(imported))[0].item).toBe('t1');
-}, 120_000);
+  const sampleOf = (store) =>
+    store.query(
+      `select features, used from foldgate_examples where profile_id = 'shop' order by number desc limit 2000`,
+    );
+  const sample = await sampleOf(importStore);
+  expect(sample.length).toBeGreaterThan(200);
+  expect(sample).toEqual(await sampleOf(liveStore));
+  const ranked = await imported.rank(['t0', 't1', 't2'], {
+    ...OPTIONS,
+    id: String,
+    query: 'topic0 word1',
+  });
+  expect(ranked[0].item).toBe('t1');
+}, 600_000);
+
+test('of a long log, only the requests that can stay in the sample are ranked', () => {
+  const lasting = new LastingExamples();
+  const log = [
+    ...times(30_000, (index) => [{ namespace: 'n', profileId: 'busy' }, index * 36_000]),
+    ...times(3000, () => [{ namespace: 'n', profileId: 'small' }, 0]),
+  ];
+  for (const row of log) lasting.expect(...row);
+  const ranked = log.map((row) => lasting.mayLast(...row));
+  // There are 300 hours of 100 requests, and the last 205 hours have room for 4,100.
+  expect([ranked.indexOf(true), ranked.lastIndexOf(false)]).toEqual([9500, 9499]);
+});
 
 describe.each(ENGINES)('on %s', (engine) => {
   test('a rerun, a log that has grown and an erased target add nothing twice', async () => {

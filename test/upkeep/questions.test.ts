@@ -88,7 +88,13 @@ describe.each(ENGINES)("an operator's questions on %s", (engine) => {
       await stepsOf((options) => gate.erase({ namespace, actorId: 'a' }, options)),
       await stepsOf((options) => gate.erase({ namespace }, options)),
       await stepsOf((options) => gate.setPolicy({ actorShare: 1 }, options)),
-    ]).toEqual(['requests log', 'requests', 'serves log queries', 'keys serves claims log', '']);
+    ]).toEqual([
+      'holdout requests log',
+      'requests',
+      'serves log queries',
+      'keys serves claims log',
+      '',
+    ]);
     const empty = await emptyStore(engine).open();
     expect(await stepsOf((options) => empty.report(options))).toBe('');
     expect(await stepsOf((options) => empty.verify(options))).toBe('');

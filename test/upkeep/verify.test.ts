@@ -85,7 +85,7 @@ describe.each(ENGINES)('verify and rebuild on %s', (engine) => {
     'delete from foldgate_votes',
     'update foldgate_votes set at_ms = 5',
     "update foldgate_votes set request_id = 'other'",
-    "insert into foldgate_votes values (99, 1, 'actor:z', 2, 5, null, '', null, null)",
+    "insert into foldgate_votes values (99, 1, 'actor:z', 2, 5, null, '', null, null, null)",
     'update foldgate_votes set recalled = null',
     'delete from foldgate_question_votes',
     'update foldgate_question_votes set upvotes = 4',

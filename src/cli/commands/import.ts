@@ -8,7 +8,7 @@ import {
   type RequestImportCounts,
 } from '../../index';
 import { badData, badUsage, CliError } from '../cli-error';
-import type { Field } from '../import/columns';
+import type { Field } from '../import/fields';
 import { csvTable } from '../import/csv';
 import type { LayoutOptions } from '../import/csv-layout';
 import { isJson, jsonTable } from '../import/json';

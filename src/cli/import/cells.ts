@@ -1,5 +1,5 @@
 import { badData } from '../cli-error';
-import type { Field } from './columns';
+import type { Field } from './fields';
 import { jsonIn } from './json-values';
 import { UNDECODABLE, UNDECODABLE_PROBLEM } from './source';
 

@@ -1,7 +1,7 @@
 import { badData } from '../cli-error';
 import { quoted } from '../terminal';
 import { idOf, isNothing, textOf } from './cells';
-import { EVENT_FIELDS, type Field } from './columns';
+import { EVENT_FIELDS, type Field } from './fields';
 import { itemsOf } from './items';
 import { assertOneId, itemsIn, listIn } from './lists';
 import type { Cells, RowKind } from './row-kind';

@@ -1,4 +1,4 @@
-import type { Field } from './columns';
+import type { Field } from './fields';
 import { normalized } from './paths';
 
 /** A row's values by path, for one of its events. The ending tells that event's id from the others'. */

@@ -1,6 +1,6 @@
 import { badData } from '../cli-error';
 import { idOf, isNothing } from './cells';
-import { REQUEST_FIELDS } from './columns';
+import { REQUEST_FIELDS } from './fields';
 import { assertOneId, itemsIn, listIn } from './lists';
 import type { Cells, RowKind } from './row-kind';
 

@@ -1,4 +1,4 @@
-import type { Field } from './columns';
+import type { Field } from './fields';
 import type { Item } from './items';
 
 /** A row's values, or those of one of its items. */

@@ -1,5 +1,5 @@
 import { profileIdentity, type Profile } from '../gate/key';
-import { EXAMPLES_PER_HOUR, hourAt, SAMPLE_SIZE } from './example';
+import { EXAMPLES_PER_HOUR, hourAt, SAMPLE_SIZE } from '../trust/example';
 
 /** The first examples of a profile join at any pace. It takes a second sample to replace those, and a checkpoint. */
 const LASTING = 2 * SAMPLE_SIZE + 100;
