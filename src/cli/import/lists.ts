@@ -49,7 +49,8 @@ export function itemsIn(cell: string, separator: string): unknown[] {
 /** Such as p1 and p22, or two hashes. The words of a title are not. */
 function areLikeIds(parts: readonly string[]): boolean {
   const shapeOf = (part: string) => part.replace(/[\da-f]{4,}|\d+/gi, '0');
-  return parts.every((part) => /^\S*\d\S*$/.test(part) && shapeOf(part) === shapeOf(parts[0]!));
+  const isLikeId = (part: string) => /\d/.test(part) && !/\s/.test(part);
+  return parts.every(isLikeId) && new Set(parts.map(shapeOf)).size === 1;
 }
 
 /** Refuses a text that may be several ids. In a column of lists, any common separator may mean that. */
