@@ -102,7 +102,9 @@ export function tallyVotes(
   for (const vote of nearestVotes(target, reach)) {
     const side = sideOf(vote.signal);
     if (!isNamed(vote)) onAnswers[side] += votesIn(vote, reach, policy);
-    else if (reach.question === NO_QUESTION) general[side] += votesIn(vote, reach, policy);
+    // One vote at most, so that a new voter never pushes out more than they add.
+    else if (reach.question === NO_QUESTION)
+      general[side] += Math.min(1, votesIn(vote, reach, policy));
     else if (isPersonal && addsAWord(reach.question, vote.question)) {
       const whole = weightOf(vote.signal, policy) / capOf(policy);
       for (const counts of [same, similar, general]) counts[side] += whole;

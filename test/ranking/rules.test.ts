@@ -401,6 +401,14 @@ describe.each(['cautious', 'bold'])('with %s trust', (trust) => {
     });
   });
 
+  test('5: with no query, a thumbs-down that pushes a correction out of the latest voters raises nothing', async () => {
+    const { gate, moveOf } = await worldAt(trust);
+    await gate.recordMany(crowd(150, on('t9', 'correction', { query: QUERY })));
+    const before = await moveOf('t9');
+    await gate.record(on('t9', DOWN, { actorId: 'a' }));
+    expect(await moveOf('t9')).toBeLessThan(before + 1e-9);
+  });
+
   test('5: one more use or thumbs-up never lowers a target, nor a negative raises it', async () => {
     const { after } = await worldAt(trust);
     const signal = pick(USE, SKIP, UP, DOWN);
