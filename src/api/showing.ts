@@ -46,6 +46,8 @@ const DEFAULT_TIMEOUT_MS = 1000;
 /** A search waits this part of its timeout for a new fit of trust. */
 const TRUST_WAIT = 0.25;
 
+const sha256InHex = (text: string) => hash('sha256', text);
+
 const showOptions = fields({
   ...requestFields,
   ...rankFields,
@@ -69,26 +71,23 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
       let page: Ranked<Item>[] | undefined;
       const pageOf = (all: Ranked<Item>[]) =>
         all.filter(({ targetId }) => !earlier?.targetIds.has(targetId)).slice(0, limit);
-      // All the pages of a request are on one side.
-      const heldOut = () =>
-        isHeldOut(actorId ?? earlier?.firstRequestId ?? requestId, share, (text) =>
-          hash('sha256', text),
-        );
+      let heldOut = isHeldOut(actorId ?? requestId, share, sha256InHex);
       const rankAndServe = async (step: Step) => {
-        if (after !== undefined)
+        if (after !== undefined) {
           earlier = await step('read', () =>
             earlierPages(context.reads, { namespace, requestId: after }),
           );
+          // All the pages of a request are on one side.
+          heldOut = isHeldOut(actorId ?? earlier.firstRequestId, share, sha256InHex);
+        }
         const learnt = await step('read', () =>
           rankAll(context, candidates, query, options, trustWaitMs),
         );
-        const ranked = heldOut()
+        const ranked = heldOut
           ? rank(learnt.entrants, { ...learnt.ranking, influence: 0, draw: undefined })
           : learnt.ranked;
         const holdout =
-          share > 0 && !earlier
-            ? { share, heldOut: heldOut(), changed: hasNewFirst(learnt) }
-            : undefined;
+          share > 0 && !earlier ? { share, heldOut, changed: hasNewFirst(learnt) } : undefined;
         const call = serveCall(request, (page = pageOf(ranked)), { earlier, holdout });
         const served = await step('write', () => context.writer.write(call));
         const isAsRanked =
@@ -99,7 +98,7 @@ export function showing(context: Context, failSafe?: FailSafe): Showing {
       const error = await (failSafe?.run(options.timeoutMs, rankAndServe) ??
         rankAndServe((_, work) => work()));
       const ranked = page ?? pageOf(unmoved(candidates, failSafe!.policy));
-      return { requestId, ranked, heldOut: heldOut(), ...(error && { error }) };
+      return { requestId, ranked, heldOut, ...(error && { error }) };
     },
   };
 }
