@@ -52,10 +52,10 @@ export class RequestReplay implements RowWriter {
       const call = Object.assign(given, { requestId: event.id! });
       const { namespace, requestId, targetIds, receivedAtMs } = call;
       const mayLast = used.length > 0 && this.lasting.mayLast(event, event.atMs);
-      const ranked = mayLast && (await this.rankedIfExample(call, event));
-      const unranked = () =>
-        targetIds.map((targetId, index) => ({ targetId, basePosition: index + 1 }));
-      this.add(serveCall(call, ranked || unranked()));
+      const ranked = mayLast ? await this.rankedIfExample(call, event) : undefined;
+      const shown =
+        ranked ?? targetIds.map((targetId, index) => ({ targetId, basePosition: index + 1 }));
+      this.add(serveCall(call, shown));
       if (used.length > 0)
         this.add({ kind: 'use', namespace, requestId, targetIds: used, receivedAtMs });
       this.unwrittenProfiles.add(profileIdentity(event));

@@ -1,7 +1,5 @@
 import type { Gain } from '../index';
-
-const counted = (count: number, noun: string) =>
-  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+import { counted } from './terminal';
 
 /** The gain, its range and the verdict, or what is missing for one. */
 export function gainSentence(gain: Gain | undefined): string {

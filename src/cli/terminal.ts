@@ -10,6 +10,9 @@ export const listOf = (names: readonly string[]) =>
     NAMES_SHOWN,
   );
 
+export const counted = (count: number, noun: string) =>
+  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+
 /** Control characters, those that reorder or break a line, and the mark of undecodable bytes. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029\ufffd]/gu;
 

@@ -1,9 +1,8 @@
-import { runImport } from '../support/imports';
+import { runImport, tsv } from '../support/imports';
 import { DAY } from '../support/stores';
 
 const T = new Date(Date.now() - DAY).toISOString();
 const CLICKS = ['--signal', 'implicit_positive'];
-const tsv = (...rows) => rows.map((cells) => `${cells.join('\t')}\n`).join('');
 const withTargets = (...cells) => tsv(['at', 'targetId'], ...cells.map((cell) => [T, cell]));
 const withColumn = (name, value = 'x1') => tsv(['at', 'targetId', name], [T, 'a', value]);
 const targetsOf = ({ events }) => events.map(({ targetId }) => targetId);

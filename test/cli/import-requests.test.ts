@@ -1,12 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { fileWith, runImport } from '../support/imports';
+import { fileWith, runImport, tsv } from '../support/imports';
 import { CLI, cliJson } from '../support/processes';
 import { collect, DAY, newStore, SLOW_TEST_ENGINES, times } from '../support/stores';
 
 const T = new Date(Date.now() - DAY).toISOString();
-const tsv = (...rows) => rows.map((cells) => `${cells.join('\t')}\n`).join('');
 const logWith = (...lists) =>
   tsv(['at', 'query', 'shown', 'used'], ...lists.map((each) => [T, 'desk lamp', ...each]));
 const told = ({ events }) =>

@@ -135,11 +135,10 @@ describe('the cache of trust', () => {
   test('gives a search the trust that it has, while a fit takes long', async () => {
     const world = await cacheOver();
     let finish;
-    const slow = () =>
-      (world.pause = (
-        (held) => () =>
-          held
-      )(new Promise((resolve) => (finish = resolve))));
+    const slow = () => {
+      const held = new Promise((resolve) => (finish = resolve));
+      world.pause = () => held;
+    };
     slow();
     expect(await world.trust(0, 1)).toBe(START_TRUST);
     finish();

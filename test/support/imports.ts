@@ -4,6 +4,8 @@ import { cliInThisProcess } from './cli-in-this-process';
 import { cli } from './processes';
 import { collect, newFolder, newStore } from './stores';
 
+export const tsv = (...rows) => rows.map((cells) => `${cells.join('\t')}\n`).join('');
+
 export function fileWith(content, name = 'log.csv') {
   const path = join(newFolder(), name);
   writeFileSync(path, content);

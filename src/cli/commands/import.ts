@@ -17,7 +17,7 @@ import { openSource } from '../import/source';
 import { readPolicy, type CommonOptions } from '../open-gate';
 import { withProgress } from '../progress';
 import { printCounts } from '../tables';
-import { listOf, printError, quoted } from '../terminal';
+import { counted, listOf, printError, quoted } from '../terminal';
 
 interface ImportOptions extends CommonOptions, LayoutOptions, MappingOptions {
   encoding: string;
@@ -114,8 +114,7 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
     );
   }
   if (counts.tooOld) {
-    const rows =
-      counts.tooOld === 1 ? '1 row is' : `${counts.tooOld.toLocaleString('en-US')} rows are`;
+    const rows = `${counted(counts.tooOld, 'row')} ${counts.tooOld === 1 ? 'is' : 'are'}`;
     warnings.add(
       `${rows} too old for ranking, which remembers a use for 52 half-lives: a year, by default.`,
     );
