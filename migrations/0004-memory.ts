@@ -94,10 +94,18 @@ function holdout(context: MigrationContext) {
   ];
 }
 
+/** Format 3 did not note an asker who had no id. */
+function askers(context: MigrationContext) {
+  const { quoted } = helpers(context);
+  return [
+    sql`update ${quoted('foldgate_events')} as event set asker_id = 'foldgate:anonymous' from ${quoted('foldgate_requests')} as request where signal >= 2 and event.actor_id is not null and event.asker_id is null and request.id = event.request_id and request.namespace = event.namespace and request.actor_id is null`,
+  ];
+}
+
 export const memories: Migration = {
   name: '0004_memory',
   statements: (context) =>
-    [memory, keys, examples, editors, positions, holdout].flatMap(
+    [memory, keys, examples, editors, positions, holdout, askers].flatMap(
       (part): ReturnType<Migration['statements']> => part(context),
     ),
 };

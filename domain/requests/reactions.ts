@@ -152,6 +152,9 @@ export function usesOf(call: UseCall, request: StoredRequest): Reaction[] {
   });
 }
 
+/** Stands in for an asker with no id. A vote outlives its request, so it must say whose query it has. */
+const ANONYMOUS_ASKER = 'foldgate:anonymous';
+
 export function votesOf(call: VoteCall, request: StoredRequest): Reaction[] {
   const { signal, metadata, receivedAtMs, actorId = request.actorId } = call;
   const serves = firstServes(request, call.targetIds);
@@ -167,7 +170,7 @@ export function votesOf(call: VoteCall, request: StoredRequest): Reaction[] {
       `metadata would be stored with each of ${serves.length} targets, and a call takes at most ${MAX_BYTES_PER_CALL} bytes. Shorten it, or name fewer targetIds.`,
     );
   }
-  const askerId = actorId === request.actorId ? undefined : request.actorId;
+  const askerId = actorId === request.actorId ? undefined : (request.actorId ?? ANONYMOUS_ASKER);
   const voteOn = (
     serve: Pick<Serve, 'profileId' | 'targetId' | 'basePosition'>,
     count?: number,

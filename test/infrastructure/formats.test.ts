@@ -138,4 +138,17 @@ describe.each(ENGINES)('what 0.3.0 stored on %s', (engine) => {
     });
     expect(await gate.verify()).toEqual({ ok: true, problems: [] });
   });
+
+  test("keeps an anonymous asker's query out of a reviewer's export, also after a prune", async () => {
+    const store = await storedBy('0003_trust', engine, ROWS_3);
+    // The request `open` has no actor, and the vote with the query is by `a`.
+    await store.query(`update foldgate_events set request_id = 'open' where seq = 6`);
+    const gate = await store.open();
+    await store.query('delete from foldgate_requests');
+
+    const queriesOf = async (selector) =>
+      JSON.stringify(await collect(gate.exportEvents({ namespace: 'default', ...selector })));
+    expect(await queriesOf({})).toContain('tea without milk');
+    expect(await queriesOf({ actorId: 'a' })).not.toContain('tea without milk');
+  });
 });

@@ -470,7 +470,8 @@ describe.each(ENGINES)('what one person did, on %s', (engine) => {
   test.each(['asker', undefined])(
     "a reviewer's export has nothing of the request of %p",
     async (actorId) => {
-      const gate = await emptyStore(engine).open();
+      const store = emptyStore(engine);
+      const gate = await store.open();
       const request = { profileId: 'bot', targetIds: ['doc'], embedding: [1, 2, 3] };
       await gate.serve({ ...request, requestId: 'of-asker', actorId, query: 'my secret' });
       await gate.serve({ ...request, requestId: 'own', actorId: 'reviewer', query: 'my own' });
@@ -478,16 +479,27 @@ describe.each(ENGINES)('what one person did, on %s', (engine) => {
         await gate.vote({ requestId, signal: 'correction', actorId: 'reviewer' });
       await gate.move({ moves: [{ from: 'doc', to: ['new'] }] });
 
-      const events = await collect(gate.exportEvents({ namespace, actorId: 'reviewer' }));
-      expect(JSON.stringify(events)).not.toMatch(/asker|secret/);
-      expect(
-        events.map(({ query, sketch, queryErased }) => [query, !!sketch, queryErased]),
-      ).toEqual(
-        times(2, [
-          [undefined, false, true],
-          ['my own', true, undefined],
-        ]).flat(),
-      );
+      const expectOnlyTheirOwn = async (from) => {
+        const events = await collect(from.exportEvents({ namespace, actorId: 'reviewer' }));
+        expect(JSON.stringify(events)).not.toMatch(/asker|secret/);
+        expect(
+          events.map(({ query, sketch, queryErased }) => [query, !!sketch, queryErased]),
+        ).toEqual(
+          times(2, [
+            [undefined, false, true],
+            ['my own', true, undefined],
+          ]).flat(),
+        );
+      };
+      await expectOnlyTheirOwn(gate);
+
+      // The votes outlive their requests in these two ways.
+      const imported = await newStore(engine).open();
+      await imported.importEvents(await collect(gate.exportEvents({ namespace })));
+      await expectOnlyTheirOwn(imported);
+      store.clock.advance(DAY);
+      expect(await gate.prune({ before: START + 1 })).toMatchObject({ serves: 2 });
+      await expectOnlyTheirOwn(gate);
     },
   );
 });

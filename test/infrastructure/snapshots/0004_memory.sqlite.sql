@@ -159,4 +159,5 @@ alter table "foldgate_examples" add column "skipped" integer default 0 not null;
 alter table "foldgate_requests" add column "holdout" real;
 alter table "foldgate_requests" add column "held_out" integer;
 alter table "foldgate_requests" add column "changed" integer;
+update "foldgate_events" as event set asker_id = 'foldgate:anonymous' from "foldgate_requests" as request where signal >= 2 and event.actor_id is not null and event.asker_id is null and request.id = event.request_id and request.namespace = event.namespace and request.actor_id is null;
 update "foldgate_settings" set "schema_version" = 4 where "seq" = 1;
